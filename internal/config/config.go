@@ -1,0 +1,87 @@
+// Package config reads .earnedpass/config.yml, and detects what it would say where there is none.
+package config
+
+import (
+	"time"
+
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
+
+// Dir holds a project's config, frozen cases and acceptances.
+const Dir = ".earnedpass"
+
+// Config is what one revision says must be verified.
+type Config struct {
+	Path      string // of the file; "" where there is none
+	Detected  bool   // Artifacts and Suites were found, not listed
+	Artifacts []*Artifact
+	Suites    []*Suite
+	Verifier  Verifier
+	Plant     Plant
+	Rules     rules.Set
+	PassEnv   []string
+	Share     []string
+}
+
+// Artifact is a thing that cases verify.
+type Artifact struct {
+	Name  string
+	Line  int     // in the config
+	Paths PathSet // the thing itself; the control run takes these away
+	Watch PathSet // also touch it, and stay
+	Spec  string
+	Build string
+	Run   string // a template for result rows that give only parameters
+}
+
+// Format is the kind of report that a suite writes.
+type Format string
+
+// The report formats.
+const (
+	JUnit    Format = "junit"
+	GoJSON   Format = "go-json"
+	JestJSON Format = "jest-json"
+	TAP      Format = "tap"
+)
+
+// Suite is one of the project's own test suites.
+type Suite struct {
+	Name    string
+	Line    int // in the config
+	Run     string
+	Dir     string // where Run starts; "" is the root. Globs are from the root.
+	Format  Format
+	Report  string // a glob, where the report goes neither to $REPORT nor to stdout
+	Timeout time.Duration
+	Paths   PathSet // what it covers
+	Tests   PathSet
+	Harness PathSet
+}
+
+// Verifier says who proposes cases: Claude Code, or else Command.
+type Verifier struct {
+	Model     string
+	MaxTurns  int
+	BudgetUSD float64
+	Command   string
+}
+
+// Plant caps the sample of defects that the Action plants.
+type Plant struct {
+	MaxDefects int // 0 turns it off
+	Budget     time.Duration
+}
+
+// DefaultSuiteTimeout bounds one run of a suite that sets no time-out.
+const DefaultSuiteTimeout = 30 * time.Minute
+
+// Default returns the settings that apply where the file is silent.
+func Default() *Config {
+	return &Config{
+		Verifier: Verifier{Model: "haiku", MaxTurns: 12, BudgetUSD: 0.50},
+		Plant:    Plant{MaxDefects: 20, Budget: 2 * time.Minute},
+		Rules:    rules.Set{},
+		Share:    []string{"node_modules", ".venv", "venv"},
+	}
+}

@@ -1,0 +1,146 @@
+// Package results holds the record of a run, and reads and writes results.json.
+package results
+
+import "github.com/earnedpass/earnedpass/internal/rules"
+
+// Version is the format that this program writes.
+const Version = 1
+
+// DefaultFile is the results file's name at the root.
+const DefaultFile = "results.json"
+
+// Verdict is the outcome of a run, an artifact or a suite.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass       Verdict = "PASS"
+	Skipped    Verdict = "SKIPPED"
+	Fail       Verdict = "FAIL"
+	Unverified Verdict = "UNVERIFIED"
+	Error      Verdict = "ERROR"
+)
+
+// ExitCode returns the process status that stands for the verdict.
+func (v Verdict) ExitCode() int {
+	switch v {
+	case Pass, Skipped:
+		return 0
+	case Fail:
+		return 1
+	case Unverified:
+		return 2
+	default:
+		return 3
+	}
+}
+
+// Results is everything that a run executed and found. The verdict follows
+// from the rest, so shards can be merged and any file can be checked again.
+type Results struct {
+	Version     int     `json:"version"`
+	Verdict     Verdict `json:"verdict"`
+	Base        string  `json:"base,omitempty"`
+	Head        string  `json:"head,omitempty"`
+	Dir         string  `json:"dir,omitempty"` // the root's path in its repository; other paths are from the root
+	Confinement string  `json:"confinement"`
+	Skipped     string  `json:"skipped,omitempty"` // why there was nothing to verify
+	Fault       *Fault  `json:"error,omitempty"`
+	Shard       *Shard  `json:"shard,omitempty"`
+
+	Artifacts []Artifact    `json:"artifacts"`
+	Suites    []Suite       `json:"suites,omitempty"`
+	Cases     []Row         `json:"cases"`
+	Findings  []Finding     `json:"findings"`
+	Accepted  []Acceptance  `json:"accepted,omitempty"`
+	Verifiers []VerifierRun `json:"verifiers,omitempty"`
+	Defects   []Defect      `json:"defects,omitempty"`
+}
+
+// Fault is what stopped a run with the verdict ERROR.
+type Fault struct {
+	Message string `json:"message"` // with its place and its mend
+	Path    string `json:"path,omitempty"`
+	Line    int    `json:"line,omitempty"`
+}
+
+// Artifact is one thing under verification.
+type Artifact struct {
+	Name    string            `json:"name"`
+	Verdict Verdict           `json:"verdict"`
+	Digests map[string]string `json:"digests"` // of its paths and its spec
+	// Control is the id of a passing case that failed with the artifact taken away.
+	Control string `json:"control,omitempty"`
+	// Suites stand in for an artifact that has no cases: they cover its changed files.
+	Suites []string `json:"suites,omitempty"`
+	// Untouched marks one that ran only because an uncovered file changed. It owes no evidence.
+	Untouched bool `json:"untouched,omitempty"`
+}
+
+// Suite is one of the project's own test suites. Its tests are rows.
+type Suite struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Run     string  `json:"run,omitempty"`
+}
+
+// Finding is something other than a case's result that a reader must know.
+type Finding struct {
+	ID       string     `json:"id"` // KIND:SUBJECT, stable from run to run
+	Kind     rules.Kind `json:"kind"`
+	Blocks   bool       `json:"blocks"`
+	Message  string     `json:"message"`
+	Mend     string     `json:"mend,omitempty"`
+	Detail   string     `json:"detail,omitempty"` // quoted output or a diff
+	Path     string     `json:"path,omitempty"`
+	Line     int        `json:"line,omitempty"`
+	Artifact string     `json:"artifact,omitempty"`
+	Suite    string     `json:"suite,omitempty"`
+	Accepted bool       `json:"accepted,omitempty"`
+}
+
+// NewFinding starts a finding about a subject, at its kind's default level.
+func NewFinding(kind rules.Kind, subject, message string) Finding {
+	return Finding{ID: string(kind) + ":" + subject, Kind: kind, Blocks: kind.Default() == rules.Block, Message: message}
+}
+
+// Acceptance is a file in which a change says what it retires, and why.
+type Acceptance struct {
+	Path string   `json:"path"`
+	IDs  []string `json:"ids"`
+	Why  string   `json:"why"`
+}
+
+// VerifierRun records one verifier's work on one artifact.
+type VerifierRun struct {
+	Artifact string  `json:"artifact"`
+	Model    string  `json:"model,omitempty"`
+	Command  string  `json:"command,omitempty"`
+	Turns    int     `json:"turns,omitempty"`
+	CostUSD  float64 `json:"cost_usd,omitempty"`
+	Ending   string  `json:"ending,omitempty"` // such as "completed" or "turn limit"
+	Reused   bool    `json:"reused,omitempty"` // an earlier run's cases were replayed, and no model was called
+	Key      string  `json:"key,omitempty"`    // a digest of everything that the verifier was shown
+}
+
+// DefectStatus is what became of a planted defect.
+type DefectStatus string
+
+// Only Caught counts as a catch.
+const (
+	Caught   DefectStatus = "CAUGHT"
+	Survived DefectStatus = "SURVIVED"
+	TimedOut DefectStatus = "TIMEOUT"
+	Invalid  DefectStatus = "INVALID"
+)
+
+// Defect is a bug that was planted to see whether the checks notice.
+type Defect struct {
+	ID       string       `json:"id"`
+	Path     string       `json:"path"`
+	Line     int          `json:"line"`
+	Change   string       `json:"change"` // such as ">= to >"
+	Diff     string       `json:"diff,omitempty"`
+	Status   DefectStatus `json:"status"`
+	CaughtBy []string     `json:"caught_by"`
+}
