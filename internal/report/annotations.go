@@ -1,0 +1,76 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+// The levels of an annotation, as the Checks API names them.
+const (
+	LevelFailure = "failure"
+	LevelWarning = "warning"
+)
+
+// Annotation is a note on a line of the repository, in plain text.
+type Annotation struct {
+	ID      string // unique in one run, and stable from run to run
+	Path    string // from the repository's top; "" where there is no location
+	Line    int    // from 1 wherever there is a path
+	Level   string
+	Title   string
+	Message string
+}
+
+// The runner cuts a log annotation at 4096 characters.
+const annotationBytes = 4000
+
+// Annotations returns one annotation for the fault, for each failing case and for
+// each other finding that is not accepted. Failures come before warnings.
+func Annotations(r *results.Results) []Annotation {
+	var all []Annotation
+	seen := map[string]int{}
+	add := func(a Annotation) {
+		if seen[a.ID]++; seen[a.ID] > 1 {
+			a.ID = fmt.Sprintf("%s#%d", a.ID, seen[a.ID])
+		}
+		if a.Path, a.Line = inRepository(r.Dir, a.Path), max(a.Line, 1); a.Path == "" {
+			a.Line = 0
+		}
+		a.Title = cut(defuse(oneLine(a.Title, nameBytes)), nameBytes)
+		a.Message = cut(defuse(strings.TrimSpace(a.Message)), annotationBytes)
+		if a.Message == "" {
+			a.Message = a.Title
+		}
+		all = append(all, a)
+	}
+	if f := r.Fault; f != nil {
+		add(Annotation{"error", f.Path, f.Line, LevelFailure, string(results.Error), readable(f.Message)})
+	}
+	for _, p := range problems(r) {
+		if p.weight == accepted {
+			continue
+		}
+		a := Annotation{ID: p.id(), Level: LevelFailure, Title: p.id(), Message: p.explain(r.Dir, annotationBytes)}
+		if a.Path, a.Line = p.location(); p.weight == warns {
+			a.Level = LevelWarning
+		}
+		add(a)
+	}
+	return all
+}
+
+// explain words a problem in plain text. Near the limit it shortens quoted
+// output, so that the replay line and the mend stay.
+func (p problem) explain(dir string, limit int) string {
+	message, facts := oneLine(p.message(), sentenceBytes)+"\n", p.facts(dir)
+	if len(message)+len(plain(facts)) > limit {
+		for i, f := range facts {
+			if f.label != "replay" && f.label != "mend" {
+				facts[i].text = cut(f.text, limit/2/len(facts))
+			}
+		}
+	}
+	return message + plain(facts)
+}

@@ -1,0 +1,189 @@
+// Package report renders results as text, Markdown, JUnit and annotations.
+//
+// Nearly every string in a result was written by the change under test, so each
+// passes through this package's escaping before it is shown.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+// Headline is the verdict and its tally on one short line of plain text.
+func Headline(r *results.Results) string {
+	return defuse(oneLine(headline(r, problems(r)), nameBytes))
+}
+
+func headline(r *results.Results, all []problem) string {
+	word := string(r.Verdict)
+	if unsettled(r) {
+		word = "Shard " + r.Shard.String()
+	}
+	var parts []string
+	switch {
+	case r.Verdict == results.Error:
+		return word + ": the run stopped before a verdict"
+	case r.Verdict == results.Skipped:
+		parts = append(parts, "nothing to verify")
+	case r.Verdict == results.Unverified && !unsettled(r):
+		parts = append(parts, "not enough evidence")
+	}
+	if c := r.Count(); c.Passed+c.Failed > 0 && r.Verdict != results.Skipped {
+		parts = append(parts, tally(c))
+	}
+	var blocking, warnings int
+	for _, p := range all {
+		if p.weight == warns {
+			warnings++
+		} else if p.weight == blocks && (p.row == nil || !p.row.Blocks()) {
+			blocking++
+		}
+	}
+	parts = appendCount(parts, blocking, "blocking finding")
+	parts = appendCount(parts, warnings, "warning")
+	parts = appendCount(parts, len(r.Accepted), "acceptance")
+	if len(parts) == 0 {
+		parts = append(parts, "no case ran")
+	}
+	return word + ": " + strings.Join(parts, ", ")
+}
+
+func appendCount(parts []string, n int, noun string) []string {
+	if n == 0 {
+		return parts
+	}
+	return append(parts, count(n, noun))
+}
+
+// unsettled reports whether only the merge of the shards can give the verdict.
+func unsettled(r *results.Results) bool { return r.Shard != nil && r.ExitCode() == 0 }
+
+const settledOnMerge = "The verdict is settled on the merge of all shards."
+
+// tally reads "2 passed, 1 failed", and goes on with any other status that occurs.
+func tally(c results.Counts) string {
+	text := fmt.Sprintf("%d passed, %d failed", c.Passed, c.Failed)
+	for _, other := range []struct {
+		n    int
+		word string
+	}{{c.Waived, "waived"}, {c.Flaky, "flaky"}, {c.Vacuous, "vacuous"}, {c.Skipped, "skipped"}} {
+		if other.n > 0 {
+			text += fmt.Sprintf(", %d %s", other.n, other.word)
+		}
+	}
+	return text
+}
+
+// executed names what ran, such as "3 frozen cases and 2 spec examples".
+func executed(r *results.Results) string {
+	ran := map[results.Source]int{}
+	for i := range r.Cases {
+		if row := &r.Cases[i]; row.Status != results.NotRun {
+			ran[row.Source]++
+		}
+	}
+	parts := appendCount(nil, ran[results.FromFrozen], "frozen case")
+	parts = appendCount(parts, ran[results.FromSpec], "spec example")
+	parts = appendCount(parts, ran[results.FromVerifier], "verifier case")
+	parts = appendCount(parts, ran[results.FromSuite], "test")
+	return joinWithAnd(parts)
+}
+
+// owner is the artifact or suite that a row belongs to.
+type owner struct {
+	name  string
+	suite bool
+}
+
+func ownerOf(row *results.Row) owner {
+	if row.Source == results.FromSuite {
+		return owner{row.Suite, true}
+	}
+	return owner{row.Artifact, false}
+}
+
+// byOwner splits the rows, and returns the owners in their order of appearance.
+func byOwner(r *results.Results) ([]owner, map[owner]*results.Results) {
+	var order []owner
+	parts := map[owner]*results.Results{}
+	for i := range r.Cases {
+		o := ownerOf(&r.Cases[i])
+		if parts[o] == nil {
+			order, parts[o] = append(order, o), &results.Results{}
+		}
+		parts[o].Cases = append(parts[o].Cases, r.Cases[i])
+	}
+	return order, parts
+}
+
+// shortener returns a function that drops the artifact from an id, where the rest names one case.
+func shortener(ids []string) func(id, artifact string) string {
+	named := map[string]int{}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		for more := true; more; _, id, more = strings.Cut(id, "/") {
+			named[id]++
+		}
+	}
+	return func(id, artifact string) string {
+		if short := strings.TrimPrefix(id, artifact+"/"); short != "" && named[short] == 1 {
+			return short
+		}
+		return id
+	}
+}
+
+// namer returns a function that gives a row's name in a report.
+func namer(r *results.Results) func(*results.Row) string {
+	ids := make([]string, len(r.Cases))
+	for i := range r.Cases {
+		ids[i] = r.Cases[i].ID
+	}
+	short := shortener(ids)
+	return func(row *results.Row) string {
+		if row.Source == results.FromSuite {
+			return row.ID
+		}
+		return short(row.ID, row.Artifact)
+	}
+}
+
+// describeVerifier words one verifier's work. quote marks up a name.
+func describeVerifier(v results.VerifierRun, quote func(string) string) string {
+	var parts []string
+	for _, name := range []string{v.Model, v.Command} {
+		if name != "" {
+			parts = append(parts, quote(name))
+		}
+	}
+	if v.Reused {
+		parts = append(parts, "an earlier run's cases replayed, no model called")
+	} else {
+		parts = appendCount(parts, v.Turns, "turn")
+		if v.CostUSD > 0 {
+			parts = append(parts, fmt.Sprintf("%.4f USD", v.CostUSD))
+		}
+		if v.Ending != "" && v.Ending != "completed" {
+			parts = append(parts, "ended by "+quote(v.Ending))
+		}
+	}
+	return "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
+}
+
+// defectTally reads "5 planted defects: 4 caught, 1 survived".
+func defectTally(defects []results.Defect) string {
+	n := map[results.DefectStatus]int{}
+	for _, d := range defects {
+		n[d.Status]++
+	}
+	text := fmt.Sprintf("%s: %d caught, %d survived", count(len(defects), "planted defect"), n[results.Caught], n[results.Survived])
+	if n[results.TimedOut] > 0 {
+		text += fmt.Sprintf(", %d timed out", n[results.TimedOut])
+	}
+	if n[results.Invalid] > 0 {
+		text += fmt.Sprintf(", %d invalid", n[results.Invalid])
+	}
+	return text
+}
