@@ -57,6 +57,8 @@ type Suite struct {
 	Paths   PathSet // what it covers
 	Tests   PathSet
 	Harness PathSet
+
+	Detected bool // Run is our own wording, and we find its program
 }
 
 // Verifier says who proposes cases: Claude Code, or else Command.
