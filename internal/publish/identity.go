@@ -1,0 +1,48 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// workflowBot is who the default token posts as.
+const workflowBot = "github-actions[bot]"
+
+// wrote reports whether the token's own account is the author. Anyone can copy a marker.
+func (c *Client) wrote(ctx context.Context, author *github.User) (bool, error) {
+	if c.login == "" {
+		login, err := c.askLogin(ctx)
+		if err != nil {
+			return false, fmt.Errorf("asking whose the token is: %w", err)
+		}
+		c.login = login
+	}
+	return strings.EqualFold(author.GetLogin(), c.login), nil
+}
+
+// askLogin tries GraphQL, which knows every kind of token, and then REST, which
+// knows only people's. Where both decline, the token is most likely the default one.
+func (c *Client) askLogin(ctx context.Context) (string, error) {
+	request, err := c.api.NewRequest(http.MethodPost, c.graphQL, map[string]string{"query": "query { viewer { login } }"})
+	if err != nil {
+		return "", err
+	}
+	var answer struct {
+		Data struct{ Viewer struct{ Login string } }
+	}
+	if _, err := c.api.Do(ctx, request, &answer); err == nil && answer.Data.Viewer.Login != "" {
+		return answer.Data.Viewer.Login, nil
+	}
+	user, _, err := c.api.Users.Get(ctx, "")
+	switch {
+	case err != nil && statusOf(err) == 0:
+		return "", err
+	case user.GetLogin() == "":
+		return workflowBot, nil
+	}
+	return user.GetLogin(), nil
+}
