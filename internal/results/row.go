@@ -50,6 +50,8 @@ type Row struct {
 	Finding string `json:"finding,omitempty"`
 	// Waived is set where that finding does not block.
 	Waived bool `json:"waived,omitempty"`
+	// Review is set on a verifier's case that has failed, and stays once it passes.
+	Review *Review `json:"review,omitempty"`
 	// Seal shows that this program executed the row on this machine.
 	Seal string `json:"seal,omitempty"`
 }

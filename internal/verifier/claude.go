@@ -1,0 +1,115 @@
+// Package verifier lets a model, or any command, propose cases for an artifact.
+//
+// A verifier only proposes. Its cases are executed by the caller, and nothing
+// that it says about them is read.
+package verifier
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// KeyVariable holds the API key that turns Claude Code on.
+const KeyVariable = "ANTHROPIC_API_KEY"
+
+// ClientVersion is the release of Claude Code that the tests run and the Action installs.
+const ClientVersion = "2.1.358"
+
+// Failure is why a verifier could not do its work.
+type Failure struct {
+	Cause string
+	Mend  string
+}
+
+func (f *Failure) Error() string { return f.Cause }
+
+// Claude starts Claude Code. It is safe for concurrent use.
+type Claude struct {
+	path    string
+	environ []string
+	// down is set once the API has refused us, so that no later call waits to learn the same.
+	down atomic.Pointer[Failure]
+}
+
+// FindClaude looks for the client on environ's PATH, but never in the checkout,
+// whose files must not be handed the key. Call it before any of them has run.
+func FindClaude(key string, environ []string, checkout string) (*Claude, error) {
+	c := &Claude{environ: []string{KeyVariable + "=" + key}}
+	var dirs []string
+	for _, entry := range environ {
+		switch name, value, _ := strings.Cut(entry, "="); {
+		case name == "PATH":
+			dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !isOutside(dir, checkout) })
+		case routesRequests(name):
+			c.environ = append(c.environ, entry)
+		}
+	}
+	c.environ = append(c.environ, "PATH="+strings.Join(dirs, string(filepath.ListSeparator)))
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, "claude")); err == nil && isOutside(path, checkout) {
+			c.path = path
+			return c, nil
+		}
+	}
+	return nil, &Failure{
+		Cause: "there is a key, but no `claude` on PATH outside the checkout",
+		Mend:  "install it with `npm install -g @anthropic-ai/claude-code@" + ClientVersion + "`, or unset " + KeyVariable,
+	}
+}
+
+// routesRequests reports whether a variable says how to reach the API.
+func routesRequests(name string) bool {
+	return slices.Contains([]string{
+		"ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
+		"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	}, strings.ToUpper(name))
+}
+
+// isOutside reports whether a path exists, and neither lies in the folder nor leads there.
+func isOutside(path, folder string) bool {
+	target, err := filepath.EvalSymlinks(path)
+	inside, statErr := os.Stat(folder)
+	if errors.Join(err, statErr) != nil || !filepath.IsAbs(path) {
+		return false
+	}
+	for _, at := range []string{filepath.Clean(path), target} {
+		for ; at != filepath.Dir(at); at = filepath.Dir(at) {
+			if info, err := os.Stat(at); err == nil && os.SameFile(info, inside) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// command prepares the client for a conversation, in the empty folder home.
+func (c *Claude) command(ctx context.Context, home string, talk *conversation) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, c.path,
+		"--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
+		// Not --bare or --safe-mode: both still apply the `env` of settings that they find.
+		"--setting-sources", "", "--restricted", "--disable-slash-commands", "--no-session-persistence",
+		// A server of the type "sdk" is spoken to over the client's own standard streams.
+		"--strict-mcp-config", "--mcp-config", `{"mcpServers":{"`+serverName+`":{"type":"sdk","name":"`+serverName+`"}}}`,
+		"--tools", "", "--allowedTools", strings.Join(talk.toolNames(), ","), "--permission-mode", "dontAsk",
+		"--system-prompt", talk.system, "--model="+talk.model,
+		"--max-turns", strconv.Itoa(talk.maxTurns), "--max-budget-usd", strconv.FormatFloat(talk.budgetUSD, 'f', -1, 64),
+	)
+	cmd.Dir, cmd.WaitDelay = home, time.Second
+	cmd.Env = append(slices.Clone(c.environ),
+		"HOME="+home, "TMPDIR="+home, "CLAUDE_CONFIG_DIR="+filepath.Join(home, "config"),
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or @path in a prompt inlines that file
+		"CLAUDE_CODE_MAX_RETRIES=2",         // the default spends three minutes on a wrong key
+		"API_TIMEOUT_MS=180000",
+		"ENABLE_TOOL_SEARCH=false", // a search for our few tools would cost a turn
+	)
+	return cmd
+}

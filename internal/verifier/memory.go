@@ -1,0 +1,200 @@
+package verifier
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+const (
+	// maxMemoryBytes bounds a memory before compression.
+	maxMemoryBytes = 4 << 20
+	maxLost        = 50
+	// moreLost stands for the lost cases past maxLost. No case can ever make up for it.
+	moreLost = "and-more"
+)
+
+// Memory is what one run on a pull request hands to the next, by artifact.
+// It holds cases, never results: every case in it is executed again.
+type Memory map[string]*Record
+
+// Record is the memory of one artifact.
+type Record struct {
+	Failed []FailedCase `json:"failed,omitempty"`
+	// Lost has the fingerprints of the caught cases for which there was no room.
+	Lost []string `json:"lost,omitempty"`
+
+	// Key identifies what Model examined when it proposed Passed.
+	Key    string        `json:"key,omitempty"`
+	Model  string        `json:"model,omitempty"`
+	Passed []*cases.Case `json:"passed,omitempty"`
+}
+
+// FailedCase is a case that has failed in some run.
+type FailedCase struct {
+	Case   *cases.Case    `json:"case"`
+	Review results.Review `json:"review"`
+}
+
+// Of returns an artifact's record, which may be empty.
+func (m Memory) Of(artifact string) *Record {
+	if record := m[artifact]; record != nil {
+		return record
+	}
+	return &Record{}
+}
+
+func (r *Record) cases() []*cases.Case {
+	all := slices.Clone(r.Passed)
+	for _, failed := range r.Failed {
+		all = append(all, failed.Case)
+	}
+	return all
+}
+
+// After returns the memory with a run's cases added. It forgets no failure, so
+// a run that ends early or skips an artifact wipes nothing.
+func (m Memory) After(r *results.Results) Memory {
+	next := m.clone()
+	examined := map[string]bool{}
+	for _, run := range r.Verifiers {
+		if run.Key != "" {
+			record := next.Of(run.Artifact)
+			record.Key, record.Model, record.Passed = run.Key, run.Model, nil
+			next[run.Artifact], examined[run.Artifact] = record, true
+		}
+	}
+	places := map[[2]string]int{}
+	for name, record := range next {
+		for i, failed := range record.Failed {
+			places[[2]string{name, failed.Case.Fingerprint()}] = i
+		}
+	}
+	for i := range r.Cases {
+		row := &r.Cases[i]
+		if row.Source != results.FromVerifier || row.Case == nil {
+			continue
+		}
+		record, id := next.Of(row.Artifact), row.Case.Fingerprint()
+		switch place, known := places[[2]string{row.Artifact, id}]; {
+		case row.Review != nil && known:
+			record.Failed[place].Case, record.Failed[place].Review = row.Case, *row.Review
+		case row.Review != nil:
+			record.Failed, next[row.Artifact] = append(record.Failed, FailedCase{row.Case, *row.Review}), record
+			record.Lost = slices.DeleteFunc(record.Lost, func(lost string) bool { return lost == id })
+		case row.Status == results.Passed && examined[row.Artifact]:
+			record.Passed = append(record.Passed, row.Case)
+		}
+	}
+	return next
+}
+
+func (m Memory) clone() Memory {
+	copied := make(Memory, len(m))
+	for name, r := range m {
+		copied[name] = &Record{Failed: slices.Clone(r.Failed), Lost: slices.Clone(r.Lost), Key: r.Key, Model: r.Model, Passed: r.Passed}
+	}
+	return copied
+}
+
+// Encode returns the memory as base64 of at most limit bytes, if the names of
+// its artifacts allow. It gives up passing cases first, which costs a model call;
+// then failures that only warned; and last the largest caught cases, which it lists as lost.
+func (m Memory) Encode(limit int) string {
+	m = m.clone()
+	for _, shed := range []func(*Record) bool{(*Record).shedPassed, (*Record).shedWarnings, (*Record).shedCaught} {
+		for more := true; more; {
+			if text, size := m.encode(); len(text) <= limit && size <= maxMemoryBytes {
+				return text
+			}
+			more = slices.ContainsFunc(m.largestFirst(), shed)
+		}
+	}
+	text, _ := m.encode()
+	return text
+}
+
+func (m Memory) largestFirst() []*Record {
+	sizes := map[string]int{}
+	for name, record := range m {
+		sizes[name] = encodedSize(record)
+	}
+	names := slices.Sorted(maps.Keys(m))
+	slices.SortStableFunc(names, func(a, b string) int { return sizes[b] - sizes[a] })
+	records := make([]*Record, len(names))
+	for i, name := range names {
+		records[i] = m[name]
+	}
+	return records
+}
+
+func encodedSize(value any) int {
+	data, _ := json.Marshal(value) // strings and numbers always encode
+	return len(data)
+}
+
+func (r *Record) shedPassed() bool {
+	had := r.Key != ""
+	r.Key, r.Model, r.Passed = "", "", nil
+	return had
+}
+
+func (r *Record) shedWarnings() bool {
+	had := len(r.Failed)
+	r.Failed = slices.DeleteFunc(r.Failed, func(f FailedCase) bool { return !f.Review.Caught })
+	return len(r.Failed) < had
+}
+
+// shedCaught gives up the largest quarter, so that a great many cases take few rounds.
+func (r *Record) shedCaught() bool {
+	sizes := make(map[*cases.Case]int, len(r.Failed))
+	for _, failed := range r.Failed {
+		sizes[failed.Case] = encodedSize(failed)
+	}
+	slices.SortStableFunc(r.Failed, func(a, b FailedCase) int { return sizes[a.Case] - sizes[b.Case] })
+	keep := len(r.Failed) * 3 / 4
+	for _, failed := range r.Failed[keep:] {
+		r.Lost = append(r.Lost, failed.Case.Fingerprint())
+	}
+	if len(r.Lost) > maxLost {
+		r.Lost = append(r.Lost[:maxLost], moreLost)
+	}
+	r.Failed = r.Failed[:keep]
+	return len(sizes) > 0
+}
+
+func (m Memory) encode() (text string, size int) {
+	data, _ := json.Marshal(m) // strings and numbers always encode
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	_, _ = zip.Write(data) // a buffer takes everything
+	_ = zip.Close()
+	return base64.StdEncoding.EncodeToString(packed.Bytes()), len(data)
+}
+
+// DecodeMemory reads what Encode wrote. Each case gets the checks that a case file gets.
+func DecodeMemory(text string) (Memory, error) {
+	var m Memory
+	zip, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(zip, maxMemoryBytes)).Decode(&m)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the carried cases: %w", err)
+	}
+	for name, record := range m {
+		if record == nil || slices.Contains(record.cases(), nil) {
+			return nil, fmt.Errorf("reading the carried cases: one of %q is missing", name)
+		}
+	}
+	return m, nil
+}

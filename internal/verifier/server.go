@@ -1,0 +1,110 @@
+package verifier
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const serverName = "earnedpass"
+
+// tool is something that the model can call.
+type tool struct {
+	name, description string
+	schema            string
+	// call answers the model. An error of the type refusal goes to the model
+	// too; any other ends the conversation.
+	call func(ctx context.Context, arguments []byte) (string, error)
+}
+
+// refusal tells the model what was wrong with its call.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func decodeArguments(arguments []byte, into any) error {
+	if err := json.Unmarshal(arguments, into); err != nil && len(arguments) > 0 {
+		return refusal("the arguments do not fit the schema: " + err.Error())
+	}
+	return nil
+}
+
+// toolNames returns the tools as the client names them.
+func (c *conversation) toolNames() []string {
+	names := make([]string, len(c.tools))
+	for i, t := range c.tools {
+		names[i] = "mcp__" + serverName + "__" + t.name
+	}
+	return names
+}
+
+// server is an MCP server inside this process. It has no address: its messages
+// come and go on the client's standard streams, one at a time.
+type server struct {
+	session *mcp.ServerSession
+	link    mcp.Connection
+	fault   chan error
+}
+
+func serve(ctx context.Context, tools []tool) (*server, error) {
+	s := &server{fault: make(chan error, 1)}
+	inner := mcp.NewServer(&mcp.Implementation{Name: serverName, Version: "1"}, nil)
+	for _, t := range tools {
+		inner.AddTool(&mcp.Tool{Name: t.name, Description: t.description, InputSchema: json.RawMessage(t.schema)},
+			func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				text, err := t.call(ctx, request.Params.Arguments)
+				if refused, ok := errors.AsType[refusal](err); ok {
+					text = string(refused)
+				} else if err != nil {
+					s.fault <- err
+				}
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
+			})
+	}
+	near, far := mcp.NewInMemoryTransports()
+	var err error
+	if s.session, err = inner.Connect(ctx, far, nil); err == nil {
+		s.link, err = near.Connect(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting the MCP server: %w", err)
+	}
+	return s, nil
+}
+
+// close waits for a tool that is still running.
+func (s *server) close() {
+	_ = s.link.Close()
+	_ = s.session.Close()
+}
+
+// relay hands the server one message, and returns its response.
+func (s *server) relay(ctx context.Context, raw json.RawMessage) (json.RawMessage, error) {
+	message, err := jsonrpc.DecodeMessage(raw)
+	if err != nil {
+		return nil, brokenClient("sent an unreadable MCP message: " + err.Error())
+	}
+	if err := s.link.Write(ctx, message); err != nil {
+		return nil, fmt.Errorf("writing to the MCP server: %w", err)
+	}
+	if request, ok := message.(*jsonrpc.Request); !ok || !request.IsCall() {
+		// The client waits for an answer even to a notification.
+		return json.RawMessage(`{"jsonrpc":"2.0","id":0,"result":{}}`), nil
+	}
+	for {
+		reply, err := s.link.Read(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("reading from the MCP server: %w", err)
+		}
+		if len(s.fault) > 0 {
+			return nil, <-s.fault
+		}
+		if _, ok := reply.(*jsonrpc.Response); ok {
+			return jsonrpc.EncodeMessage(reply)
+		}
+	}
+}
