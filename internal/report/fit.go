@@ -26,12 +26,12 @@ func (s *section) note(shown, full int) string {
 		parts = append(parts, count(s.size-shown, s.noun)+" left out")
 	}
 	if full < shown {
-		parts = append(parts, count(shown-full, s.noun)+" shown without details")
+		parts = append(parts, "the details of "+count(shown-full, s.noun)+" left out")
 	}
 	if len(parts) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("_%s for lack of room. The results file has them all._\n\n", joinWithAnd(parts))
+	return fmt.Sprintf("_For lack of room: %s. The results file has them all._\n\n", joinWithAnd(parts))
 }
 
 // grow adds entries up to the n-th while they fit, and returns the room that is left.

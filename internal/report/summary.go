@@ -32,7 +32,7 @@ func headline(r *results.Results, all []problem) string {
 		parts = append(parts, "not enough evidence")
 	}
 	if c := r.Count(); c.Passed+c.Failed > 0 && r.Verdict != results.Skipped {
-		parts = append(parts, tally(c))
+		parts = append(parts, tally(results.Counts{Passed: c.Passed, Failed: c.Failed}))
 	}
 	var blocking, warnings int
 	for _, p := range all {
@@ -42,7 +42,9 @@ func headline(r *results.Results, all []problem) string {
 			blocking++
 		}
 	}
-	parts = appendCount(parts, blocking, "blocking finding")
+	if r.Verdict != results.Unverified {
+		parts = appendCount(parts, blocking, "blocking finding")
+	}
 	parts = appendCount(parts, warnings, "warning")
 	parts = appendCount(parts, len(r.Accepted), "acceptance")
 	if len(parts) == 0 {
