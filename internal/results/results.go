@@ -1,7 +1,11 @@
 // Package results holds the record of a run, and reads and writes results.json.
 package results
 
-import "github.com/earnedpass/earnedpass/internal/rules"
+import (
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
 
 // Version is the format that this program writes.
 const Version = 1
@@ -103,6 +107,9 @@ type Finding struct {
 func NewFinding(kind rules.Kind, subject, message string) Finding {
 	return Finding{ID: string(kind) + ":" + subject, Kind: kind, Blocks: kind.Default() == rules.Block, Message: message}
 }
+
+// Subject returns what the finding is about: its id without the kind.
+func (f *Finding) Subject() string { return strings.TrimPrefix(f.ID, string(f.Kind)+":") }
 
 // Acceptance is a file in which a change says what it retires, and why.
 type Acceptance struct {

@@ -56,12 +56,14 @@ type Row struct {
 	Seal string `json:"seal,omitempty"`
 }
 
-// Blocks reports whether the row fails the run. A failure of the head's own
-// frozen cases, examples and tests can never be waived.
-func (r *Row) Blocks() bool {
-	waivable := r.FromBase || r.Source == FromVerifier
-	return r.Status == Failed && (!r.Waived || !waivable)
-}
+// BaseSuffix ends the id of the base's version of a case.
+const BaseSuffix = "@base"
+
+// Waivable is false for the head's own frozen cases, examples and tests, whose failures nothing excuses.
+func (r *Row) Waivable() bool { return r.FromBase || r.Source == FromVerifier }
+
+// Blocks reports whether the row fails the run.
+func (r *Row) Blocks() bool { return r.Status == Failed && (!r.Waived || !r.Waivable()) }
 
 // Counts is the tally that heads a report.
 type Counts struct {

@@ -37,6 +37,7 @@ const (
 	ResultsRefused  Kind = "results-refused"
 	NoEvidence      Kind = "no-evidence"
 	ShardMissing    Kind = "shard-missing"
+	Interrupted     Kind = "interrupted"
 )
 
 // Level is what a finding does.
@@ -77,7 +78,7 @@ func (k Kind) Default() Level {
 func (k Kind) MeansUnknown() bool {
 	switch k {
 	case TestNotRun, FlakyCase, WrongTree, VerifierFailed, VerifierNotRun, FlakyTest, BaseUnusable,
-		SuiteUnverified, ToolMissing, ResultsRefused, NoEvidence, ShardMissing:
+		SuiteUnverified, ToolMissing, ResultsRefused, NoEvidence, ShardMissing, Interrupted:
 		return true
 	default:
 		return false

@@ -1,0 +1,137 @@
+package results
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+)
+
+// File is the place of a results file.
+type File struct {
+	Root string
+	Name string // absolute, or from the root
+}
+
+// Path returns the file's absolute path.
+func (f File) Path() string {
+	if filepath.IsAbs(f.Name) {
+		return filepath.Clean(f.Name)
+	}
+	return filepath.Join(f.Root, f.Name)
+}
+
+// InTree returns the file's path from the root, if it is below it.
+func (f File) InTree() (string, bool) {
+	name, err := filepath.Rel(f.Root, f.Path())
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+}
+
+// CheckReplaceable refuses a place that holds anything but an earlier results file.
+func (f File) CheckReplaceable() error {
+	info, err := os.Lstat(f.Path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("looking at %s: %w", f.Name, err)
+	}
+	fault := &input.Error{File: f.Name, Problem: "this is not a results file, so it is not replaced", Mend: "move it, or choose another place with --results (in the Action, `results`)"}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		fault.Problem = "this is a link, which is never followed"
+	}
+	if !info.Mode().IsRegular() {
+		return fault
+	}
+	data, err := input.ReadFile(f.Path(), f.Name, input.MaxResultsBytes)
+	if tooLarge, ok := errors.AsType[*input.Error](err); ok {
+		tooLarge.Mend = fault.Mend
+	}
+	if err == nil && !looksLikeResults(data) {
+		return fault
+	}
+	return err
+}
+
+// Write stores the results whole or not at all. The caller has checked the place.
+func (f File) Write(r *Results) error {
+	stored := *r
+	// Lists are never null, for the sake of jq and of the schema.
+	stored.Artifacts, stored.Cases, stored.Findings = orEmpty(r.Artifacts), orEmpty(r.Cases), orEmpty(r.Findings)
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(&stored); err != nil {
+		return fmt.Errorf("writing %s: %w", f.Name, err)
+	}
+	// Below the root, a folder on the way may be a link that the change put there.
+	dir := f.Root
+	name, inside := f.InTree()
+	if !inside {
+		dir, name = filepath.Split(f.Path())
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return fmt.Errorf("writing %s: %w", f.Name, err)
+		}
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", f.Name, err)
+	}
+	defer root.Close()
+	return input.Replace(root, name, data.Bytes())
+}
+
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// Read returns the results that this program wrote to the file. Their verdict is only a claim.
+func (f File) Read() (*Results, error) {
+	if info, err := os.Lstat(f.Path()); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return nil, &input.Error{File: f.Name, Problem: "this is a link, which is never followed", Mend: "name the file itself"}
+	}
+	data, err := input.ReadFile(f.Path(), f.Name, input.MaxResultsBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(f.Name, data)
+}
+
+// Parse reads the content of a results file that this program wrote.
+func Parse(name string, data []byte) (*Results, error) {
+	var r Results
+	if err := input.DecodeJSON(name, data, &r); err != nil {
+		return nil, err
+	}
+	if problem := r.flaw(); problem != "" {
+		return nil, &input.Error{File: name, Problem: problem}
+	}
+	return &r, nil
+}
+
+func (r *Results) flaw() string {
+	switch s := r.Shard; {
+	case r.Version > Version:
+		return fmt.Sprintf("format version %d is newer than this release reads; upgrade earnedpass", r.Version)
+	case r.Version < 1:
+		return "earnedpass did not write this file; replay someone else's with earnedpass gate"
+	case s != nil && (s.Index < 1 || s.Index > s.Count || s.Count > maxShards):
+		return fmt.Sprintf("%s is not a shard", s)
+	}
+	for i := range r.Cases {
+		if row := &r.Cases[i]; row.ID == "" || !slices.Contains([]Status{Passed, Failed, NotRun, Flaky, Vacuous}, row.Status) {
+			return fmt.Sprintf("row %d has no id, or the unknown status %q", i+1, row.Status)
+		}
+	}
+	return ""
+}
