@@ -67,6 +67,8 @@ type Verifier struct {
 	MaxTurns  int
 	BudgetUSD float64
 	Command   string
+
+	Configured bool // the file has a `verifier:` block
 }
 
 // Plant caps the sample of defects that the Action plants.

@@ -15,7 +15,10 @@ func IsDocumentation(name string) bool {
 }
 
 // IsSpec reports whether a file makes an artifact where there is no config.
-func IsSpec(name string) bool { return strings.EqualFold(path.Base(name), "SPEC.md") }
+func IsSpec(name string) bool {
+	ending, ok := strings.CutPrefix(path.Base(name), "SPEC.")
+	return ok && strings.EqualFold(ending, "md")
+}
 
 // IsOurs reports whether a file is part of the exam, not of the project.
 func IsOurs(name string) bool { return strings.HasPrefix(name, Dir+"/") }

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// RootArtifact is the name of the artifact that a SPEC.md at the top makes.
+const RootArtifact = "root"
+
+// Detect finds the artifacts and suites in files, unless the config lists either.
+func (c *Config) Detect(files *snapshot.Snapshot) (err error) {
+	if len(c.Artifacts)+len(c.Suites) > 0 {
+		return nil
+	}
+	c.Detected = true
+	if c.Artifacts, err = detectArtifacts(files); err != nil {
+		return err
+	}
+	c.Suites, err = detectSuites(files)
+	return err
+}
+
+// IsShared reports whether a path is in a folder that trees link to instead of copying.
+func (c *Config) IsShared(name string) bool {
+	return slices.ContainsFunc(c.Share, func(folder string) bool { return strings.Contains("/"+name+"/", "/"+folder+"/") })
+}
+
+// specFolders maps each folder that has a spec to that spec.
+type specFolders map[string]string
+
+// nearest returns the innermost folder with a spec that holds the file, or "".
+func (s specFolders) nearest(name string) string {
+	for dir := name; dir != "."; {
+		if dir = path.Dir(dir); s[dir] != "" {
+			return dir
+		}
+	}
+	return ""
+}
+
+func detectArtifacts(files *snapshot.Snapshot) ([]*Artifact, error) {
+	specs := specFolders{}
+	var artifacts []*Artifact
+	for _, spec := range files.Paths() {
+		if !strings.EqualFold(path.Base(spec), "SPEC.md") || isForeign(spec) {
+			continue
+		}
+		dir := path.Dir(spec)
+		// A spec.md with no code beside it is a planning document.
+		if specs[dir] != "" || !IsSpec(spec) && !slices.ContainsFunc(files.Below(dir), func(name string) bool { return isCode(files, name) }) {
+			continue
+		}
+		specs[dir] = spec
+		artifacts = append(artifacts, detectedArtifact(files, specs, dir))
+	}
+	if specs["."] != "" && specs[RootArtifact] != "" {
+		return nil, &input.Error{File: specs[RootArtifact], Problem: `two specs both make an artifact named "root"`, Mend: "list the artifacts in .earnedpass/config.yml"}
+	}
+	return artifacts, nil
+}
+
+func detectedArtifact(files *snapshot.Snapshot, specs specFolders, dir string) *Artifact {
+	name, prefix := dir, dir+"/"
+	if dir == "." {
+		name, prefix = RootArtifact, ""
+	}
+	owns := func(file string) bool {
+		below, ok := strings.CutPrefix(file, prefix)
+		return ok && !IsOurs(file) && !IsDocumentation(below) && file != specs[dir] && specs.nearest(file) == dir
+	}
+	return &Artifact{
+		Name:  name,
+		Spec:  specs[dir],
+		Paths: Where(func(file string) bool { return owns(file) && isCode(files, file) }),
+		Watch: Where(func(file string) bool { return owns(file) && !isCode(files, file) }),
+	}
+}
+
+// isForeign reports whether a file is a fixture or someone else's code.
+func isForeign(name string) bool {
+	return IsOurs(name) || inFolder(name, "testdata") || inFolder(name, "vendor") || inFolder(name, "node_modules")
+}
+
+func inFolder(name, folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") }
+
+func isCode(files *snapshot.Snapshot, name string) bool {
+	if inFolder(name, "testdata") {
+		return false
+	}
+	if IsSource(name) {
+		return true
+	}
+	mode, err := files.Mode(name)
+	return err == nil && mode == snapshot.Executable
+}
