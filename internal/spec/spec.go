@@ -1,0 +1,65 @@
+// Package spec takes the examples out of a Markdown spec.
+package spec
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// Load returns the examples of an artifact's spec.
+func Load(files *snapshot.Snapshot, artifact, name string) ([]cases.Entry, error) {
+	data, err := files.Read(name, input.MaxSpecBytes)
+	if err != nil {
+		return nil, err
+	}
+	return Examples(artifact, name, data)
+}
+
+// Examples makes a case of each console block. An id comes from the block's
+// heading and commands, so it survives edits elsewhere in the spec.
+func Examples(artifact, name string, data []byte) ([]cases.Entry, error) {
+	source, err := input.Text(name, data)
+	if err != nil {
+		return nil, err
+	}
+	blocks, err := consoleBlocks(name, source)
+	if err != nil {
+		return nil, err
+	}
+	if len(blocks) > input.MaxCases {
+		return nil, input.TooManyCases(name)
+	}
+	var entries []cases.Entry
+	uses := map[string]int{}
+	for _, b := range blocks {
+		c, err := cases.FromTranscript(b.text)
+		if fault, ok := errors.AsType[*input.Error](err); ok {
+			fault.File, fault.Line = name, b.line+fault.Line
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.Why = "An example in " + name
+		if b.heading != "" {
+			c.Why += `, under "` + b.heading + `"`
+		}
+		if dir := path.Dir(name); dir != "." {
+			c.Dir = dir
+		}
+		sum := sha256.Sum256([]byte(c.Run))
+		id := fmt.Sprintf("%s/%s-%x", artifact, cases.Slug(b.heading, "example"), sum[:3])
+		if uses[id]++; uses[id] > 1 {
+			id = fmt.Sprintf("%s-%d", id, uses[id])
+		}
+		line := b.line + 1 + strings.Count(b.text[:strings.Index(b.text, "$")], "\n")
+		entries = append(entries, cases.Entry{ID: id, Path: name, Line: line, Case: c})
+	}
+	return entries, nil
+}
