@@ -1,0 +1,118 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
+
+func settleSuites(r *results.Results) {
+	for i := range r.Suites {
+		s := &r.Suites[i]
+		s.Verdict = worstOf(r, func(_, suite string) bool { return suite == s.Name })
+		if s.Verdict != results.Pass || anyRow(r, func(row *results.Row) bool { return row.Suite == s.Name && row.Status == results.Passed }) {
+			continue
+		}
+		s.Verdict = results.Unverified
+		if r.Shard == nil {
+			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name, fmt.Sprintf("The suite %q executed no test that passed.", s.Name))
+			f.Suite, f.Mend = s.Name, "Check that its command finds the tests, and that they are not all skipped."
+			r.Findings = append(r.Findings, f)
+		}
+	}
+}
+
+func settleArtifacts(r *results.Results) {
+	for i := range r.Artifacts {
+		a := &r.Artifacts[i]
+		a.Verdict = worstOf(r, func(artifact, _ string) bool { return artifact == a.Name })
+		if a.Verdict != results.Pass || isControlled(r, a) {
+			continue
+		}
+		if len(a.Suites) > 0 && !hasCounted(r, a) {
+			// Each suite that falls short has its own finding.
+			if a.Verdict = standIns(r, a); a.Verdict != results.Skipped {
+				continue
+			}
+		}
+		a.Verdict = results.Unverified
+		if a.Untouched {
+			a.Verdict = results.Skipped
+		} else if r.Shard == nil {
+			r.Findings = append(r.Findings, noEvidence(r, a))
+		}
+	}
+}
+
+// isControlled reports whether a case of the artifact passed with it and failed without it.
+func isControlled(r *results.Results, a *results.Artifact) bool {
+	return anyRow(r, func(row *results.Row) bool {
+		return row.ID == a.Control && row.Artifact == a.Name && row.Status == results.Passed && row.Source != results.FromSuite
+	})
+}
+
+// hasCounted reports whether the artifact has a case of its own, which no suite may stand in for.
+func hasCounted(r *results.Results, a *results.Artifact) bool {
+	return anyRow(r, func(row *results.Row) bool {
+		return row.Artifact == a.Name && (row.Source == results.FromFrozen || row.Source == results.FromSpec)
+	})
+}
+
+// standIns returns the verdict of the suites that cover an artifact, or Skipped if one of them never ran.
+func standIns(r *results.Results, a *results.Artifact) results.Verdict {
+	worst := results.Pass
+	for _, name := range a.Suites {
+		at := slices.IndexFunc(r.Suites, func(s results.Suite) bool { return s.Name == name })
+		if at < 0 {
+			return results.Skipped
+		}
+		if worst != results.Fail && r.Suites[at].Verdict != results.Pass {
+			worst = r.Suites[at].Verdict
+		}
+	}
+	return worst
+}
+
+func hasEvidence(r *results.Results) bool {
+	return slices.ContainsFunc(r.Artifacts, func(a results.Artifact) bool { return a.Verdict == results.Pass }) ||
+		slices.ContainsFunc(r.Suites, func(s results.Suite) bool { return s.Verdict == results.Pass })
+}
+
+func noEvidence(r *results.Results, a *results.Artifact) results.Finding {
+	has := func(statuses ...results.Status) bool {
+		return anyRow(r, func(row *results.Row) bool { return row.Artifact == a.Name && slices.Contains(statuses, row.Status) })
+	}
+	problem := "has no cases, so nothing was executed against it"
+	mend := "Add a `console` example to its spec, or a frozen case under .earnedpass/cases/" + a.Name + "/."
+	switch {
+	case has(results.Passed, results.Vacuous):
+		problem = "has only vacuous cases: they still pass with it taken away"
+		mend = "Add a case that runs it, and check that its `paths` name its files."
+	case has(results.Failed, results.Flaky, results.NotRun):
+		problem = "has no case that passed"
+	}
+	f := results.NewFinding(rules.NoEvidence, "artifact/"+a.Name, fmt.Sprintf("The artifact %q %s.", a.Name, problem))
+	f.Artifact, f.Mend = a.Name, mend
+	return f
+}
+
+func nothingVerified(r *results.Results) results.Finding {
+	f := results.NewFinding(rules.NoEvidence, "project", "There is no artifact and no suite, so nothing was executed.")
+	f.Mend = "Add a SPEC.md with a `console` example, or list artifacts or suites in .earnedpass/config.yml."
+	if len(r.Artifacts) > 0 {
+		f.Message = "No case that passed needs its artifact, so nothing was shown to work."
+		f.Mend = "Add a case that runs an artifact."
+	}
+	return f
+}
+
+func anyRow(r *results.Results, match func(*results.Row) bool) bool {
+	for i := range r.Cases {
+		if match(&r.Cases[i]) {
+			return true
+		}
+	}
+	return false
+}

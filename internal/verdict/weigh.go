@@ -1,0 +1,92 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
+
+// Weigh applies a project's rules and the change's acceptances to the findings,
+// and waives each failure whose finding does not block.
+func Weigh(r *results.Results, set rules.Set) {
+	lifted := liftedFindings(r)
+	adjustable := rules.Adjustable()
+	weighed := map[string]results.Finding{}
+	kept := r.Findings[:0]
+	for _, f := range r.Findings {
+		if _, repeated := weighed[f.ID]; repeated {
+			continue
+		}
+		level := rules.Block
+		if slices.Contains(adjustable, f.Kind) {
+			level, f.Accepted = set.Level(f.Kind), lifted[f.ID]
+		}
+		f.Blocks = level == rules.Block && !f.Accepted
+		if weighed[f.ID] = f; level != rules.Off {
+			kept = append(kept, f)
+		}
+	}
+	r.Findings = kept
+	r.Cases = slices.DeleteFunc(r.Cases, func(row results.Row) bool { return row.FromBase && weighed[row.Finding].Accepted })
+	for i := range r.Cases {
+		row := &r.Cases[i]
+		f, explained := weighed[row.Finding]
+		row.Waived = explained && !f.Blocks && row.Status == results.Failed && row.Waivable()
+	}
+}
+
+// liftedFindings returns the ids of the findings that the acceptances name.
+func liftedFindings(r *results.Results) map[string]bool {
+	lifted := map[string]bool{}
+	for _, a := range r.Accepted {
+		for _, id := range a.IDs {
+			for _, f := range named(id, r.Findings) {
+				lifted[f.ID] = true
+			}
+		}
+	}
+	return lifted
+}
+
+// named returns the findings that an accepted id stands for: by their id, by
+// their subject, or by a suffix that only one subject has.
+func named(id string, findings []results.Finding) []results.Finding {
+	id = strings.TrimSuffix(id, results.BaseSuffix)
+	var exact, bySuffix []results.Finding
+	for _, f := range findings {
+		switch {
+		case id == f.ID || id == f.Subject():
+			exact = append(exact, f)
+		// The plan acts on its own findings before the others exist, so those take no suffix.
+		case id != "" && strings.HasSuffix(f.Subject(), id) && f.Kind != rules.PlanNarrowed && f.Kind != rules.HarnessChanged:
+			bySuffix = append(bySuffix, f)
+		}
+	}
+	if len(exact) > 0 || slices.ContainsFunc(bySuffix, func(f results.Finding) bool { return f.Subject() != bySuffix[0].Subject() }) {
+		return exact
+	}
+	return bySuffix
+}
+
+// IsAccepted reports whether an acceptance names the finding in full.
+func IsAccepted(accepted []results.Acceptance, f *results.Finding) bool {
+	return slices.ContainsFunc(accepted, func(a results.Acceptance) bool {
+		return slices.Contains(a.IDs, f.ID) || slices.Contains(a.IDs, f.Subject())
+	})
+}
+
+// WayOut is the mend for a finding that an author may have meant.
+func WayOut(id string) string { return "If this is intended: " + AcceptCommand(id) }
+
+// AcceptCommand returns the command line that accepts a finding.
+func AcceptCommand(id string) string { return "earnedpass accept " + Quote(id) + ` --why "REASON"` }
+
+// Quote returns text as one word of a bash command.
+func Quote(text string) string {
+	quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // only a NUL cannot be quoted
+	return quoted
+}
