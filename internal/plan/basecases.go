@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/spec"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+// keepBaseCases adds the base's version of each case that the change edits,
+// removes, or bends by editing a data file that it reads.
+func (b *builder) keepBaseCases(a *Artifact) error {
+	old, err := b.baseCases(a)
+	if err != nil {
+		return err
+	}
+	kept := map[results.Source]map[string]bool{results.FromFrozen: {}, results.FromSpec: {}}
+	for _, job := range a.Jobs {
+		kept[job.Source][job.Case.Fingerprint()] = true
+	}
+	edited := b.change.Matching(b.isBaseData)
+	for _, job := range old {
+		unchanged := kept[job.Source][job.Case.Fingerprint()]
+		data := b.dataFiles(job.Case, edited)
+		if unchanged && len(data) == 0 {
+			continue
+		}
+		if job.Case, err = b.withBaseFiles(job.Case, data); err != nil {
+			return err
+		}
+		job.Finding = b.caseChanged(a, job, unchanged, data)
+		if job.Source == results.FromFrozen && !unchanged {
+			b.Findings = append(b.Findings, *job.Finding) // whether or not it still passes
+		}
+		job.ID += results.BaseSuffix
+		job.FromBase, a.Runs = true, true
+		a.Jobs = append(a.Jobs, job)
+	}
+	return nil
+}
+
+// baseCases returns the artifact's frozen cases and examples as the base has them.
+func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
+	var jobs []*Job
+	onHead := map[string]cases.Entry{}
+	for _, job := range a.Jobs {
+		onHead[job.Path] = job.Entry
+	}
+	for _, name := range b.change.BaseFiles.Below(cases.FrozenDir) {
+		if folder, _, ok := cases.FrozenID(name); !ok || folder != norm.NFC.String(a.OnBase.Name) {
+			continue
+		}
+		entry, ok := onHead[name]
+		if !ok || b.change.Changed(name) {
+			var err error
+			if entry, err = cases.LoadFrozen(b.change.BaseFiles, name); isUsersFault(err) {
+				b.baseUnusable(name, err)
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		jobs = append(jobs, &Job{Entry: entry, Source: results.FromFrozen})
+	}
+	if b.scope == FrozenOnly || !b.change.BaseFiles.Has(a.OnBase.Spec) {
+		return jobs, nil
+	}
+	examples, err := spec.Load(b.change.BaseFiles, a.Name, a.OnBase.Spec)
+	if isUsersFault(err) {
+		b.baseUnusable(a.OnBase.Spec, err)
+		err = nil
+	}
+	for _, entry := range examples {
+		jobs = append(jobs, &Job{Entry: entry, Source: results.FromSpec})
+	}
+	return jobs, err
+}
+
+// isBaseData reports whether the base has the file as something other than an artifact's code.
+// The base decides, so that a change cannot declare a data file to be code.
+func (b *builder) isBaseData(name string) bool {
+	return b.change.BaseFiles.Has(name) && !slices.ContainsFunc(b.base.Artifacts, func(a *config.Artifact) bool {
+		return a.Paths.Match(name) || !b.base.Detected && config.IsSource(name) && a.Watch.Match(name)
+	})
+}
+
+// dataFiles returns those of the edited files that the case's command names.
+func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
+	if len(edited) == 0 {
+		return nil
+	}
+	mentions := c.Mentions()
+	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool {
+		if _, own := c.Files[name]; own || mentions.File(name) {
+			return own
+		}
+		// A folder that holds the artifact is named as a place to work, not as data.
+		folder := mentions.Folder(name)
+		return folder == "" || slices.ContainsFunc(b.change.BaseFiles.Below(folder), func(file string) bool { return !b.isBaseData(file) })
+	})
+}
+
+func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, error) {
+	if len(names) == 0 {
+		return c, nil
+	}
+	with := *c
+	with.Files = map[string]string{}
+	maps.Copy(with.Files, c.Files)
+	for _, name := range names {
+		data, err := b.change.BaseFiles.Read(name, input.MaxResultsBytes)
+		if err != nil {
+			return nil, fmt.Errorf("a case reads the base's version of a data file: %w", err)
+		}
+		with.Files[name] = string(data)
+	}
+	return &with, nil
+}
+
+func (b *builder) caseChanged(a *Artifact, job *Job, unchanged bool, data []string) *results.Finding {
+	message, at := "", job.Path
+	switch {
+	case unchanged:
+		message, at = fmt.Sprintf("The change edits %s, which %s reads, and the case fails with the base's version.", strings.Join(data, ", "), job.ID), data[0]
+	case job.Source == results.FromSpec:
+		message = fmt.Sprintf("The change rewrites or removes the example %s, and the base's version now fails.", job.ID)
+	case b.change.HeadFiles.Has(job.Path):
+		message = fmt.Sprintf("The change edits the frozen case %s.", job.ID)
+	default:
+		message = fmt.Sprintf("The change removes the frozen case %s.", job.ID)
+	}
+	f := results.NewFinding(rules.CaseChanged, job.ID, message)
+	f.Artifact, f.Path, f.Line, f.Mend = a.Name, at, max(b.change.FirstLine(at), 1), verdict.WayOut(job.ID)
+	return &f
+}

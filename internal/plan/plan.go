@@ -1,0 +1,152 @@
+// Package plan decides what must run: the base's exam, plus what the head adds.
+package plan
+
+import (
+	"github.com/earnedpass/earnedpass/internal/accept"
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/change"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
+
+// Plan is the exam that a change must sit.
+type Plan struct {
+	Artifacts []*Artifact // all of them, whether or not they run
+	Suites    []*Suite
+
+	Verifier config.Verifier
+	// VerifierAdded is set where the change itself brings Verifier.Command,
+	// which must then run beside the base's verifier and not in its place.
+	VerifierAdded bool
+	Plant         config.Plant
+	Rules         rules.Set
+	PassEnv       []string
+	Share         []string
+
+	Accepted []results.Acceptance
+	Findings []results.Finding
+	Skipped  string // why nothing needs to run, or ""
+}
+
+// Artifact is an artifact with its cases. Its path sets cover both revisions.
+type Artifact struct {
+	config.Artifact
+	OnBase *config.Artifact // nil for one that the change adds, and without a base
+
+	Touched bool     // it must show evidence
+	Runs    bool     // touched, or near enough to the change that its cases run
+	Changed []string // its changed files, those of Paths first
+	Jobs    []*Job
+	// CoveredBy names the suites that stand in for cases where it has none.
+	CoveredBy []string
+
+	firstPath string
+	firstLine int
+}
+
+// Locate returns where a failure is shown: the artifact's first changed line, or else the given place.
+func (a *Artifact) Locate(path string, line int) (string, int) {
+	switch {
+	case a.firstPath != "":
+		return a.firstPath, a.firstLine
+	case path == "":
+		return "", 0
+	}
+	return path, line
+}
+
+// Job is one case to execute.
+type Job struct {
+	cases.Entry
+	Source   results.Source
+	FromBase bool
+	// Finding is raised if the job fails, and decides whether that failure blocks.
+	Finding *results.Finding
+}
+
+// Suite is a suite with the base's command. Its path sets cover both revisions.
+type Suite struct {
+	config.Suite
+	OnBase  bool // the base has this suite too
+	Touched bool
+}
+
+// Scope says which cases a plan reads.
+type Scope int
+
+// The scopes.
+const (
+	AllCases   Scope = iota
+	FrozenOnly       // no spec is read
+)
+
+// builder holds what the steps of Build share.
+type builder struct {
+	*Plan
+	change     *change.Change
+	scope      Scope
+	head, base *config.Config // base is nil without one
+	retired    []*config.Artifact
+	retiredAny config.PathSet // the files of every artifact and suite that an acceptance retires
+}
+
+// Build works out the plan. It omits the shared folders from the change.
+func Build(c *change.Change, scope Scope) (*Plan, error) {
+	b := &builder{Plan: &Plan{}, change: c, scope: scope}
+	for _, step := range []func() error{b.readConfigs, b.mergeEntries, b.gatherCases} {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	b.markTouched()
+	return b.Plan, nil
+}
+
+func (b *builder) readConfigs() (err error) {
+	if b.head, err = config.Read(b.change.HeadFiles); err != nil {
+		return err
+	}
+	b.change.OmitUntracked(b.head.IsShared)
+	if err := b.head.Detect(b.change.HeadFiles); err != nil || !b.change.HasBase() {
+		return err
+	}
+	if b.Accepted, err = accept.Added(b.change); err != nil {
+		return err
+	}
+	if b.base, err = config.Read(b.change.BaseFiles); err == nil {
+		err = b.base.Detect(b.change.BaseFiles)
+	}
+	if isUsersFault(err) {
+		// Otherwise the change that mends a broken config could never pass. The
+		// head's entries stand in, so that the base's cases still have artifacts.
+		b.baseUnusable("config", err)
+		standIn := *b.head
+		standIn.Rules = rules.Set{}
+		b.base, err = &standIn, nil
+	}
+	return err
+}
+
+func (b *builder) baseUnusable(subject string, err error) {
+	b.Findings = append(b.Findings, results.NewFinding(rules.BaseUnusable, subject, "The base's version cannot be read, so it does not apply: "+err.Error()))
+}
+
+// Artifact returns the artifact of that name, or nil.
+func (p *Plan) Artifact(name string) *Artifact {
+	for _, a := range p.Artifacts {
+		if a.Name == name {
+			return a
+		}
+	}
+	return nil
+}
+
+// ArtifactNames returns the name of every artifact.
+func (p *Plan) ArtifactNames() []string {
+	names := make([]string, len(p.Artifacts))
+	for i, a := range p.Artifacts {
+		names[i] = a.Name
+	}
+	return names
+}

@@ -1,0 +1,84 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+// mergeSettings takes the head's settings wherever they are no laxer than the base's.
+func (b *builder) mergeSettings() {
+	head, base := b.head, b.base
+	b.Verifier, b.Plant, b.Rules, b.PassEnv, b.Share = head.Verifier, head.Plant, maps.Clone(head.Rules), head.PassEnv, head.Share
+	if base == nil {
+		return
+	}
+	b.PassEnv, b.Share = union(base.PassEnv, head.PassEnv), union(base.Share, head.Share)
+	for _, kind := range rules.Adjustable() {
+		was, now := base.Rules.Level(kind), head.Rules.Level(kind)
+		if now.LaxerThan(was) && !b.narrowed("rules/"+string(kind), 0, fmt.Sprintf("The change relaxes the rule %s from %s to %s.", kind, was, now)) {
+			b.Rules[kind] = was
+		}
+	}
+	if b.Rules.Level(rules.DefectSurvived) == rules.Block {
+		b.Plant.MaxDefects, b.Plant.Budget = max(base.Plant.MaxDefects, head.Plant.MaxDefects), max(base.Plant.Budget, head.Plant.Budget)
+	}
+	b.mergeVerifier()
+}
+
+func (b *builder) mergeVerifier() {
+	was, now := b.base.Verifier, b.head.Verifier
+	switch {
+	case was.Command == "":
+		if was.Configured {
+			b.Verifier = was
+		}
+		b.Verifier.Command, b.VerifierAdded = now.Command, now.Command != ""
+	case now.Command == "":
+		if !b.narrowed("verifier", 0, "The change drops verifier.command.") {
+			b.Verifier = was
+		}
+	case now.Command == was.Command || !b.commandChanged("verifier", 0, "the verifier", was.Command, now.Command):
+		b.Verifier = was
+	}
+}
+
+// narrowed records that the head takes something out of the exam, and reports whether that is accepted.
+func (b *builder) narrowed(subject string, line int, message string) bool {
+	f := results.NewFinding(rules.PlanNarrowed, subject, message)
+	f.Mend = "The base's entry still applies. " + verdict.WayOut(f.ID)
+	return b.record(f, line)
+}
+
+// commandChanged records that the head edits a command, and reports whether the new one is accepted in its place.
+func (b *builder) commandChanged(subject string, line int, whose, was, now string) bool {
+	f := results.NewFinding(rules.HarnessChanged, subject, fmt.Sprintf("The change edits the command of %s.", whose))
+	f.Detail = fmt.Sprintf("base: %s\nhead: %s", was, now)
+	f.Mend = "The base's command still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
+	return b.record(f, line)
+}
+
+func (b *builder) record(f results.Finding, line int) (accepted bool) {
+	if f.Path = cmp.Or(b.head.Path, b.base.Path); f.Path != "" {
+		f.Line = max(cmp.Or(line, b.change.FirstLine(f.Path)), 1)
+	}
+	b.Findings = append(b.Findings, f)
+	return verdict.IsAccepted(b.Accepted, &f)
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// isUsersFault tells a file that is wrong from a failure to read it, which must stop the run.
+func isUsersFault(err error) bool {
+	_, ok := errors.AsType[*input.Error](err)
+	return ok
+}
