@@ -1,0 +1,106 @@
+// Package cli is the command line: one file a command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/report"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/version"
+)
+
+// App is one invocation of the program.
+type App struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Environ        []string
+
+	dir string // -C
+}
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (e exitStatus) Error() string { return "exit status " + strconv.Itoa(int(e)) }
+
+// exit returns the error that makes Main return code.
+func exit(code int) error {
+	if code == 0 {
+		return nil
+	}
+	return exitStatus(code)
+}
+
+// Main runs a command and returns its exit status.
+func (a *App) Main(ctx context.Context, args []string) (code int) {
+	defer func() {
+		if value := recover(); value != nil {
+			fmt.Fprintf(a.Stderr, "earnedpass: a fault of ours; please report it: %v\n%s", value, debug.Stack())
+			code = results.Error.ExitCode()
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	if ctx.Err() != nil {
+		a.complain("interrupted")
+		return results.Unverified.ExitCode()
+	}
+	a.complain(err.Error())
+	return results.Error.ExitCode()
+}
+
+func (a *App) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "earnedpass",
+		Short: "Verify a change, and give a pass only for what was executed",
+		Long: `Verify a change, and give a pass only for what was executed.
+
+Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
+		Example:       "  earnedpass verify --base origin/main",
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		// A script that lost its command must not exit 0.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			fmt.Fprint(a.Stderr, cmd.UsageString())
+			return exit(results.Error.ExitCode())
+		},
+	}
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "use `DIR` as the project's root")
+	_ = root.MarkPersistentFlagDirname("directory")
+	root.AddCommand(
+		a.acceptCommand(),
+		a.reportCommand(),
+		a.runCommand(),
+		a.verifyCommand(),
+	)
+	return root
+}
+
+// root returns the project's folder.
+func (a *App) root() (string, error) { return pipeline.ResolveRoot(a.dir) }
+
+// options returns what every use of the pipeline starts from.
+func (a *App) options() pipeline.Options { return pipeline.Options{Root: a.dir, Environ: a.Environ} }
+
+func (a *App) complain(message string) {
+	fmt.Fprintln(a.Stderr, "earnedpass: "+report.Plain(message))
+}

@@ -1,0 +1,27 @@
+package pipeline
+
+import (
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+// Recall reads results files, merges them, and settles the verdict again from
+// their rows. It runs nothing. A file that cannot be read is missing evidence.
+func Recall(root string, names []string) *results.Results {
+	var parts []*results.Results
+	var refusals []results.Finding
+	for _, name := range names {
+		if part, err := (results.File{Root: root, Name: name}).Read(); err != nil {
+			refusals = append(refusals, verdict.Refused(name, err.Error()).Findings...)
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	r := &results.Results{Version: results.Version, Confinement: "none"}
+	if len(parts) > 0 {
+		r = verdict.Merge(parts)
+	}
+	r.Findings = append(r.Findings, refusals...)
+	verdict.Settle(r)
+	return r
+}
