@@ -89,7 +89,8 @@ func isHarnessOf(lang language, name string) bool {
 	case golang:
 		return false // go test has no settings file, and TestMain lives among the tests
 	case python:
-		return slices.Contains(pythonMarkers(), base) && base != "setup.py" || base == "conftest.py" || base == "sitecustomize.py"
+		return slices.Contains(pythonMarkers(), base) && base != "setup.py" || slices.Contains([]string{"conftest.py", "sitecustomize.py"}, base) ||
+			name == "pytest.py" // which python -m pytest would start
 	case javascript:
 		return base == "package.json" || base == "node.config.json" || hasAnyPrefix(base,
 			"jest.config.", "jest.setup.", "jest-setup.", "jest.preset.", "setupTests.", "test-setup.",

@@ -54,6 +54,7 @@ func gather(ctx context.Context, opts Options, r *results.Results) (err error) {
 	for _, step := range []func(context.Context, *results.Results) error{
 		s.listWork,
 		s.runCases,
+		s.runSuites,
 	} {
 		if err := step(ctx, r); err != nil {
 			return err

@@ -118,7 +118,7 @@ func (b *builder) mergeSuite(old *config.Suite) {
 	s := b.Suites[at]
 	now := s.Suite
 	sameCommand := old.Run == now.Run && old.Dir == now.Dir && old.Format == now.Format && old.Report == now.Report
-	s.OnBase = true
+	s.OnBase = old
 	s.Touched = !sameCommand || !samePatterns(old.Paths, now.Paths) || !samePatterns(old.Tests, now.Tests) || !samePatterns(old.Harness, now.Harness)
 	if loss := b.suiteLoss(old, &now); loss == "" || !b.narrowed(subject, now.Line, fmt.Sprintf("The change narrows the suite %q: %s.", old.Name, loss)) {
 		s.Paths, s.Tests, s.Harness = now.Paths.Union(old.Paths), now.Tests.Union(old.Tests), now.Harness.Union(old.Harness)
@@ -145,7 +145,7 @@ func (b *builder) keepDroppedSuite(subject string, old *config.Suite) {
 		b.retiredAny = b.retiredAny.Union(old.Paths).Union(old.Tests).Union(old.Harness)
 		return
 	}
-	b.Suites = append(b.Suites, &Suite{Suite: *old, OnBase: true, Touched: true})
+	b.Suites = append(b.Suites, &Suite{Suite: *old, OnBase: old, Touched: true})
 }
 
 func (b *builder) suiteLoss(old, now *config.Suite) string {

@@ -68,7 +68,7 @@ type Job struct {
 // Suite is a suite with the base's command. Its path sets cover both revisions.
 type Suite struct {
 	config.Suite
-	OnBase  bool // the base has this suite too
+	OnBase  *config.Suite // nil for one that the change adds, and without a base
 	Touched bool
 }
 

@@ -1,0 +1,41 @@
+package pipeline
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/suite"
+)
+
+// runSuites runs the project's own tests. Suites take turns: each may use every
+// core, and two of them may want the same port or database.
+func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
+	if s.Change.HasBase() && s.Plan.Skipped == "" {
+		for _, name := range s.Change.Matching(isWorkflow) {
+			r.Findings = append(r.Findings, suite.HarnessChanged(name, "decides what CI runs"))
+		}
+	}
+	due := slices.DeleteFunc(slices.Clone(s.Plan.Suites), func(one *plan.Suite) bool { return !one.Touched || !s.Shard.Owns(one.Name) })
+	for i, one := range due {
+		s.Progress.Update("suites", i, len(due))
+		settings := one.Suite
+		var base *snapshot.Snapshot
+		if one.OnBase != nil {
+			// The base says what its exam is. A change that called its code "tests" would keep that code out of the comparison.
+			base, settings.Tests, settings.Harness = s.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
+		}
+		evidence, err := suite.Verify(ctx, s.Sandbox, &settings, s.Change.HeadFiles, base)
+		if err != nil {
+			return err
+		}
+		r.Cases, r.Findings = append(r.Cases, evidence.Rows...), append(r.Findings, evidence.Findings...)
+		s.Progress.Update("suites", i+1, len(due))
+	}
+	return nil
+}
+
+func isWorkflow(name string) bool { return path.Dir(name) == ".github/workflows" }

@@ -1,0 +1,147 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+const (
+	// maxPerUnit is how many findings of a kind one file or package gets, before they become one.
+	maxPerUnit = 10
+	maxListed  = 50
+)
+
+// charge is what the comparison holds against the change about one base test.
+type charge struct {
+	kind rules.Kind
+	test *test
+	how  string
+}
+
+func (c *comparison) charge(kind rules.Kind, t *test, how string) {
+	c.charges = append(c.charges, charge{kind, t, how})
+}
+
+// findings words the charges: one for each whole test, or one for each unit that has many.
+func (c *comparison) findings() []results.Finding {
+	type key struct {
+		kind    rules.Kind
+		subject string
+	}
+	families := make(map[key]map[string]bool)
+	for _, ch := range c.charges {
+		unit := key{ch.kind, ch.test.unit}
+		if families[unit] == nil {
+			families[unit] = make(map[string]bool)
+		}
+		families[unit][ch.test.family] = true
+	}
+	var order []key
+	groups := make(map[key][]charge)
+	for _, ch := range c.charges {
+		k := key{ch.kind, ch.test.family}
+		if len(families[key{ch.kind, ch.test.unit}]) > maxPerUnit {
+			k.subject = ch.test.unit
+		}
+		if groups[k] == nil {
+			order = append(order, k)
+		}
+		groups[k] = append(groups[k], ch)
+	}
+	var found []results.Finding
+	for _, k := range order {
+		found = append(found, c.word(k.subject, groups[k]))
+	}
+	found = append(found, c.others...)
+	for _, name := range slices.Concat(c.changed.harness, c.changed.testMains) {
+		f := HarnessChanged(name, "decides which tests run and how they are reported")
+		f.Suite = c.suite.Name
+		found = append(found, f)
+	}
+	return found
+}
+
+// HarnessChanged returns the finding for an edit to a file that does what the clause says.
+func HarnessChanged(name, clause string) results.Finding {
+	f := results.NewFinding(rules.HarnessChanged, name, "The change edits "+name+", which "+clause+".")
+	f.Path, f.Line, f.Mend = name, 1, "Check that no test is left out or excused. Where this blocks: "+acceptCommand(f)
+	return f
+}
+
+func (c *comparison) word(subject string, charges []charge) results.Finding {
+	first, t := charges[0], charges[0].test
+	name, detail := t.id, t.Detail
+	if len(charges) > 1 {
+		tests := make([]*test, len(charges))
+		for i, ch := range charges {
+			tests[i] = ch.test
+		}
+		name, detail = fmt.Sprintf("%s (and %d more)", t.id, len(charges)-1), strings.TrimSpace(detail+"\n\n"+list(tests))
+	}
+	f := c.finding(first.kind, subject, "")
+	switch first.kind {
+	case rules.TestSilenced:
+		f.Message = fmt.Sprintf("%s passed on the base and %s, and its base version fails on the new code: %s", name, first.how, t.Message)
+		f.Mend = "Restore the test and mend the code. If the behaviour is meant to change: " + acceptCommand(f)
+	case rules.OutcomeMasked:
+		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s", name, t.Message)
+		f.Mend = "Undo what the harness does to its outcome, and mend the code. If the new harness is right: " + acceptCommand(f)
+	case rules.TestNotRun:
+		f.Message = fmt.Sprintf("%s passed on the base, and %s on the new code, even with the base's tests and harness.", name, first.how)
+		f.Mend = "Look for code that ends the process early or turns the test off. If it is meant to go: " + acceptCommand(f)
+		if now := c.cross.byID[t.id]; now != nil {
+			detail = strings.TrimSpace(now.Message + "\n" + detail)
+		}
+	default:
+		f.Message = fmt.Sprintf("The base's version of %s fails on the new code%s: %s", name, strings.TrimRight(" "+first.how, " "), t.Message)
+		f.Mend = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
+	}
+	f.Detail = detail
+	f.Path, f.Line = c.placeOnHead(t)
+	return f
+}
+
+// placeOnHead returns the head's version of a base test, or else the file that held it, or else the changed code.
+func (c *comparison) placeOnHead(t *test) (string, int) {
+	old, _ := c.base.declaration(t)
+	if family := c.families[t.family]; len(family) > 0 {
+		if file, line := c.head.declaration(family[0]); file != "" {
+			return file, max(line, 1)
+		}
+	}
+	if c.head.files.Has(old) {
+		return old, max(c.head.declared(old)[t.title()], 1)
+	}
+	for _, name := range c.changed.code {
+		if config.IsSource(name) && c.head.files.Has(name) && c.suite.Paths.Match(name) {
+			return name, 1
+		}
+	}
+	return "", 0
+}
+
+func acceptCommand(f results.Finding) string { return verdict.AcceptCommand(f.ID) }
+
+func list(tests []*test) string {
+	var lines []string
+	for _, t := range tests[:min(len(tests), maxListed)] {
+		lines = append(lines, t.id)
+	}
+	if len(tests) > maxListed {
+		lines = append(lines, fmt.Sprintf("and %d more", len(tests)-maxListed))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,151 @@
+package testreport
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+)
+
+var errNotJest = errors.New("it is not jest's JSON")
+
+type jestAssertion struct {
+	AncestorTitles  []string
+	Title, Status   string
+	Failing         bool // test.failing, whose pass means that it failed
+	FailureMessages []string
+	Location        struct{ Line int }
+}
+
+type jestReader struct {
+	decoder *json.Decoder
+	report  Report
+}
+
+func readJest(r *bufio.Reader) (*Report, error) {
+	// On stdout, npm's banner and a test's own lines come first.
+	for start, _ := r.Peek(1); string(start) != "{"; start, _ = r.Peek(1) {
+		if _, err := r.ReadSlice('\n'); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return nil, errNotJest
+		}
+	}
+	j := jestReader{decoder: json.NewDecoder(r)}
+	hasResults, success, interrupted := false, true, false
+	err := j.object(func(key string) error {
+		switch key {
+		case "testResults":
+			hasResults = true
+			return j.list(j.readFile)
+		case "success":
+			return j.decoder.Decode(&success)
+		case "wasInterrupted":
+			return j.decoder.Decode(&interrupted)
+		}
+		return j.skip()
+	})
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("it is cut off")
+	case errors.Is(err, errTooMany), errors.Is(err, errNotJest):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", errNotJest, err)
+	case !hasResults:
+		return nil, fmt.Errorf("%w: it has no testResults", errNotJest)
+	case interrupted:
+		j.report.Incomplete = "the run was interrupted"
+	case !success && len(j.report.Tests) > 0 && len(j.report.Faults) == 0 && j.report.Count(Failed) == 0:
+		j.report.Faults = append(j.report.Faults, Fault{Message: "the runner reports a failure outside any test"})
+	}
+	return &j.report, nil
+}
+
+func (j *jestReader) readFile() error {
+	var name, status, message string
+	first, anyFailed := len(j.report.Tests), false
+	err := j.object(func(key string) error {
+		switch key {
+		case "name":
+			return j.decoder.Decode(&name)
+		case "status":
+			return j.decoder.Decode(&status)
+		case "message":
+			return j.decoder.Decode(&message)
+		case "assertionResults":
+			return j.list(j.readTest)
+		}
+		return j.skip()
+	})
+	for i := first; i < len(j.report.Tests); i++ {
+		t := &j.report.Tests[i]
+		t.Group, t.File = name, name
+		anyFailed = anyFailed || t.Status == Failed
+	}
+	if status == "failed" && !anyFailed {
+		detail := Excerpt(message)
+		cause := strings.TrimPrefix(strings.TrimSpace(detail), "● Test suite failed to run")
+		j.report.Faults = append(j.report.Faults, Fault{Group: name, Message: FirstLine(cmp.Or(cause, "failed outside any test")), Detail: detail})
+	}
+	return err
+}
+
+func (j *jestReader) readTest() error {
+	if len(j.report.Tests) >= input.MaxCases {
+		return errTooMany
+	}
+	var a jestAssertion
+	if err := j.decoder.Decode(&a); err != nil {
+		return err
+	}
+	t := Test{Name: strings.Join(append(a.AncestorTitles, a.Title), Separator), Line: a.Location.Line, Status: Skipped}
+	switch {
+	case a.Status == "failed":
+		t.Status, t.Detail = Failed, Excerpt(strings.Join(a.FailureMessages, "\n"))
+		t.Message = cmp.Or(FirstLine(t.Detail), "failed")
+		t.Assertion = isAssertion(t.Message)
+	case a.Failing:
+		t.Message = "an expected failure"
+	case a.Status == "passed":
+		t.Status = Passed
+	}
+	j.report.Tests = append(j.report.Tests, t)
+	return nil
+}
+
+// object calls visit with each key of the next value. visit must read that key's value.
+func (j *jestReader) object(visit func(key string) error) error {
+	return j.within('{', func() error {
+		token, err := j.decoder.Token()
+		if err != nil {
+			return err
+		}
+		key, _ := token.(string)
+		return visit(key)
+	})
+}
+
+func (j *jestReader) list(visit func() error) error { return j.within('[', visit) }
+
+func (j *jestReader) within(opening json.Delim, visit func() error) error {
+	token, err := j.decoder.Token()
+	if err != nil {
+		return err
+	}
+	if token != opening {
+		return errNotJest
+	}
+	for j.decoder.More() {
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	_, err = j.decoder.Token()
+	return err
+}
+
+func (j *jestReader) skip() error { return j.decoder.Decode(new(json.RawMessage)) }
