@@ -66,7 +66,7 @@ var (
 // structure lists a page's tags, but for those that come and go with the text's length.
 func structure(page string) []string {
 	return slices.DeleteFunc(tag.FindAllString(page, -1), func(tag string) bool {
-		return strings.Contains(tag, "code") || strings.Contains(tag, "pre>") || strings.HasSuffix(tag, "p>")
+		return strings.Contains(tag, "code") || strings.Contains(tag, "pre>") || strings.HasSuffix(tag, "p>") || tag == "<br>"
 	})
 }
 

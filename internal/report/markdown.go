@@ -158,22 +158,27 @@ func (m *markdown) evidence() *section {
 		}
 		entries = append(entries, tableRow(name, icon(string(verdict))+" "+prose(string(verdict)), text+note))
 	}
-	if unsettled(m.Results) {
+	// Of one artifact that did not pass, the headline has said it all.
+	if unsettled(m.Results) || len(m.Artifacts)+len(m.Suites) == 1 && m.Verdict != results.Pass {
 		return &section{}
 	}
 	for _, a := range m.Artifacts {
 		note := ""
 		if len(a.Suites) > 0 {
 			note = "; its changed files are covered by suite " + codeList(a.Suites)
-		} else if a.Control != "" {
-			note = "; " + code(strings.TrimPrefix(a.Control, a.Name+"/")) + " fails with the artifact taken away"
+		} else if a.Control != "" && a.Verdict == results.Pass {
+			note = "; without the artifact, " + code(strings.TrimPrefix(a.Control, a.Name+"/")) + " would have failed"
 		}
 		add(owner{a.Name, false}, a.Verdict, note)
 	}
 	for _, s := range m.Suites {
 		add(owner{s.Name, true}, s.Verdict, "")
 	}
-	return listOf("artifact", tableHead("Checked", "Verdict", "Evidence"), entries)
+	open := tableHead("Checked", "Verdict", "Evidence")
+	if len(m.problems) > 0 {
+		open = "---\n\n" + open // or it reads as part of the last problem
+	}
+	return listOf("artifact", open, entries)
 }
 
 func (m *markdown) defects() *section {

@@ -21,29 +21,46 @@ func (m *markdown) problem(p problem, brief bool) string {
 	if brief {
 		return b.String()
 	}
-	for _, f := range p.facts(m.Dir) {
-		b.WriteString(markdownFact(f))
-	}
+	b.WriteString(markdownFacts(p.facts(m.Dir)))
 	if p.row != nil && p.row.Source == results.FromVerifier && p.row.Status == results.Failed && p.row.Case != nil {
 		b.WriteString(m.frozenFile(p.row))
 	}
 	return b.String()
 }
 
-func markdownFact(f fact) string {
-	label := "**" + strings.ToUpper(f.label[:1]) + f.label[1:] + ":**"
+// markdownFacts sets short facts as lines of one paragraph, and the others as blocks.
+func markdownFacts(facts []fact) string {
 	const inlineBytes = 100
-	switch {
-	case f.form == sentence:
-		return label + " " + prose(f.text) + "\n\n"
-	case f.form == difference:
-		return fenced("diff", f.text)
-	case f.form == output:
-		return label + "\n\n" + fenced("text", f.text)
-	case f.label != "replay" && len(f.text) <= inlineBytes && !strings.ContainsAny(f.text, "\n\t`"):
-		return label + " " + codeSpan(f.text) + "\n\n"
+	var b strings.Builder
+	var lines []string
+	endParagraph := func() {
+		if len(lines) > 0 {
+			b.WriteString(strings.Join(lines, "\\\n") + "\n\n")
+		}
+		lines = nil
 	}
-	return label + "\n\n" + fenced("sh", f.text) // a block has a button that copies it
+	for _, f := range facts {
+		label, language := "**"+strings.ToUpper(f.label[:1])+f.label[1:]+":**", "sh"
+		switch {
+		case f.form == sentence:
+			lines = append(lines, label+" "+prose(f.text))
+			continue
+		// The replay line is always a block, which has a button that copies it.
+		case f.form == command && f.label != "replay" && len(f.text) <= inlineBytes && !strings.ContainsAny(f.text, "\n\t`"):
+			lines = append(lines, label+" "+codeSpan(f.text))
+			continue
+		case f.form == difference:
+			language = "diff"
+		case f.form == output:
+			lines, language = append(lines, label), "text"
+		default:
+			lines = append(lines, label)
+		}
+		endParagraph()
+		b.WriteString(fenced(language, f.text))
+	}
+	endParagraph()
+	return b.String()
 }
 
 // frozenFile offers a verifier's failing case as a file to paste.
