@@ -3,10 +3,7 @@ package verifier
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,24 +28,9 @@ var (
 // secondOpinionShare is the part of the budget that is kept back for second opinions.
 const secondOpinionShare = 0.25
 
-// Subject is an artifact as the model is shown it. It holds no source and no word of the author's but the spec.
-type Subject struct {
-	Spec        string
-	Description string // how to call it
-	// Digests are of every file that touches the artifact. The model does not see them.
-	Digests map[string]string
-}
-
-// key changes whenever asking the model again could find something new.
-func (s *Subject) key(settings config.Verifier) string {
-	data, _ := json.Marshal([]any{s.Spec, s.Digests, settings, examinePrompt}) // strings and finite numbers always encode
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
-}
-
 // Examination is Claude Code's work on one artifact.
 type Examination struct {
-	Subject  Subject
+	Subject  *Subject
 	Settings config.Verifier
 	Docket   *Docket
 	Earlier  *Record // from the last run; never nil
@@ -125,7 +107,7 @@ func (e *Examination) propose(ctx context.Context, proposed []*cases.Case) ([]*T
 	}
 	for i, t := range trials {
 		// The same case may come again with a better quote.
-		if review := t.Row.Review; review != nil && review.Unquoted && quotes(e.Subject.Spec, proposed[i].Quote) {
+		if review := t.Row.Review; review != nil && review.Unquoted && quotes(e.Subject.spec, proposed[i].Quote) {
 			t.Row.Case, review.Unquoted, review.Pending = proposed[i], false, true
 		}
 		if !slices.Contains(e.proposed, t) {

@@ -3,13 +3,11 @@ package verifier
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -106,21 +104,24 @@ func (m Memory) clone() Memory {
 	return copied
 }
 
-// Encode returns the memory as base64 of at most limit bytes, if the names of
-// its artifacts allow. It gives up passing cases first, which costs a model call;
+// Encode returns the memory in at most limit bytes, if the names of its
+// artifacts allow. It gives up passing cases first, which costs a model call;
 // then failures that only warned; and last the largest caught cases, which it lists as lost.
-func (m Memory) Encode(limit int) string {
+func (m Memory) Encode(limit int) []byte {
+	if len(m) == 0 {
+		return nil
+	}
 	m = m.clone()
 	for _, shed := range []func(*Record) bool{(*Record).shedPassed, (*Record).shedWarnings, (*Record).shedCaught} {
 		for more := true; more; {
-			if text, size := m.encode(); len(text) <= limit && size <= maxMemoryBytes {
-				return text
+			if data, size := m.encode(); len(data) <= limit && size <= maxMemoryBytes {
+				return data
 			}
 			more = slices.ContainsFunc(m.largestFirst(), shed)
 		}
 	}
-	text, _ := m.encode()
-	return text
+	data, _ := m.encode()
+	return data
 }
 
 func (m Memory) largestFirst() []*Record {
@@ -172,19 +173,22 @@ func (r *Record) shedCaught() bool {
 	return len(sizes) > 0
 }
 
-func (m Memory) encode() (text string, size int) {
+func (m Memory) encode() (compressed []byte, size int) {
 	data, _ := json.Marshal(m) // strings and numbers always encode
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	_, _ = zip.Write(data) // a buffer takes everything
 	_ = zip.Close()
-	return base64.StdEncoding.EncodeToString(packed.Bytes()), len(data)
+	return packed.Bytes(), len(data)
 }
 
 // DecodeMemory reads what Encode wrote. Each case gets the checks that a case file gets.
-func DecodeMemory(text string) (Memory, error) {
+func DecodeMemory(data []byte) (Memory, error) {
+	if len(data) == 0 {
+		return Memory{}, nil
+	}
 	var m Memory
-	zip, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
+	zip, err := gzip.NewReader(bytes.NewReader(data))
 	if err == nil {
 		err = json.NewDecoder(io.LimitReader(zip, maxMemoryBytes)).Decode(&m)
 	}

@@ -56,7 +56,7 @@ func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD floa
 		return "Recorded. You are done.", nil
 	}
 	usage, err := claude.converse(ctx, &conversation{
-		system: predictPrompt, prompt: question(e.Subject.Spec, c),
+		system: predictPrompt, prompt: question(e.Subject.spec, c),
 		tools: []tool{{name: "predict", description: "Record what the command must produce.", schema: predictSchema, call: record}},
 		unfinished: func() string {
 			if predicted == nil {

@@ -30,7 +30,7 @@ func (e *Examination) tools() []tool {
 	}, {
 		name: "describe_artifact", description: "Learn the artifact's files and how to call it.",
 		schema: `{"type": "object", "properties": {}}`,
-		call:   func(context.Context, []byte) (string, error) { return e.Subject.Description, nil },
+		call:   func(context.Context, []byte) (string, error) { return e.Subject.description, nil },
 	}, {
 		name: "run_cases", description: "Execute cases against the artifact, and record each result for good. Send several at once.",
 		schema: runCasesSchema,
@@ -47,7 +47,7 @@ func (e *Examination) readSpec(_ context.Context, arguments []byte) (string, err
 	if err := decodeArguments(arguments, &asked); err != nil {
 		return "", err
 	}
-	pages, page := paginate(e.Subject.Spec), max(asked.Page, 1)
+	pages, page := paginate(e.Subject.spec), max(asked.Page, 1)
 	switch {
 	case page > len(pages):
 		return "", refusal(fmt.Sprintf("the last page is %d", len(pages)))

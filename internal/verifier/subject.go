@@ -1,0 +1,85 @@
+package verifier
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// The most files and sample commands that a description lists.
+const (
+	maxListedFiles    = 60
+	maxListedCommands = 5
+)
+
+// Subject is an artifact as the model is shown it: its spec and how to call it, and none of its source.
+type Subject struct {
+	spec        string
+	description string
+	digests     map[string]string // of every file that touches the artifact
+}
+
+// NewSubject describes an artifact. commands are some that its other cases run.
+func NewSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, commands []string) (*Subject, error) {
+	digests, err := files.Digests(files.Select(func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }))
+	if err != nil {
+		return nil, err
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "Artifact: %s\nCases run under bash at the project's root. The spec's own examples start in the folder %q.\n", a.Name, path.Dir(a.Spec))
+	if a.Build != "" {
+		fmt.Fprintf(&b, "It has already been built, with: %s\n", a.Build)
+	}
+	if a.Run != "" {
+		fmt.Fprintf(&b, "Call it like this, with a value for each {name}: %s\n", a.Run)
+	}
+
+	b.WriteString("\nIts files:\n")
+	own := files.Select(a.Paths.Match)
+	for _, name := range own[:min(len(own), maxListedFiles)] {
+		fmt.Fprintf(&b, "- %s%s\n", name, howItStarts(files, name))
+	}
+	if more := len(own) - maxListedFiles; more > 0 {
+		fmt.Fprintf(&b, "- and %d more\n", more)
+	}
+
+	if commands = slices.Compact(commands); len(commands) > 0 {
+		b.WriteString("\nCommands that its other cases run:\n")
+	}
+	for _, command := range commands[:min(len(commands), maxListedCommands)] {
+		fmt.Fprintf(&b, "$ %s\n", clip(strings.TrimSpace(command), maxShownBytes))
+	}
+	return &Subject{spec: spec, description: b.String(), digests: digests}, nil
+}
+
+func howItStarts(files *snapshot.Snapshot, name string) string {
+	r, mode, err := files.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer r.Close()
+	if mode == snapshot.Executable {
+		return " (executable)"
+	}
+	const longestShebang = 80
+	if line, _ := bufio.NewReader(io.LimitReader(r, longestShebang)).ReadString('\n'); strings.HasPrefix(line, "#!") {
+		return " (not executable; starts with " + strings.TrimSpace(line) + ")"
+	}
+	return ""
+}
+
+// key changes whenever asking the model again could find something new.
+func (s *Subject) key(settings config.Verifier) string {
+	data, _ := json.Marshal([]any{s.spec, s.digests, settings, examinePrompt}) // strings and finite numbers always encode
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
