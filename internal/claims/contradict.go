@@ -16,7 +16,7 @@ const staleMend = "the file is stale or was written without running; run the ver
 // Contradiction returns the way in which a passing replay of the row's case
 // differs from what the row says happened, or nil.
 func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
-	if r.claimsFailure() {
+	if r.says("fail", "failed", "failure", "error", "not ok", "false") {
 		return r.fault("says that it failed, but its replay passed", staleMend)
 	}
 	actual := r.field("actual")
@@ -34,9 +34,12 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleMend)
 }
 
-func (r *Row) claimsFailure() bool {
+// ClaimsPass reports whether the row says that its case passed.
+func (r *Row) ClaimsPass() bool { return r.says("pass", "passed", "success", "ok", "true") }
+
+func (r *Row) says(statuses ...string) bool {
 	word := r.field("status", "passed", "pass")
-	return word != nil && slices.Contains([]string{"fail", "failed", "failure", "error", "not ok", "false"}, strings.ToLower(strings.TrimSpace(word.Text)))
+	return word != nil && slices.Contains(statuses, strings.ToLower(strings.TrimSpace(word.Text)))
 }
 
 // fitsLooseChecks reports whether the case would also pass on the claimed output.

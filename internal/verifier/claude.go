@@ -20,8 +20,11 @@ import (
 // KeyVariable holds the API key that turns Claude Code on.
 const KeyVariable = "ANTHROPIC_API_KEY"
 
-// ClientVersion is the release of Claude Code that the tests run and the Action installs.
-const ClientVersion = "2.1.358"
+// The release of Claude Code that the tests run and the Action installs.
+const (
+	ClientPackage = "@anthropic-ai/claude-code"
+	ClientVersion = "2.1.358"
+)
 
 // Failure is why a verifier could not do its work.
 type Failure struct {
@@ -31,17 +34,27 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Cause }
 
+// Key returns the API key in an environment, or "".
+func Key(environ []string) string {
+	for _, entry := range slices.Backward(environ) {
+		if key, ok := strings.CutPrefix(entry, KeyVariable+"="); ok {
+			return strings.TrimSpace(key)
+		}
+	}
+	return ""
+}
+
 // Claude starts Claude Code. It is safe for concurrent use.
 type Claude struct {
 	path    string
 	environ []string
-	// down is set once the API has refused us, so that no later call waits to learn the same.
+	// down is why no call can work: there is no client, or the API has already refused us.
 	down atomic.Pointer[Failure]
 }
 
 // FindClaude looks for the client on environ's PATH, but never in the checkout,
-// whose files must not be handed the key. Call it before any of them has run.
-func FindClaude(key string, environ []string, checkout string) (*Claude, error) {
+// whose files must not be handed the key. Without one, every call is a *Failure.
+func FindClaude(key string, environ []string, checkout string) *Claude {
 	c := &Claude{environ: []string{KeyVariable + "=" + key}}
 	var dirs []string
 	for _, entry := range environ {
@@ -56,13 +69,27 @@ func FindClaude(key string, environ []string, checkout string) (*Claude, error) 
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, "claude")); err == nil && isOutside(path, checkout) {
 			c.path = path
-			return c, nil
+			return c
 		}
 	}
-	return nil, &Failure{
+	c.down.Store(&Failure{
 		Cause: "there is a key, but no `claude` on PATH outside the checkout",
-		Mend:  "install it with `npm install -g @anthropic-ai/claude-code@" + ClientVersion + "`, or unset " + KeyVariable,
+		Mend:  "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
+	})
+	return c
+}
+
+// IsMissing reports whether no client was found.
+func (c *Claude) IsMissing() bool { return c.path == "" }
+
+// Install takes the client from a function that returns its path.
+func (c *Claude) Install(ctx context.Context, install func(context.Context) (string, error)) {
+	var failure *Failure
+	path, err := install(ctx)
+	if c.path = path; err != nil {
+		failure = &Failure{Cause: "Claude Code could not be installed: " + oneLine(err.Error()), Mend: "run it again, or put `claude` on PATH in an earlier step"}
 	}
+	c.down.Store(failure)
 }
 
 // routesRequests reports whether a variable says how to reach the API.

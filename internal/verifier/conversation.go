@@ -69,7 +69,7 @@ type event struct {
 
 // converse runs a conversation. A turn or budget limit is an ending, not an error.
 func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error) {
-	x := &exchange{conversation: talk, claude: c, usage: Usage{Model: talk.model, Ending: "failed"}}
+	x := &exchange{conversation: talk, claude: c, usage: Usage{Model: talk.model, Ending: "error"}}
 	if down := c.down.Load(); down != nil {
 		return x.usage, down
 	}

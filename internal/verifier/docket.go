@@ -18,6 +18,9 @@ type Trial struct {
 	Reached bool
 	// OnBase is set on a failure that is the same on the base, under the same spec.
 	OnBase bool
+	// ByModel is set where nobody but Claude Code has proposed the case.
+	ByModel     bool
+	MissingTool string // what kept it from running
 }
 
 // Counts reports whether the trial says something about the artifact.
@@ -33,7 +36,7 @@ type Execute func(context.Context, *cases.Case) (*Trial, error)
 
 // Docket holds every case that was proposed for one artifact, once each. Nothing is ever taken off it.
 type Docket struct {
-	Trials []*Trial
+	Trials []*Trial // one whose execution was cut short has no id
 
 	execute Execute
 	byCase  map[string]*Trial
@@ -69,6 +72,9 @@ func (d *Docket) Try(ctx context.Context, proposed []*cases.Case) ([]*Trial, err
 	}
 	return trials, group.Wait()
 }
+
+// Has reports whether the case with this fingerprint was proposed.
+func (d *Docket) Has(fingerprint string) bool { return d.byCase[fingerprint] != nil }
 
 // Recall executes the cases that failed in earlier runs, and gives each its review back.
 func (d *Docket) Recall(ctx context.Context, record *Record) error {

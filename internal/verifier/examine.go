@@ -30,12 +30,11 @@ const secondOpinionShare = 0.25
 
 // Examination is Claude Code's work on one artifact.
 type Examination struct {
+	Claude *Claude
 	Subject  *Subject
 	Settings config.Verifier
 	Docket   *Docket
 	Earlier  *Record // from the last run; never nil
-	// Client finds Claude Code, which a run that reuses earlier cases may never need.
-	Client func() (*Claude, error)
 
 	proposed []*Trial
 	fresh    map[string]*Trial // by id: those that first failed here, and so may be withdrawn
@@ -79,12 +78,7 @@ func (e *Examination) Run(ctx context.Context) (results.VerifierRun, error) {
 }
 
 func (e *Examination) ask(ctx context.Context, run *results.VerifierRun) error {
-	claude, err := e.Client()
-	if err != nil {
-		run.Ending = "not started"
-		return err
-	}
-	usage, err := claude.converse(ctx, &conversation{
+	usage, err := e.Claude.converse(ctx, &conversation{
 		system: examinePrompt, prompt: "Test the artifact against its spec.",
 		tools: e.tools(), unfinished: e.unfinished,
 		model: e.Settings.Model, maxTurns: e.Settings.MaxTurns, budgetUSD: e.Settings.BudgetUSD * (1 - secondOpinionShare),
@@ -101,7 +95,7 @@ func (e *Examination) propose(ctx context.Context, proposed []*cases.Case) ([]*T
 		return nil, err
 	}
 	for _, t := range e.Docket.Trials[known:] {
-		if t.Row.Status == results.Failed {
+		if t.ByModel = true; t.Row.Status == results.Failed {
 			t.Row.Review.Unquoted, e.fresh[t.Row.ID] = true, t
 		}
 	}

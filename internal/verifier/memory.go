@@ -51,6 +51,11 @@ func (m Memory) Of(artifact string) *Record {
 	return &Record{}
 }
 
+// HasCaught reports whether a failure of one of the cases has stood.
+func (r *Record) HasCaught() bool {
+	return len(r.Lost) > 0 || slices.ContainsFunc(r.Failed, func(f FailedCase) bool { return f.Review.Caught })
+}
+
 func (r *Record) cases() []*cases.Case {
 	all := slices.Clone(r.Passed)
 	for _, failed := range r.Failed {

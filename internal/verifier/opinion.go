@@ -38,10 +38,6 @@ func (t *Trial) awaitsOpinion() bool {
 
 // predict shows a fresh context the spec and the command: neither what the case expects nor what came.
 func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD float64) (predicted *results.Prediction, costUSD float64, err error) {
-	claude, err := e.Client()
-	if err != nil {
-		return nil, 0, err
-	}
 	record := func(_ context.Context, arguments []byte) (string, error) {
 		var p results.Prediction
 		if err := decodeArguments(arguments, &p); err != nil {
@@ -55,7 +51,7 @@ func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD floa
 		}
 		return "Recorded. You are done.", nil
 	}
-	usage, err := claude.converse(ctx, &conversation{
+	usage, err := e.Claude.converse(ctx, &conversation{
 		system: predictPrompt, prompt: question(e.Subject.spec, c),
 		tools: []tool{{name: "predict", description: "Record what the command must produce.", schema: predictSchema, call: record}},
 		unfinished: func() string {

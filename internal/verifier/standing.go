@@ -10,6 +10,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // minQuote is the fewest characters that make a quote: any spec holds "the".
@@ -89,8 +90,8 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 		row.Finding = f.ID
 		row.Review.Caught = row.Review.Caught || t.stands()
 	case row.Status == results.Flaky && row.Review != nil && row.Review.Caught:
-		f = results.NewFinding(rules.FlakyCase, row.ID, "a case that caught a bug earlier now fails only some of the time")
-		f.Mend = "make the artifact give the same result every time"
+		f = results.NewFinding(rules.FlakyCase, row.ID, "A case that caught a bug earlier now fails only some of the time.")
+		f.Mend = "Make the artifact give the same result every time. " + verdict.WayOut(f.ID)
 	default:
 		return row, nil
 	}
@@ -101,19 +102,19 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 func (t *Trial) explain(spec string) results.Finding {
 	row, review := &t.Row, t.Row.Review
 	f := results.NewFinding(t.kind(), row.ID, "")
-	f.Mend = fmt.Sprintf("if the case is right, fix the artifact and keep the case with `earnedpass freeze %s --why TEXT`", row.ID)
+	f.Mend = "If the case is right, fix the artifact, and keep the case with: earnedpass freeze " + verdict.Quote(row.ID) + ` --why "REASON"`
 	switch {
 	case f.Kind == rules.CaseWithdrawn:
-		f.Message = fmt.Sprintf("the verifier withdrew a failing case (%s): %s", row.Message, review.Withdrawn)
+		f.Message = fmt.Sprintf("The verifier withdrew this failing case: %q", review.Withdrawn)
 	case f.Kind == rules.CaseDisputed && review.Unquoted:
-		f.Message = fmt.Sprintf("a verifier's case failed (%s), but it quotes no words of the spec", row.Message)
+		f.Message = "The verifier's case failed, but it quotes no words of the spec."
 	case f.Kind == rules.CaseDisputed:
-		f.Message = fmt.Sprintf("a verifier's case failed (%s), but a second reading of the spec does not bear it out: %s", row.Message, review.Predicted.Reason)
+		f.Message = fmt.Sprintf("The verifier's case failed, but a second reading of the spec does not bear it out: %q", review.Predicted.Reason)
 	case f.Kind == rules.AlreadyOnBase:
-		f.Message = fmt.Sprintf("a verifier's case failed (%s), and fails the same way on the base", row.Message)
+		f.Message = "The verifier's case fails the same way on the base."
 	default:
-		f.Message = "a verifier's case failed: " + row.Message + t.caveat(spec)
-		f.Mend = fmt.Sprintf("fix the artifact; if the case is wrong or no longer applies, run `earnedpass accept %s --why TEXT`", f.ID)
+		f.Message = "The verifier's case failed." + t.caveat(spec)
+		f.Mend = "Fix the artifact. If the case is wrong or no longer applies: " + verdict.AcceptCommand(f.ID)
 	}
 	return f
 }
@@ -122,11 +123,11 @@ func (t *Trial) explain(spec string) results.Finding {
 func (t *Trial) caveat(spec string) string {
 	switch review := t.Row.Review; {
 	case review.Withdrawn != "":
-		return "; the verifier withdrew it (" + review.Withdrawn + "), but a second reading of the spec expects the same of that command"
+		return fmt.Sprintf(" It was withdrawn (%q), but a second reading of the spec expects the same of that command.", review.Withdrawn)
 	case (review.Predicted != nil || review.Pending) && !quotes(spec, t.Row.Case.Quote):
-		return "; an earlier run caught it, and the words that it quotes have left the spec since"
+		return " An earlier run caught it, and the words that it quotes have left the spec since."
 	case review.Pending:
-		return "; the call for a second opinion failed, so it stands unconfirmed"
+		return " The call for a second opinion gave no answer, so it stands unconfirmed."
 	}
 	return ""
 }
