@@ -7,6 +7,7 @@ package claims
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 
@@ -23,19 +24,17 @@ type File struct {
 
 // Read reads the file at path, which errors call name.
 func Read(path, name string) (*File, error) {
-	data, err := input.ReadFile(path, name, input.MaxResultsBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, Missing(name)
+	switch info, err := os.Lstat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &input.Error{File: name, Problem: "there is no such file", Mend: "have the verifier run its cases and write them there"}
+	case err == nil && info.Mode()&fs.ModeSymlink != 0:
+		return nil, &input.Error{File: name, Problem: "this is a link, which is never followed", Mend: "name the file itself"}
 	}
+	data, err := input.ReadFile(path, name, input.MaxResultsBytes)
 	if err != nil {
 		return nil, err
 	}
 	return Parse(name, data)
-}
-
-// Missing is the refusal of a results file that was never written.
-func Missing(name string) *input.Error {
-	return &input.Error{File: name, Problem: "there is no such file", Mend: "have the verifier run its cases and write them there"}
 }
 
 // Parse reads an object with `cases`, `results` or `tests`, a list, one row, or

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ func (a *App) gateCommand() *cobra.Command {
 
 FILE is results.json at the root unless you name another. It is left as it is.`,
 		Example: `  earnedpass gate
-  earnedpass gate agent-results.jsonl --base origin/main --results results.json`,
+  earnedpass gate agent.jsonl --base origin/main --results results.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := results.DefaultFile
@@ -27,6 +28,13 @@ FILE is results.json at the root unless you name another. It is left as it is.`,
 			// An unset variable in a script would otherwise turn the gate off.
 			if file == "" {
 				return errors.New("FILE is empty; name the results file, or leave it out for results.json")
+			}
+			root, err := a.root()
+			if err != nil {
+				return err
+			}
+			if theirs, ours := (results.File{Root: root, Name: file}), (results.File{Root: root, Name: flags.results}); theirs.Path() == ours.Path() {
+				return fmt.Errorf("--results would overwrite %s, which is the file to check; name another", file)
 			}
 			return a.verify(cmd, flags, file)
 		},

@@ -15,6 +15,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
+	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
 // Options says what to verify.
@@ -27,6 +28,7 @@ type Options struct {
 	Gate      string       // someone else's results file, which is then required
 	Shard     *results.Shard
 	Plant     bool // plant a sample of defects on the changed lines
+	Verifier  VerifierOptions
 	Scope     plan.Scope
 	Environ   []string
 	Progress  Progress // may be nil
@@ -49,6 +51,8 @@ type Session struct {
 	Sandbox *sandbox.Sandbox
 	OnHead  *runner.Runner
 	OnBase  *runner.Runner // nil without a base
+
+	claude *verifier.Claude // nil unless Claude Code is the verifier
 }
 
 // Open works out the change and its plan. It runs none of the project's code.
@@ -67,6 +71,7 @@ func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 	if s.Plan, err = plan.Build(s.Change, s.Scope); err != nil {
 		return nil, err
 	}
+	s.findClaude(ctx)
 	box := sandbox.Options{Root: s.Root, Share: s.Plan.Share, PassEnv: s.Plan.PassEnv, Environ: s.Environ}
 	for _, name := range []string{s.Results, s.Gate} {
 		if name != "" {

@@ -55,6 +55,7 @@ func gather(ctx context.Context, opts Options, r *results.Results) (err error) {
 		s.listWork,
 		s.runCases,
 		s.runSuites,
+		s.runVerifiers,
 	} {
 		if err := step(ctx, r); err != nil {
 			return err

@@ -50,14 +50,14 @@ func readClaims(tree *sandbox.Tree, written string) (*claims.File, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("it did not write " + resultsName)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a regular file", resultsName)
+	var data []byte
+	if err == nil {
+		defer f.Close()
+		data, err = io.ReadAll(io.LimitReader(f, input.MaxResultsBytes+1))
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, input.MaxResultsBytes+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading %s: %w", resultsName, err)
+		return nil, errors.New(resultsName + " is not a regular file that can be read")
 	case len(data) > input.MaxResultsBytes:
 		return nil, input.TooLarge(resultsName, input.MaxResultsBytes)
 	}

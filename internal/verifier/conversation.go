@@ -56,12 +56,13 @@ type event struct {
 	Model string
 	Tools []string
 
+	Message struct{ ID, Model string }
+
 	RetryDelayMS float64 `json:"retry_delay_ms"`
 	ErrorStatus  int     `json:"error_status"`
 
 	IsError        bool    `json:"is_error"`
 	APIErrorStatus int     `json:"api_error_status"`
-	NumTurns       int     `json:"num_turns"`
 	TotalCostUSD   float64 `json:"total_cost_usd"`
 	Result         string
 	Errors         []string
@@ -100,6 +101,7 @@ type exchange struct {
 	toClient *json.Encoder
 
 	usage        Usage
+	lastReply    string
 	refusedStops int
 	waited       time.Duration
 }
@@ -160,8 +162,9 @@ func (x *exchange) handle(ctx context.Context, e *event) error {
 	switch {
 	case e.Type == "control_request":
 		return x.answer(ctx, e)
-	case e.Type == "assistant":
-		x.waited = 0
+	case e.Type == "assistant" && e.Message.ID != x.lastReply && e.Message.Model != "<synthetic>":
+		// Not the client's num_turns, which counts tool results, while its limit counts replies.
+		x.usage.Turns, x.lastReply, x.waited = x.usage.Turns+1, e.Message.ID, 0
 	case e.Type == "result":
 		return x.finish(e)
 	case e.Subtype == "init":
@@ -213,8 +216,7 @@ func (x *exchange) answer(ctx context.Context, e *event) error {
 }
 
 func (x *exchange) finish(e *event) error {
-	// At its limit the client also counts the turn that it did not take.
-	x.usage.Turns, x.usage.CostUSD = min(e.NumTurns, x.maxTurns), e.TotalCostUSD
+	x.usage.CostUSD = e.TotalCostUSD
 	switch {
 	case e.Subtype == "error_max_turns":
 		x.usage.Ending = "turn limit"

@@ -30,7 +30,7 @@ const secondOpinionShare = 0.25
 
 // Examination is Claude Code's work on one artifact.
 type Examination struct {
-	Claude *Claude
+	Claude   *Claude
 	Subject  *Subject
 	Settings config.Verifier
 	Docket   *Docket

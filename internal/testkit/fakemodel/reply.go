@@ -16,6 +16,7 @@ type Reply struct {
 	Calls        []ToolCall
 	OutputTokens int // what the reply is billed for; 10 if unset
 	Status       int // an HTTP error to send instead
+	RetryAfter   int // with Status, in seconds
 }
 
 // ToolCall is one use of a tool. Input is anything that encodes as a JSON object.
@@ -43,6 +44,9 @@ func Fail(status int) Step {
 }
 
 func (r Reply) write(w http.ResponseWriter, request *Request, serial int) {
+	if r.RetryAfter > 0 {
+		w.Header().Set("Retry-After", fmt.Sprint(r.RetryAfter))
+	}
 	if r.Status != 0 {
 		writeError(w, r.Status)
 		return
