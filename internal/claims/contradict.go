@@ -16,7 +16,7 @@ const staleMend = "the file is stale or was written without running; run the ver
 // Contradiction returns the way in which a passing replay of the row's case
 // differs from what the row says happened, or nil.
 func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
-	if r.says("fail", "failed", "failure", "error", "not ok", "false") {
+	if r.ClaimsFailure() {
 		return r.fault("says that it failed, but its replay passed", staleMend)
 	}
 	actual := r.field("actual")
@@ -36,6 +36,11 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 
 // ClaimsPass reports whether the row says that its case passed.
 func (r *Row) ClaimsPass() bool { return r.says("pass", "passed", "success", "ok", "true") }
+
+// ClaimsFailure reports whether the row says that its case failed.
+func (r *Row) ClaimsFailure() bool {
+	return r.says("fail", "failed", "failure", "error", "not ok", "false")
+}
 
 func (r *Row) says(statuses ...string) bool {
 	word := r.field("status", "passed", "pass")

@@ -88,6 +88,7 @@ Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
 	_ = root.MarkPersistentFlagDirname("directory")
 	root.AddCommand(
 		a.acceptCommand(),
+		a.caseCommand(),
 		a.gateCommand(),
 		a.reportCommand(),
 		a.runCommand(),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Create writes a new file below root, whole or not at all. If the name is
@@ -17,6 +18,11 @@ func Create(root *os.Root, name string, data []byte) error {
 // Replace writes a file below root, whole or not at all, over whatever has the name.
 func Replace(root *os.Root, name string, data []byte) error {
 	return place(root, name, data, root.Rename)
+}
+
+// IsDraft reports whether a path is that of a file that Create or Replace has yet to put in place.
+func IsDraft(name string) bool {
+	return strings.HasSuffix(name, ".tmp") && strings.HasPrefix(filepath.Base(name), ".earnedpass-")
 }
 
 func place(root *os.Root, name string, data []byte, publish func(from, to string) error) error {

@@ -140,10 +140,7 @@ func (h *hearing) sortClaims(file *claims.File, usual *plan.Artifact) (byArtifac
 	if err := file.Stale(h.on.Files()); err != nil {
 		faults = append(faults, err)
 	}
-	configs := make([]*config.Artifact, len(h.Plan.Artifacts))
-	for i, a := range h.Plan.Artifacts {
-		configs[i] = &a.Artifact
-	}
+	configs := h.ArtifactConfigs()
 	byArtifact = map[*plan.Artifact][]claim{}
 	for i, row := range file.Rows {
 		if row.IsRecord() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/change"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/ledger"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/runner"
@@ -29,6 +30,7 @@ type Options struct {
 	Shard     *results.Shard
 	Plant     bool // plant a sample of defects on the changed lines
 	Verifier  VerifierOptions
+	Seal      bool // mark the written rows as executed here, for Claude Code's hook
 	Scope     plan.Scope
 	Environ   []string
 	Progress  Progress // may be nil
@@ -73,7 +75,7 @@ func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 	}
 	s.findClaude(ctx)
 	box := sandbox.Options{Root: s.Root, Share: s.Plan.Share, PassEnv: s.Plan.PassEnv, Environ: s.Environ}
-	for _, name := range []string{s.Results, s.Gate} {
+	for _, name := range []string{s.Results, s.Gate, ledger.Find(s.Environ).Dir} {
 		if name != "" {
 			box.Hide = append(box.Hide, s.File(name).Path())
 		}
@@ -143,6 +145,7 @@ func (s *Session) omitResults() {
 		names = append(names, results.DefaultFile)
 	}
 	s.Change.Omit(names...)
+	s.Change.OmitUntracked(input.IsDraft) // another process may be writing its results
 }
 
 // NewResults starts the record of a run.

@@ -33,6 +33,9 @@ func Verify(ctx context.Context, opts Options) *results.Results {
 		Faulted(r, err)
 	}
 	if opts.Results != "" {
+		if opts.Seal {
+			_, _ = seal(opts.Environ, root, r) // without a home the rows go unsealed, which only the hook minds
+		}
 		if err := file.Write(r); err != nil {
 			return Faulted(r, err)
 		}

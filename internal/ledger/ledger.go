@@ -1,0 +1,68 @@
+// Package ledger is what this program keeps on a developer's machine, outside
+// every checkout: the key that seals rows, and a record of each verifier at work.
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Ledger is one user's folder of state.
+type Ledger struct {
+	Dir string // "" where the environment names no home
+}
+
+// Find returns the ledger that an environment names. It touches no file.
+func Find(environ []string) Ledger {
+	if state := lookup(environ, "XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return Ledger{filepath.Join(state, "earnedpass")}
+	}
+	if home := lookup(environ, "HOME"); filepath.IsAbs(home) {
+		return Ledger{filepath.Join(home, ".local", "state", "earnedpass")}
+	}
+	return Ledger{}
+}
+
+func lookup(environ []string, name string) string {
+	for _, entry := range slices.Backward(environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// open returns a folder of the ledger, which it makes if need be.
+func (l Ledger) open(name string) (*os.Root, error) {
+	if l.Dir == "" {
+		return nil, errors.New("neither HOME nor XDG_STATE_HOME is set")
+	}
+	dir := filepath.Join(l.Dir, name)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set XDG_STATE_HOME to a folder that can be written", err)
+	}
+	return os.OpenRoot(dir)
+}
+
+// Lock waits until no other process is rewriting the project's results. It locks
+// the project's folder itself, and so needs no home and leaves no file.
+func Lock(root string) (unlock func(), err error) {
+	dir, err := os.Open(root)
+	if err != nil {
+		return nil, fmt.Errorf("locking the project: %w", err)
+	}
+	for {
+		switch err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); {
+		case err == nil:
+			return func() { dir.Close() }, nil
+		case !errors.Is(err, syscall.EINTR):
+			dir.Close()
+			return nil, fmt.Errorf("locking %s: %w", root, err)
+		}
+	}
+}
