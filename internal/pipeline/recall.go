@@ -7,11 +7,17 @@ import (
 
 // Recall reads results files, merges them, and settles the verdict again from
 // their rows. It runs nothing. A file that cannot be read is missing evidence.
-func Recall(root string, names []string) *results.Results {
+// So is one that vet refuses, if vet is not nil.
+func Recall(root string, names []string, vet func(results.File, *results.Results) error) *results.Results {
 	var parts []*results.Results
 	var refusals []results.Finding
 	for _, name := range names {
-		if part, err := (results.File{Root: root, Name: name}).Read(); err != nil {
+		file := results.File{Root: root, Name: name}
+		part, err := file.Read()
+		if err == nil && vet != nil {
+			err = vet(file, part)
+		}
+		if err != nil {
 			refusals = append(refusals, verdict.Refused(name, err.Error()).Findings...)
 		} else {
 			parts = append(parts, part)

@@ -33,7 +33,8 @@ type Options struct {
 	Seal      bool // mark the written rows as executed here, for Claude Code's hook
 	Scope     plan.Scope
 	Environ   []string
-	Progress  Progress // may be nil
+	Progress  Progress               // may be nil
+	Amend     func(*results.Results) // if set, Verify calls it on the settled results before it writes them
 }
 
 // Progress is told how far a run has come.

@@ -32,6 +32,9 @@ func Verify(ctx context.Context, opts Options) *results.Results {
 	default:
 		Faulted(r, err)
 	}
+	if opts.Amend != nil {
+		opts.Amend(r)
+	}
 	if opts.Results != "" {
 		if opts.Seal {
 			_, _ = seal(opts.Environ, root, r) // without a home the rows go unsealed, which only the hook minds

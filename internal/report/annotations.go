@@ -23,6 +23,9 @@ type Annotation struct {
 	Message string
 }
 
+// Markdown renders the annotation for a review comment.
+func (a Annotation) Markdown() string { return code(a.Title) + "\n\n" + fenced("text", a.Message) }
+
 // The runner cuts a log annotation at 4096 characters.
 const annotationBytes = 4000
 

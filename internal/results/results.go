@@ -46,7 +46,8 @@ type Results struct {
 	Verdict     Verdict `json:"verdict"`
 	Base        string  `json:"base,omitempty"`
 	Head        string  `json:"head,omitempty"`
-	Dir         string  `json:"dir,omitempty"` // the root's path in its repository; other paths are from the root
+	PullHead    string  `json:"pull_head,omitempty"` // a pull request's own head, where Head is its test merge commit
+	Dir         string  `json:"dir,omitempty"`       // the root's path in its repository; other paths are from the root
 	Confinement string  `json:"confinement"`
 	Skipped     string  `json:"skipped,omitempty"` // why there was nothing to verify
 	Fault       *Fault  `json:"error,omitempty"`

@@ -1,0 +1,46 @@
+name: earnedpass
+description: Verify a pull request's changed artifacts by executing them, and post each failing case.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  github_token:
+    description: Posts the check run and the comments, and fetches the base commit.
+    default: ${{ github.token }}
+  anthropic_api_key:
+    description: Turns the Claude Code verifier on.
+  mode:
+    description: verify; gate, which also requires and replays an earlier step's results; or report, which posts existing results and runs nothing.
+    default: verify
+  results:
+    description: The results file, from working_directory. verify writes it and gate reads it. In report mode it is a glob.
+    default: results.json
+  name:
+    description: Tells this instance's comment from another's. The check run is called "NAME report".
+    default: earnedpass
+  comment:
+    description: summary keeps one comment up to date; inline adds a review comment for each failing case; off posts neither.
+    default: summary
+  advisory:
+    description: Report everything, but exit 0 and conclude neutral.
+    default: "false"
+  working_directory:
+    description: The project's folder in the workspace.
+    default: .
+  shard:
+    description: I/N runs one part of the work and posts nothing. A later job merges the parts in report mode.
+
+outputs:
+  verdict:
+    description: PASS, SKIPPED, FAIL, UNVERIFIED or ERROR.
+  passed:
+    description: How many cases passed.
+  failed:
+    description: How many cases failed.
+  results:
+    description: The results file, from the workspace.
+
+runs:
+  using: docker
+  image: Dockerfile

@@ -1,0 +1,121 @@
+// Package action is the GitHub Action: inputs and an event in, a report and an exit status out.
+package action
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/publish"
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+// job is one run of the Action.
+type job struct {
+	environ []string
+	runner  *runner
+	secrets *secrets
+	in      inputs
+	event   event
+
+	github *publish.Client // nil where nothing can be posted
+	sticky *publish.Sticky // nil where there is no comment to keep
+	// previous is what our last run left in the comment. It is read before any of the change's code runs.
+	previous publish.State
+}
+
+// Run carries out the Action, and returns the step's exit status.
+func Run(ctx context.Context, environ []string, log io.Writer) int {
+	j := &job{environ: environ, secrets: findSecrets(environ)}
+	j.runner = newRunner(environ, log, j.secrets)
+	inputErr, eventErr := j.in.read(j.runner), j.event.read(j.runner)
+	j.connect(ctx)
+
+	r := j.obtain(ctx, cmp.Or(inputErr, eventErr, j.event.permits(j.in.mode)))
+	j.secrets.maskResults(r)
+	j.deliver(ctx, r)
+	if j.in.advisory {
+		return 0
+	}
+	return r.ExitCode()
+}
+
+// obtain returns the results to report. A fault is one of them, so that it replaces an older pass.
+func (j *job) obtain(ctx context.Context, fault error) *results.Results {
+	root, err := j.in.root(j.event.workspace)
+	fault = cmp.Or(fault, err)
+	if j.in.mode == modeReport {
+		if fault != nil {
+			return faulted(fault)
+		}
+		return j.collect(ctx, root)
+	}
+
+	file := results.File{Root: root, Name: j.in.results}
+	writes := j.in.mode == modeVerify && root != ""
+	if writes {
+		defer keepOwner(file.Path())()
+	}
+	if fault == nil {
+		var r *results.Results
+		if r, fault = j.verify(ctx, root); fault == nil {
+			return r
+		}
+	}
+	r := faulted(fault)
+	j.label(r)
+	// A later job may post this file, which must not be an older run's or one that the change committed.
+	if writes && file.CheckReplaceable() == nil {
+		j.runner.warn(file.Write(r))
+	}
+	return r
+}
+
+func (j *job) verify(ctx context.Context, root string) (*results.Results, error) {
+	checkout, err := j.openCheckout(ctx, root)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.close()
+	opts := pipeline.Options{
+		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
+		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(),
+		Amend: func(r *results.Results) {
+			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
+			j.label(r)
+		},
+	}
+	if j.in.mode == modeGate {
+		opts.Results, opts.Gate = "", j.in.results
+	}
+	return pipeline.Verify(ctx, opts), nil
+}
+
+// label makes results fit to leave the job: they name their commit, and hold no secret.
+func (j *job) label(r *results.Results) {
+	r.Head = cmp.Or(r.Head, j.event.sha)
+	if r.Head != j.event.head && j.event.kind == pullRequest {
+		r.PullHead = j.event.head
+	}
+	j.secrets.maskResults(r)
+}
+
+// pipelineEnviron is our environment without the inputs. Only the input turns
+// the verifier on: a key that the job holds for something else is not ours to spend.
+func (j *job) pipelineEnviron() []string {
+	const key = "ANTHROPIC_API_KEY="
+	environ := slices.DeleteFunc(slices.Clone(j.environ), func(entry string) bool {
+		return strings.HasPrefix(entry, "INPUT_") || strings.HasPrefix(entry, key)
+	})
+	if j.in.anthropicKey != "" {
+		environ = append(environ, key+j.in.anthropicKey)
+	}
+	return environ
+}
+
+func faulted(err error) *results.Results {
+	return pipeline.Faulted(&results.Results{Confinement: "none"}, err)
+}

@@ -1,0 +1,133 @@
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+)
+
+// kind groups the events by where their base comes from.
+type kind int
+
+const (
+	other kind = iota // has no base
+	pullRequest
+	push
+	mergeGroup
+	workflowRun
+)
+
+// event is what started the workflow.
+type event struct {
+	name      string
+	kind      kind
+	workspace string
+	sha       string // GITHUB_SHA: on pull_request, the test merge commit
+	head      string // the commit that the check goes on
+	base      string // as the payload has it
+	number    int    // of the pull request; 0 if there is none, or it is yet to be found
+	run       int64  // the workflow run that verifies head
+	runURL    string
+
+	// A workflow_run's pull request is found from its head's repository and branch.
+	fromRepository, fromBranch string
+}
+
+// payload is the part of GitHub's payloads that we read.
+type payload struct {
+	Before      string
+	Deleted     bool
+	Number      int
+	PullRequest struct {
+		Number     int
+		Head, Base struct{ SHA string }
+	} `json:"pull_request"`
+	MergeGroup struct {
+		Head string `json:"head_sha"`
+		Base string `json:"base_sha"`
+	} `json:"merge_group"`
+	WorkflowRun struct {
+		ID         int64
+		Event      string
+		Head       string `json:"head_sha"`
+		Branch     string `json:"head_branch"`
+		Repository struct {
+			FullName string `json:"full_name"`
+		} `json:"head_repository"`
+	} `json:"workflow_run"`
+}
+
+func kindOf(name string) kind {
+	switch name {
+	case "pull_request", "pull_request_target", "pull_request_review", "pull_request_review_comment":
+		return pullRequest
+	case "push":
+		return push
+	case "merge_group":
+		return mergeGroup
+	case "workflow_run":
+		return workflowRun
+	}
+	return other
+}
+
+func (e *event) read(r *runner) error {
+	e.name, e.sha = r.Getenv("GITHUB_EVENT_NAME"), r.Getenv("GITHUB_SHA")
+	e.kind, e.workspace = kindOf(e.name), cmp.Or(r.Getenv("GITHUB_WORKSPACE"), ".")
+	e.run, _ = strconv.ParseInt(r.Getenv("GITHUB_RUN_ID"), 10, 64)
+	if server := r.Getenv("GITHUB_SERVER_URL"); server != "" && e.run > 0 {
+		e.runURL = fmt.Sprintf("%s/%s/actions/runs/%d", server, r.Getenv("GITHUB_REPOSITORY"), e.run)
+	}
+	if e.kind == other {
+		e.head = e.sha
+		return nil
+	}
+
+	const mend = "GITHUB_EVENT_PATH must name the payload that GitHub sent"
+	var p payload
+	data, err := os.ReadFile(r.Getenv("GITHUB_EVENT_PATH"))
+	if err == nil {
+		err = json.Unmarshal(data, &p)
+	}
+	if err != nil {
+		return &input.Error{Problem: fmt.Sprintf("the %s event cannot be read: %v", e.name, err), Mend: mend}
+	}
+	switch e.kind {
+	case pullRequest:
+		e.head, e.base, e.number = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA, cmp.Or(p.PullRequest.Number, p.Number)
+	case mergeGroup:
+		e.head, e.base = p.MergeGroup.Head, p.MergeGroup.Base
+	case workflowRun:
+		e.head, e.run = p.WorkflowRun.Head, p.WorkflowRun.ID
+		if kindOf(p.WorkflowRun.Event) == pullRequest {
+			e.fromRepository, e.fromBranch = p.WorkflowRun.Repository.FullName, p.WorkflowRun.Branch
+		}
+	default:
+		if e.head = e.sha; !p.Deleted && strings.Trim(p.Before, "0") != "" {
+			e.base = p.Before
+		}
+		return nil
+	}
+	if e.head == "" || e.base == "" && e.kind != workflowRun {
+		return &input.Error{Problem: "the " + e.name + " event does not name its commits", Mend: mend}
+	}
+	return nil
+}
+
+// privileged reports whether the job has the base repository's secrets and a write token, even for a stranger's change.
+func (e *event) privileged() bool { return e.name == "pull_request_target" || e.kind == workflowRun }
+
+func (e *event) permits(mode string) error {
+	if e.privileged() && mode != modeReport {
+		return &input.Error{
+			Problem: fmt.Sprintf("`mode: %s` would run the change's code under %s, beside the repository's secrets", mode, e.name),
+			Mend:    "verify on pull_request, and use `mode: report` here",
+		}
+	}
+	return nil
+}

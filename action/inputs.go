@@ -1,0 +1,115 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+const (
+	modeVerify = "verify"
+	modeGate   = "gate"
+	modeReport = "report"
+
+	commentSummary = "summary"
+	commentInline  = "inline"
+	commentOff     = "off"
+
+	maxNameBytes = 100
+)
+
+// inputs are the step's `with:` values.
+type inputs struct {
+	token, anthropicKey string
+	mode, comment       string
+	name                string
+	results, dir        string
+	advisory            bool
+	shard               *results.Shard
+}
+
+// read returns the first fault. It reads every input all the same, so that the fault can be posted.
+func (in *inputs) read(r *runner) (fault error) {
+	fail := func(name, problem, mend string) {
+		fault = cmp.Or(fault, badInput(name, problem, mend))
+	}
+	choice := func(name string, choices ...string) string {
+		typed := cmp.Or(r.GetInput(name), choices[0])
+		if word := strings.ToLower(typed); slices.Contains(choices, word) {
+			return word
+		}
+		fail(name, fmt.Sprintf("cannot be %q", typed), input.Suggest(typed, choices))
+		return ""
+	}
+	line := func(name, usual string) string {
+		text := cmp.Or(r.GetInput(name), usual)
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			fail(name, "has more than one line", "give one value")
+			return usual
+		}
+		return text
+	}
+	in.token, in.anthropicKey = line("github_token", ""), line("anthropic_api_key", "")
+	in.advisory = choice("advisory", "false", "true") == "true"
+	in.comment = choice("comment", commentSummary, commentInline, commentOff)
+	in.name, in.dir = line("name", "earnedpass"), line("working_directory", ".")
+	if len(in.name) > maxNameBytes {
+		fail("name", fmt.Sprintf("is longer than %d bytes", maxNameBytes), "shorten it")
+		in.name = strings.ToValidUTF8(in.name[:maxNameBytes], "")
+	}
+	in.mode, in.results = choice("mode", modeVerify, modeGate, modeReport), line("results", results.DefaultFile)
+	switch shard, err := results.ParseShard(r.GetInput("shard")); {
+	case err != nil:
+		fail("shard", "is wrong", err.Error())
+	case shard != nil && in.mode != modeVerify:
+		fail("shard", "has no meaning with `mode: "+in.mode+"`", "remove one of the two")
+	default:
+		in.shard = shard
+	}
+	return fault
+}
+
+func badInput(name, problem, mend string) error {
+	return &input.Error{Problem: "the input `" + name + "` " + problem, Mend: mend}
+}
+
+// root returns the project's folder, or "" with a fault.
+func (in *inputs) root(workspace string) (string, error) {
+	const name = "working_directory"
+	dir := in.fromWorkspace(workspace, ".")
+	if !filepath.IsLocal(dir) {
+		return "", badInput(name, "leaves the workspace", "name a folder of the checkout")
+	}
+	top, err := pipeline.ResolveRoot(workspace)
+	if err != nil {
+		return "", err
+	}
+	root, err := pipeline.ResolveRoot(filepath.Join(top, dir))
+	if err != nil {
+		return "", err
+	}
+	// Otherwise a change could swap its project for a link to one that it leaves alone.
+	if root != filepath.Join(top, dir) {
+		return "", badInput(name, "leads through a link", "name the folder itself")
+	}
+	return root, nil
+}
+
+// fromWorkspace turns a path from the working directory into one from the
+// workspace, which means the same inside a container and in the job's later steps.
+func (in *inputs) fromWorkspace(workspace, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(in.dir, name)
+	}
+	if below, err := filepath.Rel(workspace, name); err == nil && filepath.IsLocal(below) {
+		return below
+	}
+	return name
+}
