@@ -20,9 +20,10 @@ import (
 // VerifierOptions is what a caller that serves pull requests adds to the verifier.
 type VerifierOptions struct {
 	Memory verifier.Memory // from the earlier runs on this pull request
+	Unread error           // why there may be a Memory that is not given
 	Fork   bool            // the run is of a kind that is given no secrets
-	// Install provides Claude Code where there is a key and none is on PATH, and returns its path.
-	Install func(context.Context) (string, error)
+	// InstallIn is an empty folder for Claude Code, where it is needed and none is on PATH. "" installs nothing.
+	InstallIn string
 }
 
 // runVerifiers executes the cases of every verifier: those carried from earlier
@@ -114,8 +115,8 @@ func (s *Session) findClaude(ctx context.Context) {
 		checkout = s.Repo.TopLevel
 	}
 	s.claude = verifier.FindClaude(key, s.Environ, checkout)
-	if install := s.Verifier.Install; install != nil && s.claude.IsMissing() && slices.ContainsFunc(s.awaitingVerifier(), s.hasSpec) {
-		s.claude.Install(ctx, install)
+	if dir := s.Verifier.InstallIn; dir != "" && s.claude.IsMissing() && slices.ContainsFunc(s.awaitingVerifier(), s.hasSpec) {
+		s.claude.Install(ctx, dir, s.Environ)
 	}
 }
 
@@ -174,6 +175,11 @@ func (h *hearing) noteNoKey(artifacts []*plan.Artifact) {
 
 // recall executes the cases that failed in earlier runs, whether or not there is a verifier now.
 func (h *hearing) recall(ctx context.Context) error {
+	if err := h.Verifier.Unread; err != nil && (h.HasVerifier() || h.Gate != "") && h.Plan.Skipped == "" {
+		f := results.NewFinding(rules.VerifierNotRun, "carried", "Any cases that failed in earlier runs were not replayed, because they could not be read.")
+		f.Detail, f.Mend = err.Error(), "Run it again."
+		h.note(nil, f)
+	}
 	for _, name := range slices.Sorted(maps.Keys(h.memory)) {
 		a, record := h.Plan.Artifact(name), h.memory[name]
 		switch {

@@ -46,8 +46,10 @@ func Key(environ []string) string {
 
 // Claude starts Claude Code. It is safe for concurrent use.
 type Claude struct {
-	path    string
-	environ []string
+	path     string
+	environ  []string
+	checkout string
+	dirs     []string // those of PATH that are outside the checkout
 	// down is why no call can work: there is no client, or the API has already refused us.
 	down atomic.Pointer[Failure]
 }
@@ -55,41 +57,39 @@ type Claude struct {
 // FindClaude looks for the client on environ's PATH, but never in the checkout,
 // whose files must not be handed the key. Without one, every call is a *Failure.
 func FindClaude(key string, environ []string, checkout string) *Claude {
-	c := &Claude{environ: []string{KeyVariable + "=" + key}}
-	var dirs []string
+	c := &Claude{checkout: checkout, environ: []string{KeyVariable + "=" + key}}
 	for _, entry := range environ {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "PATH":
-			dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !isOutside(dir, checkout) })
+			c.dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !isOutside(dir, checkout) })
 		case routesRequests(name):
 			c.environ = append(c.environ, entry)
 		}
 	}
-	c.environ = append(c.environ, "PATH="+strings.Join(dirs, string(filepath.ListSeparator)))
-	for _, dir := range dirs {
-		if path, err := exec.LookPath(filepath.Join(dir, "claude")); err == nil && isOutside(path, checkout) {
-			c.path = path
-			return c
-		}
+	if c.path = c.find("claude"); c.IsMissing() {
+		c.down.Store(&Failure{
+			Cause: "there is a key, but no `claude` on PATH outside the checkout",
+			Mend:  "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
+		})
 	}
-	c.down.Store(&Failure{
-		Cause: "there is a key, but no `claude` on PATH outside the checkout",
-		Mend:  "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
-	})
 	return c
 }
 
 // IsMissing reports whether no client was found.
 func (c *Claude) IsMissing() bool { return c.path == "" }
 
-// Install takes the client from a function that returns its path.
-func (c *Claude) Install(ctx context.Context, install func(context.Context) (string, error)) {
-	var failure *Failure
-	path, err := install(ctx)
-	if c.path = path; err != nil {
-		failure = &Failure{Cause: "Claude Code could not be installed: " + oneLine(err.Error()), Mend: "run it again, or put `claude` on PATH in an earlier step"}
+// find returns the first program of that name outside the checkout, or "".
+func (c *Claude) find(name string) string {
+	for _, dir := range c.dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && isOutside(path, c.checkout) {
+			return path
+		}
 	}
-	c.down.Store(failure)
+	return ""
+}
+
+func (c *Claude) pathVariable() string {
+	return "PATH=" + strings.Join(c.dirs, string(filepath.ListSeparator))
 }
 
 // routesRequests reports whether a variable says how to reach the API.
@@ -130,7 +130,7 @@ func (c *Claude) command(ctx context.Context, home string, talk *conversation) *
 		"--max-turns", strconv.Itoa(talk.maxTurns), "--max-budget-usd", strconv.FormatFloat(talk.budgetUSD, 'f', -1, 64),
 	)
 	cmd.Dir, cmd.WaitDelay = home, time.Second
-	cmd.Env = append(slices.Clone(c.environ),
+	cmd.Env = append(slices.Clone(c.environ), c.pathVariable(),
 		"HOME="+home, "TMPDIR="+home, "CLAUDE_CONFIG_DIR="+filepath.Join(home, "config"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or @path in a prompt inlines that file

@@ -90,10 +90,7 @@ func (e *Examination) ask(ctx context.Context, run *results.VerifierRun) error {
 // propose executes cases as the model's own, so that a failure needs a quote and a second opinion.
 func (e *Examination) propose(ctx context.Context, proposed []*cases.Case) ([]*Trial, error) {
 	known := len(e.Docket.Trials)
-	trials, err := e.Docket.Try(ctx, proposed)
-	if err != nil {
-		return nil, err
-	}
+	trials, err := e.Docket.Try(ctx, proposed) // after an error, some may still have failed
 	for _, t := range e.Docket.Trials[known:] {
 		if t.ByModel = true; t.Row.Status == results.Failed {
 			t.Row.Review.Unquoted, e.fresh[t.Row.ID] = true, t
@@ -108,7 +105,7 @@ func (e *Examination) propose(ctx context.Context, proposed []*cases.Case) ([]*T
 			e.proposed = append(e.proposed, t)
 		}
 	}
-	return trials, nil
+	return trials, err
 }
 
 func (e *Examination) unfinished() string {
@@ -144,7 +141,7 @@ func WhyNoneCounts(trials []*Trial) string {
 		case t.Row.Status == results.Flaky:
 			fate = "flaky"
 		case t.Row.Status == results.NotRun:
-			fate = "could not start"
+			fate = "not run (" + cmp.Or(t.Row.Message, "cut short") + ")"
 		case t.Row.Review.Withdrawn != "":
 			fate = "withdrawn"
 		}

@@ -18,7 +18,7 @@ const predictTurns = 3
 func (e *Examination) secondOpinions(ctx context.Context, run *results.VerifierRun) error {
 	left := max(e.Settings.BudgetUSD-run.CostUSD, e.Settings.BudgetUSD*secondOpinionShare)
 	for _, t := range e.Docket.Trials {
-		if !t.awaitsOpinion() || left <= 0 {
+		if !t.awaitsOpinion(e.Subject.spec) || left <= 0 {
 			continue
 		}
 		predicted, cost, err := e.predict(ctx, t.Row.Case, left)
@@ -31,9 +31,11 @@ func (e *Examination) secondOpinions(ctx context.Context, run *results.VerifierR
 	return nil
 }
 
-func (t *Trial) awaitsOpinion() bool {
+// awaitsOpinion is false once the quote has left the spec: a spec that was edited must not get the failure disputed.
+func (t *Trial) awaitsOpinion(spec string) bool {
 	review := t.Row.Review
-	return t.Row.Status == results.Failed && review.Pending && !t.OnBase && (review.Withdrawn == "" || t.started())
+	return t.Row.Status == results.Failed && review.Pending && !t.OnBase &&
+		(review.Withdrawn == "" || t.started()) && quotes(spec, t.Row.Case.Quote)
 }
 
 // predict shows a fresh context the spec and the command: neither what the case expects nor what came.

@@ -67,7 +67,7 @@ func (t *Trial) started() bool { return t.Reached && t.Row.Got.Exit != 126 && t.
 // kind returns what a failed trial is reported as.
 func (t *Trial) kind() rules.Kind {
 	switch review := t.Row.Review; {
-	case review.Withdrawn != "" && (!t.started() || !upheld(&t.Row)):
+	case review.Withdrawn != "" && !review.Caught && (!t.started() || !upheld(&t.Row)):
 		return rules.CaseWithdrawn
 	case review.Unquoted, review.Predicted != nil && !upheld(&t.Row):
 		return rules.CaseDisputed
