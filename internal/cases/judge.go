@@ -58,7 +58,7 @@ func judgeExit(want Exit, code int) []Mismatch {
 
 // stream pairs the checks on stdout or stderr with what it printed.
 type stream struct {
-	name, got         string
+	name, printed     string
 	exact             *string
 	contains, matches []string
 	json              string
@@ -66,8 +66,8 @@ type stream struct {
 
 func (e *Expect) streams(got *Got) []stream {
 	return []stream{
-		{"stdout", Normalize(got.Stdout), e.Stdout, e.StdoutContains, e.StdoutMatches, e.StdoutJSON},
-		{"stderr", Normalize(got.Stderr), e.Stderr, e.StderrContains, e.StderrMatches, e.StderrJSON},
+		{"stdout", got.Stdout, e.Stdout, e.StdoutContains, e.StdoutMatches, e.StdoutJSON},
+		{"stderr", got.Stderr, e.Stderr, e.StderrContains, e.StderrMatches, e.StderrJSON},
 	}
 }
 
@@ -77,25 +77,26 @@ func (s stream) isChecked() bool {
 
 func (s stream) judge() []Mismatch {
 	var missed []Mismatch
+	whole := strings.ReplaceAll(s.printed, "\r\n", "\n")
+	trimmed := Normalize(s.printed)
 	miss := func(suffix, want string) {
-		missed = append(missed, Mismatch{What: s.name + suffix, Want: want, Got: s.got})
+		missed = append(missed, Mismatch{What: s.name + suffix, Want: want, Got: trimmed})
 	}
-	if s.exact != nil && Normalize(*s.exact) != s.got {
+	if s.exact != nil && Normalize(*s.exact) != trimmed {
 		miss("", Normalize(*s.exact))
 	}
 	for _, part := range s.contains {
-		// A part that ends in a newline may end the stream, whose own was trimmed.
-		if s.got == "" || !strings.Contains(s.got+"\n", strings.ReplaceAll(part, "\r\n", "\n")) {
-			miss("_contains", Normalize(part))
+		if !strings.Contains(whole, strings.ReplaceAll(part, "\r\n", "\n")) {
+			miss("_contains", part)
 		}
 	}
 	for _, pattern := range s.matches {
-		re, err := regexp.Compile(pattern)
-		if err != nil || !re.MatchString(s.got) && (!strings.Contains(pattern, `\n`) && !strings.HasSuffix(pattern, "\n") || !re.MatchString(s.got+"\n")) {
+		// People expect $ to match before the final newline, which in RE2 it does not.
+		if re, err := regexp.Compile(pattern); err != nil || !re.MatchString(whole) && !re.MatchString(trimmed) {
 			miss("_matches", pattern)
 		}
 	}
-	if s.json != "" && !sameJSON(s.json, s.got) {
+	if s.json != "" && !sameJSON(s.json, trimmed) {
 		miss("_json", s.json)
 	}
 	return missed
@@ -209,9 +210,9 @@ func (c *Case) Compared(got *Got, missed []Mismatch) (expected, actual string) {
 	for _, s := range c.Expect.streams(got) {
 		switch {
 		case s.exact != nil:
-			return Normalize(*s.exact), s.got
+			return Normalize(*s.exact), Normalize(s.printed)
 		case s.isChecked():
-			return Normalize(strings.Join(slices.Concat(s.contains, s.matches, []string{s.json}), "\n")), s.got
+			return Normalize(strings.Join(slices.Concat(s.contains, s.matches, []string{s.json}), "\n")), Normalize(s.printed)
 		}
 	}
 	return "exit " + c.Expect.Exit.String(), "exit " + strconv.Itoa(got.Exit)

@@ -71,7 +71,7 @@ func detectedArtifact(files *snapshot.Snapshot, specs specFolders, dir string) *
 	}
 	owns := func(file string) bool {
 		below, ok := strings.CutPrefix(file, prefix)
-		return ok && !IsOurs(file) && !IsDocumentation(below) && file != specs[dir] && specs.nearest(file) == dir
+		return ok && !IsOurs(file) && !IsDocumentation(below) && !IsSpec(file) && specs.nearest(file) == dir
 	}
 	return &Artifact{
 		Name:  name,
