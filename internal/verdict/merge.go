@@ -90,7 +90,9 @@ func absorb(merged, part *results.Results) {
 
 // comesFirst reports whether one run would have reached the row with id a before the one with id b.
 func comesFirst(r *results.Results, a, b string) bool {
-	find := func(id string) int { return slices.IndexFunc(r.Cases, func(row results.Row) bool { return row.ID == id }) }
+	find := func(id string) int {
+		return slices.IndexFunc(r.Cases, func(row results.Row) bool { return row.ID == id })
+	}
 	i, j := find(a), find(b)
 	return i >= 0 && (j < 0 || CompareRows(&r.Cases[i], &r.Cases[j]) < 0)
 }
