@@ -62,6 +62,7 @@ func gather(ctx context.Context, opts Options, r *results.Results) (err error) {
 		s.runCases,
 		s.runSuites,
 		s.runVerifiers,
+		s.plantSample,
 	} {
 		if err := step(ctx, r); err != nil {
 			return err

@@ -182,9 +182,12 @@ func (m *markdown) evidence() *section {
 }
 
 func (m *markdown) defects() *section {
+	if len(m.Defects) == 0 && m.Untried > 0 {
+		return listOf("note", "", []string{"No defect was planted: the checks did not pass again within `plant.budget`.\n"})
+	}
 	s := &section{
 		noun: "planted defect", size: len(m.Defects), minor: true, close: "\n" + foldClose,
-		open: foldOpen(defectTally(m.Defects)) + tableHead("Where", "Defect", "Status", "Caught by"),
+		open: foldOpen(defectTally(m.Defects, m.Untried)) + tableHead("Where", "Defect", "Status", "Caught by"),
 	}
 	s.entry = func(i int, _ bool) string {
 		d := m.Defects[i]

@@ -175,7 +175,7 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 }
 
 // defectTally reads "5 planted defects: 4 caught, 1 survived".
-func defectTally(defects []results.Defect) string {
+func defectTally(defects []results.Defect, untried int) string {
 	n := map[results.DefectStatus]int{}
 	for _, d := range defects {
 		n[d.Status]++
@@ -186,6 +186,9 @@ func defectTally(defects []results.Defect) string {
 	}
 	if n[results.Invalid] > 0 {
 		text += fmt.Sprintf(", %d invalid", n[results.Invalid])
+	}
+	if untried > 0 {
+		text += fmt.Sprintf("; %d more not tried", untried)
 	}
 	return text
 }

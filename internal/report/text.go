@@ -189,8 +189,8 @@ func (t *terminal) conclusion(r *results.Results) {
 	for _, v := range r.Verifiers {
 		t.line(describeVerifier(v, name))
 	}
-	if len(r.Defects) > 0 {
-		t.line(defectTally(r.Defects))
+	if len(r.Defects)+r.Untried > 0 {
+		t.line(defectTally(r.Defects, r.Untried))
 	}
 	if r.Skipped != "" {
 		t.line("Nothing was verified: " + oneLine(r.Skipped, sentenceBytes))

@@ -60,6 +60,8 @@ type Results struct {
 	Accepted  []Acceptance  `json:"accepted,omitempty"`
 	Verifiers []VerifierRun `json:"verifiers,omitempty"`
 	Defects   []Defect      `json:"defects,omitempty"`
+	// Untried counts the sample's other defects, for which the time did not last.
+	Untried int `json:"defects_untried,omitempty"`
 }
 
 // Fault is what stopped a run with the verdict ERROR.

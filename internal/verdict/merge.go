@@ -17,6 +17,7 @@ func Merge(parts []*results.Results) *results.Results {
 	first := parts[0]
 	merged := *first
 	merged.Shard, merged.Artifacts, merged.Suites, merged.Cases, merged.Findings, merged.Verifiers, merged.Defects = nil, nil, nil, nil, nil, nil, nil
+	merged.Untried = 0
 	seen := map[int]bool{}
 	for i, part := range parts {
 		subject := fmt.Sprintf("file-%d", i+1)
@@ -73,6 +74,7 @@ func absorb(merged, part *results.Results) {
 	merged.Findings = append(merged.Findings, part.Findings...)
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)
 	merged.Defects = append(merged.Defects, part.Defects...)
+	merged.Untried += part.Untried
 	for _, s := range part.Suites {
 		if !slices.ContainsFunc(merged.Suites, func(other results.Suite) bool { return other.Name == s.Name }) {
 			merged.Suites = append(merged.Suites, s)

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/report"
+	"github.com/earnedpass/earnedpass/internal/results"
+)
+
+func (a *App) freezeCommand() *cobra.Command {
+	var why, name, file string
+	cmd := &cobra.Command{
+		Use:   "freeze ID --why TEXT",
+		Short: "Keep a row of a results file as a frozen case, which replays with no model",
+		Long: `Keep a row of a results file as a frozen case, which replays with no model.
+
+ID is the row's id, any suffix that only it has, or for a row with no id its
+place from 1. The data files that its command names are copied into the case.`,
+		Example: `  earnedpass freeze 3fa2c1 --why "grep -c counted lines, not occurrences."`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts := a.options()
+			opts.Gate = file
+			frozen, err := pipeline.Freeze(cmd.Context(), opts, pipeline.FreezeOptions{ID: args[0], Why: why, Name: name})
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(a.Stdout, report.Plain(describeFrozen(frozen)))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&why, "why", "", "the bug that the case guards against, as `TEXT` (required)")
+	cmd.Flags().StringVar(&name, "name", "", "the `WORDS` for the file's name (default: the first of --why)")
+	cmd.Flags().StringVar(&file, "results", results.DefaultFile, "take the row from `FILE`")
+	return cmd
+}
+
+func describeFrozen(f *pipeline.Frozen) string {
+	text := "Wrote " + f.Path
+	if len(f.Copied) > 0 {
+		text += ", with a copy of " + strings.Join(f.Copied, ", ")
+	}
+	text += ".\n"
+	if len(f.NotCopied) > 0 {
+		text += "It still needs " + strings.Join(f.NotCopied, ", ") + " from the project: too large to copy, or not text.\n"
+	}
+	switch f.Status {
+	case results.Failed:
+		return text + "It fails now: " + f.Message + "."
+	case results.Passed:
+		return text + "It passes now. To see it fail, put the bug back: earnedpass plant --from REV"
+	case results.Vacuous:
+		return text + "It passes now, but also with the artifact taken away, so it guards nothing."
+	case results.Flaky:
+		return text + "It is flaky now: " + f.Message + "."
+	}
+	return text + "It could not be run: " + f.Message + "."
+}

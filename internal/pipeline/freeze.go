@@ -1,0 +1,189 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/claims"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/runner"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// maxCopiedBytes bounds the data that goes into one case, which people must be able to review.
+const maxCopiedBytes = 1 << 20
+
+// FreezeOptions names a row of the results file Options.Gate, and says why it is kept.
+type FreezeOptions struct {
+	ID, Why string
+	Name    string // for the file; "" takes it from Why
+}
+
+// Frozen is a case that Freeze wrote, and what it does on the present code.
+type Frozen struct {
+	Path              string
+	Copied, NotCopied []string // the data files that its command names
+	Status            results.Status
+	Message           string
+}
+
+// Freeze writes a row as a new frozen case. It changes no file that exists.
+func Freeze(ctx context.Context, opts Options, which FreezeOptions) (*Frozen, error) {
+	if strings.TrimSpace(which.Why) == "" {
+		return nil, &input.Error{Problem: "a frozen case needs a reason", Mend: "give --why with the bug that it guards against"}
+	}
+	opts.Scope = plan.FrozenOnly
+	s, err := Open(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	a, claimed, err := s.claimedCase(which.ID)
+	if err != nil {
+		return nil, err
+	}
+	c, frozen := s.withData(claimed)
+	c.Why = strings.TrimSpace(which.Why)
+	for _, job := range a.Jobs {
+		if cases.Normalize(job.Case.Run) != cases.Normalize(c.Run) {
+			continue
+		}
+		if other, _ := s.withData(job.Case); other.Fingerprint() == c.Fingerprint() {
+			return nil, &input.Error{File: job.Path, Problem: "this case is already frozen, as " + job.ID, Mend: "edit its `why` if there is more to say"}
+		}
+	}
+	text, err := c.YAML()
+	if err != nil {
+		return nil, fmt.Errorf("freezing %s: %w", which.ID, err)
+	}
+	if len(text) > input.MaxCaseBytes {
+		return nil, input.TooLarge("the case "+which.ID, input.MaxCaseBytes)
+	}
+	if frozen.Status, frozen.Message, err = s.presentOutcome(ctx, a, c); err != nil {
+		return nil, err
+	}
+	frozen.Path, err = s.createCase(a, cases.Slug(cmp.Or(which.Name, c.Why), "case"), text)
+	return frozen, err
+}
+
+func (s *Session) claimedCase(name string) (*plan.Artifact, *cases.Case, error) {
+	file, err := claims.Read(s.File(s.Gate).Path(), s.Gate)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids := make([]string, len(file.Rows))
+	for i, row := range file.Rows {
+		ids[i] = row.ID
+	}
+	id, err := cases.Resolve(name, ids)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", s.Gate, err)
+	}
+	row := file.Rows[slices.Index(ids, id)]
+	if row.IsRecord() {
+		return nil, nil, &input.Error{File: s.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case", Mend: "git keeps those; freeze a verifier's row"}
+	}
+	artifacts := make([]*config.Artifact, len(s.Plan.Artifacts))
+	for i, a := range s.Plan.Artifacts {
+		artifacts[i] = &a.Artifact
+	}
+	artifact, err := row.Artifact(artifacts)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := row.Case(artifact)
+	return s.Plan.Artifact(artifact.Name), c, err
+}
+
+// withData returns a copy of the case that holds the data files which its command names.
+func (s *Session) withData(c *cases.Case) (*cases.Case, *Frozen) {
+	whole, frozen, room := *c, &Frozen{}, int64(maxCopiedBytes)
+	whole.Files = map[string]string{}
+	maps.Copy(whole.Files, c.Files)
+	for _, name := range s.dataFiles(c) {
+		data, err := s.Change.HeadFiles.Read(name, room)
+		if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
+			frozen.NotCopied = append(frozen.NotCopied, name)
+			continue
+		}
+		whole.Files[name], frozen.Copied, room = string(data), append(frozen.Copied, name), room-int64(len(data))
+	}
+	return &whole, frozen
+}
+
+// dataFiles leaves out code, since a copy of that would hide the next change to it from the case.
+func (s *Session) dataFiles(c *cases.Case) []string {
+	files, mentions := s.Change.HeadFiles, c.Mentions()
+	isCode := func(name string) bool {
+		mode, _ := files.Mode(name)
+		return config.IsSource(name) || mode == snapshot.Executable || config.IsOurs(name) ||
+			slices.ContainsFunc(s.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Match(name) })
+	}
+	onlyData := map[string]bool{"": false}
+	return files.Select(func(name string) bool {
+		if _, given := c.Files[name]; given {
+			return false
+		}
+		folder := mentions.Folder(name)
+		if _, known := onlyData[folder]; !known {
+			onlyData[folder] = !slices.ContainsFunc(files.Below(folder), isCode)
+		}
+		return onlyData[folder] || mentions.File(name) && !isCode(name)
+	})
+}
+
+func (s *Session) presentOutcome(ctx context.Context, a *plan.Artifact, c *cases.Case) (results.Status, string, error) {
+	e, err := s.OnHead.Run(ctx, a.Build, c)
+	if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+		return results.NotRun, failed.Error(), nil
+	}
+	if err != nil || e.Status != results.Passed {
+		return e.Status, e.Row("", results.FromFrozen, c).Message, err
+	}
+	needs, err := s.OnHead.Needs(ctx, s.Change.HeadFiles.Select(a.Paths.Match), c)
+	if !needs {
+		return results.Vacuous, "", err
+	}
+	return results.Passed, "", nil
+}
+
+// createCase writes a case under the number after the artifact's highest.
+func (s *Session) createCase(a *plan.Artifact, slug, text string) (string, error) {
+	root, err := os.OpenRoot(s.Root)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	dir := path.Join(cases.FrozenDir, a.Name)
+	entries, err := fs.ReadDir(root.FS(), dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("numbering the case: %w", err)
+	}
+	next := 1
+	for _, entry := range entries {
+		digits := strings.TrimSuffix(entry.Name(), strings.TrimLeft(entry.Name(), "0123456789"))
+		if n, err := strconv.ParseInt(digits, 10, 32); err == nil {
+			next = max(next, int(n)+1)
+		}
+	}
+	for ; ; next++ {
+		name := path.Join(dir, fmt.Sprintf("%03d-%s.yml", next, slug))
+		if err := input.Create(root, name, []byte(text)); !errors.Is(err, fs.ErrExist) {
+			return name, err
+		}
+	}
+}

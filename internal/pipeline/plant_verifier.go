@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/plant"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/runner"
+	"github.com/earnedpass/earnedpass/internal/verifier"
+)
+
+// verifierCheck names the verifier among the checks.
+const verifierCheck = "verifier"
+
+// plantForVerifier shows the verifier up to n defects, each as if it were the head.
+func (s *Session) plantForVerifier(ctx context.Context, defects []*plant.Defect, n int) (*results.Planting, error) {
+	if !s.HasVerifier() {
+		return nil, &Unproven{"there is no verifier", "set " + verifier.KeyVariable + ", or `verifier.command` in the config"}
+	}
+	defects = slices.DeleteFunc(defects, func(d *plant.Defect) bool { return len(s.artifactsWith(d)) == 0 })
+	chosen, invalid, err := s.fairDefects(ctx, defects, n)
+	if err != nil {
+		return nil, unlessGreen(err)
+	}
+	p := &results.Planting{Checks: []results.Check{{ID: verifierCheck}}}
+	if len(chosen) == 0 {
+		if p.Defects = invalid; len(invalid) == 0 {
+			return nil, &Unproven{"the defects are in no artifact", "the verifier examines only artifacts, so check their `paths`"}
+		}
+	}
+	for _, d := range inOrder(chosen) {
+		if err := s.showVerifier(ctx, d, p); err != nil {
+			return nil, err
+		}
+	}
+	p.Tally()
+	return p, nil
+}
+
+func (s *Session) artifactsWith(d *plant.Defect) []*plan.Artifact {
+	return slices.DeleteFunc(slices.Clone(s.Plan.Artifacts), func(a *plan.Artifact) bool {
+		return !slices.ContainsFunc(d.Paths(), func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) })
+	})
+}
+
+// fairDefects picks n defects. It prefers those that the project's own checks
+// catch, because any other may change no behaviour, and then nothing could find it.
+func (s *Session) fairDefects(ctx context.Context, defects []*plant.Defect, n int) (chosen []*plant.Defect, invalid []results.Trial, err error) {
+	const candidatesEach = 10
+	defects = plant.Sample(defects, candidatesEach*min(n, len(defects)))
+	lab := s.newLab(defects)
+	lab.FirstCatch = true
+	if err := s.baseline(ctx, lab); err != nil {
+		return nil, nil, err
+	}
+	var unseen []*plant.Defect
+	for i := 0; i < len(defects) && len(chosen) < n; i++ {
+		switch t, err := lab.Try(ctx, defects[i], 1); {
+		case err != nil:
+			return nil, nil, err
+		case t.Status == results.Caught:
+			chosen = append(chosen, defects[i])
+		case t.Status == results.Survived:
+			unseen = append(unseen, defects[i])
+		default:
+			invalid = append(invalid, t)
+		}
+	}
+	chosen = append(chosen, unseen...)
+	return chosen[:min(n, len(chosen))], invalid, nil
+}
+
+func (s *Session) showVerifier(ctx context.Context, d *plant.Defect, p *results.Planting) error {
+	files, err := d.Into(s.Change.HeadFiles)
+	if err != nil {
+		return err
+	}
+	planted := runner.New(s.Sandbox, files)
+	defer planted.Close()
+	r, err := s.Examine(ctx, planted, s.artifactsWith(d))
+	if err != nil {
+		return err
+	}
+	t := results.Trial{Defect: d.Record()}
+	t.Status, t.Note = results.Survived, "the verifier came back PASS"
+	for i := range r.Cases {
+		if err := s.weighVerifierRow(ctx, d, &r.Cases[i], &t); err != nil {
+			return err
+		}
+	}
+	if t.Status == results.Survived {
+		if at := slices.IndexFunc(r.Findings, func(f results.Finding) bool { return f.Blocks && f.Kind != rules.VerifierCaseFailed }); at >= 0 {
+			t.Status, t.Note = results.Invalid, r.Findings[at].Message
+		} else if len(r.Verifiers) == 0 {
+			t.Status, t.Note = results.Invalid, "the verifier did not run, as the artifact has no spec"
+		}
+	}
+	t.Outcomes = map[string]results.DefectStatus{verifierCheck: t.Status}
+	p.Defects, p.Verifiers = append(p.Defects, t), append(p.Verifiers, r.Verifiers...)
+	return nil
+}
+
+// weighVerifierRow counts a failure as a catch only if the defect caused it.
+func (s *Session) weighVerifierRow(ctx context.Context, d *plant.Defect, row *results.Row, t *results.Trial) error {
+	if !row.Blocks() {
+		return nil
+	}
+	without, err := s.OnHead.Run(ctx, s.Plan.Artifact(row.Artifact).Build, row.Case)
+	if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+		return unlessGreen(&plant.NotGreen{ID: row.Artifact, Message: failed.Error()})
+	}
+	switch complaint := d.Refusal(row.Got.Stderr + "\n" + row.Got.Stdout); {
+	case err != nil:
+		return err
+	case without.Status == results.Passed && complaint == "" && !row.Got.TimedOut && !row.Got.Overflow:
+		t.Status, t.CaughtBy = results.Caught, append(t.CaughtBy, row.ID)
+		t.Note = "the verifier came back FAIL: " + row.Case.Run + ": " + row.Message
+	case t.Status == results.Caught:
+	case without.Status != results.Passed:
+		t.Note = "the verifier came back FAIL, but its case fails without the defect too: " + row.Case.Run + ": " + row.Message
+	case complaint != "":
+		t.Status, t.Note = results.Invalid, complaint
+	default:
+		t.Status, t.Note = results.TimedOut, row.Message
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package plant
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/runner"
+	"github.com/earnedpass/earnedpass/internal/sandbox"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/suite"
+)
+
+// Check is a case or a suite that may catch defects.
+type Check struct {
+	ID       string
+	Artifact string // "" for a suite
+
+	build   string
+	timeout time.Duration
+	covers  func(name string) bool
+	text    string // its words hint at the code that it reaches
+	run     func(context.Context, setting) (result, error)
+	took    time.Duration // with no defect
+}
+
+// setting is where and within which bounds a check runs.
+type setting struct {
+	Pool        *sandbox.Pool
+	Revision    *snapshot.Snapshot // what the pool was made from
+	Files       map[string]string  // written over the tree first
+	Timeout     time.Duration
+	MemoryLimit int64
+}
+
+// result is what one run of a check came to. The zero value is a pass.
+type result struct {
+	Failed  []string // the case, or the suite's tests
+	Message string   // what went wrong, on one line
+	Output  string   // of a failure, where a compiler may have had its say
+	Runaway bool     // it went past its time, memory or output
+	Unbuilt bool     // nothing was tested
+}
+
+func (r result) passed() bool { return len(r.Failed) == 0 && !r.Runaway && !r.Unbuilt }
+
+// runaway returns the result of a command that was stopped at a limit, or nil.
+func runaway(out sandbox.Outcome) *result {
+	switch {
+	case out.TimedOut:
+		return &result{Runaway: true, Message: "it ran out of time"}
+	case out.OutOfMemory:
+		return &result{Runaway: true, Message: "it ran out of memory"}
+	case out.Overflow:
+		return &result{Runaway: true, Message: "its output went past 16 MiB"}
+	}
+	return nil
+}
+
+// CaseCheck returns the check that executes one of an artifact's cases.
+func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
+	run := func(ctx context.Context, in setting) (result, error) {
+		command := runner.Command(c)
+		command.Timeout, command.MemoryLimit, command.Files = in.Timeout, in.MemoryLimit, map[string]string{}
+		maps.Copy(command.Files, in.Files)
+		maps.Copy(command.Files, c.Files)
+		out, err := in.Pool.Run(ctx, command)
+		if err != nil {
+			return result{}, err
+		}
+		if stopped := runaway(out); stopped != nil {
+			return *stopped, nil
+		}
+		e := runner.Judge(c, out)
+		if len(e.Mismatches) == 0 {
+			return result{}, nil
+		}
+		return result{Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: e.Got.Stderr + "\n" + e.Got.Stdout}, nil
+	}
+	covers := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
+	return &Check{ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run, run: run}
+}
+
+// SuiteCheck returns the check that runs a whole suite.
+func SuiteCheck(s *config.Suite) *Check {
+	run := func(ctx context.Context, in setting) (result, error) {
+		t, err := suite.Try(ctx, in.Pool, in.Revision, s, suite.Overlay{Files: in.Files, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit})
+		switch {
+		case err != nil || t.Green:
+			return result{}, err
+		case t.TimedOut:
+			return result{Runaway: true, Message: "it ran out of time or memory"}, nil
+		case t.Broken || len(t.Failed) == 0:
+			return result{Unbuilt: true, Message: t.Why}, nil
+		}
+		return result{Failed: t.Failed, Message: t.Why}, nil
+	}
+	return &Check{ID: s.Name, timeout: cmp.Or(s.Timeout, config.DefaultSuiteTimeout), covers: s.Paths.Match, run: run}
+}
+
+// compileError matches how each toolchain refuses a file, which the first group names.
+var compileError = regexp.MustCompile(`(?m)` + strings.Join([]string{
+	`([^\s/]+\.go):\d+:\d+: .*`,
+	`([^\s/]+):\d+(?::\d+)?: (?:fatal )?error: .*`,                             // C, Java
+	`^error(?:\[E\d+\])?: .*\n\s*--> (\S+?):\d+`,                               // Rust
+	`([^\s/]+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*`,                    // tsc
+	`File "([^"]+)", line \d+\n(?:.*\n){0,3}.*(?:Syntax|Indentation|Tab)Error`, // Python
+	`([^\s/]+):\d+\n.*\n.*\^.*\n+SyntaxError`,                                  // Node
+	`([^\s/]+): (?:line )?\d+: (?:[sS]yntax error(?: near|:)|unexpected EOF).*`,
+}, "|"))
+
+// Refusal returns a compiler's complaint about the defect's files, or "". A case that
+// compiles as it runs, as with go run, fails then without having tested anything.
+func (d *Defect) Refusal(output string) string {
+	for _, match := range compileError.FindAllStringSubmatch(output, -1) {
+		for _, name := range d.Paths() {
+			if path.Base(strings.Join(match[1:], "")) == path.Base(name) {
+				return "it does not compile: " + strings.Join(strings.Fields(match[0]), " ")
+			}
+		}
+	}
+	return ""
+}

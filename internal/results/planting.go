@@ -1,0 +1,78 @@
+package results
+
+import "slices"
+
+// Planting is what the plant command found: each defect against each check.
+type Planting struct {
+	Checks  []Check `json:"checks"`
+	Defects []Trial `json:"defects"`
+	// Verifiers is set where the verifier was the check.
+	Verifiers []VerifierRun `json:"verifiers,omitempty"`
+}
+
+// Check is a case or a whole suite that defects were tried against.
+type Check struct {
+	ID       string `json:"id"`
+	Artifact string `json:"artifact,omitempty"`
+	Tried    int    `json:"tried"` // defects that it ran against
+	Caught   int    `json:"caught"`
+	Alone    int    `json:"caught_alone"`
+}
+
+// Trial is a defect with what each check made of it.
+type Trial struct {
+	Defect
+	Note string `json:"note,omitempty"` // why it is TIMEOUT or INVALID
+	// Outcomes has no entry for a check that did not run.
+	Outcomes map[string]DefectStatus `json:"-"`
+	// CutShort is set where checks that cover the defect were not run.
+	CutShort bool `json:"-"`
+}
+
+// Tally fills in each check's counts from the defects.
+func (p *Planting) Tally() {
+	for i := range p.Checks {
+		c := &p.Checks[i]
+		for _, t := range p.Defects {
+			outcome, tried := t.Outcomes[c.ID]
+			if tried {
+				c.Tried++
+			}
+			if outcome == Caught {
+				c.Caught++
+			}
+			if t.SoleCatcher() == c.ID {
+				c.Alone++
+			}
+		}
+	}
+}
+
+// SoleCatcher returns the check without which the defect would not have been caught, or "".
+func (t *Trial) SoleCatcher() string {
+	sole := ""
+	for id, outcome := range t.Outcomes {
+		if outcome != Caught {
+			continue
+		}
+		if sole != "" || t.CutShort {
+			return ""
+		}
+		sole = id
+	}
+	return sole
+}
+
+// ExitCode is 1 if a defect survived, and 2 if none was caught either, which proves nothing.
+func (p *Planting) ExitCode() int {
+	has := func(status DefectStatus) bool {
+		return slices.ContainsFunc(p.Defects, func(t Trial) bool { return t.Status == status })
+	}
+	switch {
+	case has(Survived):
+		return Fail.ExitCode()
+	case len(p.Defects) > 0 && !has(Caught):
+		return Unverified.ExitCode()
+	}
+	return Pass.ExitCode()
+}
