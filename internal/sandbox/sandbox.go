@@ -1,21 +1,23 @@
-// Package sandbox runs a change's code in private trees.
+// Package sandbox runs a change's code in private trees, away from the checkout and our secrets.
+//
+// A Sandbox has one temporary folder. In it, each Tree has a numbered folder that
+// holds the project's files, a home, a TMPDIR and a scratch folder. Package mirror
+// keeps that folder pristine, and package supervisor runs and confines the commands.
 package sandbox
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
-	"time"
+	"sync"
+	"sync/atomic"
 
+	"github.com/earnedpass/earnedpass/internal/sandbox/mirror"
+	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
@@ -36,219 +38,144 @@ type Git struct {
 	GitDir, CommonDir, TopLevel string
 }
 
-// Sandbox owns the trees of one run.
+// Sandbox owns the trees of one run. It is safe for concurrent use.
 type Sandbox struct {
-	opts Options
-	dir  string
+	opts      Options
+	environ   environ
+	root, top string // the real paths of the project and of the checkout around it
+	treeName  string // the project's place in a tree's folder
+	bash      string
+
+	temp     *tempDir
+	policy   *policy
+	tools    environ // variables that locate toolchains and caches
+	owner    int     // of the trees' files
+	watches  *mirror.Budget
+	gitFiles func() (overlay, error)
+	python   func() *farm
+	noMasks  atomic.Bool // this machine refused a mount namespace
+
+	mu    sync.Mutex
+	pools map[*Pool]bool
+	first *snapshot.Snapshot
+
+	farmsMu sync.Mutex
+	farms   map[string]*farm
 }
 
-// Open prepares a sandbox.
-func Open(opts Options) (*Sandbox, error) {
-	dir, err := os.MkdirTemp("", "earnedpass-")
-	return &Sandbox{opts: opts, dir: dir}, err
-}
+// Open prepares a sandbox. It copies no file of the project.
+func Open(opts Options) (*Sandbox, error) { return open(opts, supervisor.Probe()) }
 
-// Close removes every tree.
-func (s *Sandbox) Close() error { return os.RemoveAll(s.dir) }
-
-// Confinement names what keeps commands in: landlock, uid or none.
-func (s *Sandbox) Confinement() string { return "none" }
-
-// Pool lends trees that all start with the same files.
-type Pool struct {
-	box   *Sandbox
-	files *snapshot.Snapshot
-	built string
-}
-
-// Pool returns a pool of trees that hold the snapshot.
-func (s *Sandbox) Pool(files *snapshot.Snapshot) *Pool { return &Pool{box: s, files: files} }
-
-// Close frees the pool's trees.
-func (p *Pool) Close() error { return nil }
-
-// Run runs a command in a pristine tree.
-func (p *Pool) Run(ctx context.Context, c Command) (out Outcome, err error) {
-	err = p.With(ctx, func(t *Tree) error {
-		out, err = t.Run(ctx, c)
-		return err
-	})
-	return out, err
-}
-
-// Build returns a pool whose trees start from the command's result, or nil if it failed.
-func (p *Pool) Build(ctx context.Context, c Command) (*Pool, Outcome, error) {
-	t, err := p.newTree()
+func open(opts Options, support supervisor.Support) (*Sandbox, error) {
+	root, err := realPath(opts.Root)
 	if err != nil {
-		return nil, Outcome{}, err
+		return nil, fmt.Errorf("opening the sandbox: %w", err)
 	}
-	out, err := t.Run(ctx, c)
-	if err != nil || !out.succeeded() {
-		return nil, out, err
+	s := &Sandbox{
+		opts: opts, environ: parseEnviron(opts.Environ), root: root, top: root, treeName: treeDir,
+		owner: mirror.Us, watches: mirror.NewBudget(), pools: map[*Pool]bool{}, farms: map[string]*farm{},
 	}
-	return &Pool{box: p.box, built: t.Dir()}, out, nil
-}
-
-// With lends one pristine tree.
-func (p *Pool) With(_ context.Context, use func(*Tree) error) error {
-	t, err := p.newTree()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(t.dir)
-	return use(t)
-}
-
-func (p *Pool) newTree() (*Tree, error) {
-	dir, err := os.MkdirTemp(p.box.dir, "")
-	if err != nil {
-		return nil, err
-	}
-	t := &Tree{box: p.box, dir: dir}
-	for _, name := range []string{"home", "tmp", "scratch"} {
-		if err := os.Mkdir(filepath.Join(dir, name), 0o755); err != nil {
-			return nil, err
+	if opts.Git != nil {
+		s.treeName = path.Join(treeDir, opts.Git.Prefix)
+		for prefix := path.Clean(opts.Git.Prefix); prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
+			s.top = filepath.Dir(s.top)
 		}
 	}
-	if p.built != "" {
-		return t, exec.Command("cp", "-a", p.built, t.Dir()).Run()
+	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
+	s.bash = s.findProgram("bash")
+	if s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock); err != nil {
+		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}
-	return t, t.Switch(p.files)
+	s.policy = s.newPolicy(support)
+	if err := s.prepareToolchains(); err != nil {
+		return nil, errors.Join(fmt.Errorf("preparing the toolchains' caches: %w", err), s.temp.remove())
+	}
+	return s, nil
 }
 
-// Tree is a private copy of a revision.
-type Tree struct {
-	box *Sandbox
-	dir string
+// Close ends what still runs and removes every tree.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	pools := slices.Collect(maps.Keys(s.pools))
+	s.mu.Unlock()
+	return errors.Join(closeAll(pools, (*Pool).Close), s.temp.remove())
 }
 
-// Dir returns the tree's root.
-func (t *Tree) Dir() string { return filepath.Join(t.dir, "tree") }
-
-// Scratch returns a folder outside the tree that commands can write.
-func (t *Tree) Scratch() string { return filepath.Join(t.dir, "scratch") }
-
-// Escape is a way from a tree to the checkout's own code.
-type Escape struct {
-	Via    string // the link or path file
-	Target string // what it leads to, from the checkout's root
+// Confinement names what keeps commands in: landlock, uid or none.
+func (s *Sandbox) Confinement() string {
+	switch {
+	case s.policy.support.Landlock:
+		return "landlock"
+	case s.owner != mirror.Us:
+		return "uid"
+	}
+	return "none"
 }
 
-// Escapes lists the links and import paths that lead to the checkout's own code
-// instead of the tree's.
-func (t *Tree) Escapes() []Escape {
-	var found []Escape
-	for _, name := range t.box.opts.Share {
-		links, _ := filepath.Glob(filepath.Join(t.Dir(), name, "*"))
-		for _, link := range links {
-			target, _ := filepath.EvalSymlinks(link)
-			if rel, ok := strings.CutPrefix(target, t.box.opts.Root+"/"); ok && !strings.HasPrefix(rel, name+"/") {
-				found = append(found, Escape{Via: path.Join(name, filepath.Base(link)), Target: rel})
+// tracked reports whether a revision has files at or below a real path. What one
+// revision has must not reach another's trees by way of the checkout.
+func (s *Sandbox) tracked(file string) bool {
+	name, ok := below(file, s.root)
+	if !ok {
+		return false
+	}
+	has := func(files *snapshot.Snapshot) bool { return files.Has(name) || len(files.Below(name)) > 0 }
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for pool := range s.pools {
+		if pool.files != nil && has(pool.files) {
+			return true
+		}
+	}
+	return name == "." || has(s.first)
+}
+
+// findProgram looks on PATH, but never in the checkout.
+func (s *Sandbox) findProgram(name string) string {
+	for _, dir := range s.environ.path() {
+		file := filepath.Join(dir, name)
+		if info, err := os.Stat(file); err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			if real, err := realPath(dir); err == nil && !supervisor.Within(real, s.top) {
+				return file
 			}
 		}
 	}
-	return found
+	return "/bin/" + name
 }
 
-// Open opens a regular file in the tree (relative) or in Scratch (absolute).
-func (t *Tree) Open(name string) (*os.File, error) {
-	if rel, ok := strings.CutPrefix(name, t.Scratch()+"/"); ok {
-		return os.OpenInRoot(t.Scratch(), rel)
+func closeAll[T any](items []T, closeOne func(T) error) error {
+	errs := make([]error, len(items))
+	var wg sync.WaitGroup
+	for i, item := range items {
+		wg.Go(func() { errs[i] = closeOne(item) })
 	}
-	return os.OpenInRoot(t.Dir(), name)
+	wg.Wait()
+	return errors.Join(errs...)
 }
 
-// Switch makes the tree hold exactly the snapshot.
-func (t *Tree) Switch(files *snapshot.Snapshot) error {
-	if err := errors.Join(os.RemoveAll(t.Dir()), os.Mkdir(t.Dir(), 0o755)); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(t.Dir())
+func realPath(name string) (string, error) {
+	abs, err := filepath.Abs(name)
 	if err != nil {
-		return err
+		return "", err
 	}
-	defer root.Close()
-	for _, name := range files.Paths() {
-		r, mode, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		data, err := io.ReadAll(r)
-		err = errors.Join(err, r.Close(), root.MkdirAll(path.Dir(name), 0o755))
-		if mode == snapshot.Link {
-			err = errors.Join(err, root.Symlink(string(data), name))
-		} else {
-			err = errors.Join(err, root.WriteFile(name, data, mode))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, name := range t.box.opts.Share {
-		if _, err := os.Stat(filepath.Join(t.box.opts.Root, name)); err == nil {
-			_ = root.Symlink(filepath.Join(t.box.opts.Root, name), name)
-		}
-	}
-	return nil
+	return filepath.EvalSymlinks(abs)
 }
 
-// Run runs a command in the tree as it is.
-func (t *Tree) Run(ctx context.Context, c Command) (Outcome, error) {
-	root, err := os.OpenRoot(t.Dir())
-	if err != nil {
-		return Outcome{}, err
+// below returns a path relative to a folder that holds it.
+func below(file, dir string) (string, bool) {
+	if !supervisor.Within(file, dir) {
+		return "", false
 	}
-	defer root.Close()
-	for _, name := range c.Remove {
-		err = errors.Join(err, root.RemoveAll(name))
-	}
-	for name, content := range c.Files {
-		err = errors.Join(err, root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, []byte(content), 0o644))
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	if _, err := root.Stat(path.Clean(c.Dir)); err != nil {
-		return Outcome{Exit: 1, Stderr: fmt.Sprintln(err)}, nil
-	}
-	limited := ctx
-	if c.Timeout > 0 {
-		var cancel func()
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
-		defer cancel()
-	}
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(limited, "bash", "-c", c.Script)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = filepath.Join(t.Dir(), c.Dir), strings.NewReader(c.Stdin), &stdout, &stderr
-	if c.Stdout != nil {
-		cmd.Stdout = c.Stdout
-	}
-	home, _ := os.UserHomeDir()
-	cmd.Env = []string{"HOME=" + t.dir + "/home", "TMPDIR=" + t.dir + "/tmp", "TZ=UTC", "LANG=C.UTF-8", "CI=true", "GOCACHE=" + home + "/.cache/go-build", "GOPATH=" + home + "/go"}
-	for _, pair := range t.box.opts.Environ {
-		name, _, _ := strings.Cut(pair, "=")
-		if slices.Contains(t.box.opts.PassEnv, name) || slices.Contains([]string{"PATH", "GOCACHE", "GOPATH", "GOPROXY", "GOTOOLCHAIN", "PYENV_ROOT", "CARGO_HOME", "RUSTUP_HOME"}, name) {
-			cmd.Env = append(cmd.Env, pair)
-		}
-	}
-	for name, value := range c.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, 200*time.Millisecond
-	start := time.Now()
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return Outcome{}, err
-	}
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	out := Outcome{Exit: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String(), TimedOut: limited.Err() != nil, Duration: time.Since(start), Files: map[string]string{}}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		out.Exit = 128 + int(status.Signal())
-	}
-	out.Overflow = max(stdout.Len(), stderr.Len()) > MaxOutput
-	for _, name := range c.Collect {
-		if data, err := root.ReadFile(name); err == nil {
-			out.Files[name] = string(data)
-		}
-	}
-	return out, ctx.Err()
+	name, err := filepath.Rel(dir, file)
+	return name, err == nil
+}
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
+
+func isDir(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.IsDir()
 }

@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// environ is our own environment.
+type environ map[string]string
+
+func parseEnviron(pairs []string) environ {
+	e := environ{}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		e[name] = value
+	}
+	return e
+}
+
+func (e environ) path() []string {
+	return filepath.SplitList(cmp.Or(e["PATH"], "/usr/local/bin:/usr/bin:/bin"))
+}
+
+func (e environ) home() string { return cmp.Or(e["HOME"], "/nonexistent") }
+
+// runnerFiles are the variables that name what a step uses to command its runner, and the event.
+var runnerFiles = []string{"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH"}
+
+var keyName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(TOKEN|(API|ACCESS|PRIVATE)_?KEY|(^|_)PAT)(_|$)`)
+})
+
+// withheld reports whether pass_env may not hand a variable on. A change can edit
+// that list, so it must never reach a key, even one copied under another name.
+func (e environ) withheld(name string) bool {
+	const shortestKey = 8
+	for _, prefix := range []string{"INPUT_", "ACTIONS_", "ANTHROPIC_"} {
+		if strings.HasPrefix(strings.ToUpper(name), prefix) {
+			return true
+		}
+	}
+	if slices.Contains(runnerFiles, name) || keyName().MatchString(name) {
+		return true
+	}
+	for other, key := range e {
+		if len(key) >= shortestKey && strings.Contains(e[name], key) && keyName().MatchString(other) {
+			return true
+		}
+	}
+	return false
+}
+
+// environment returns the variables of every command in a tree.
+func (s *Sandbox) environment(l *layout, folder string) []string {
+	// With SHELL set, bash need not look its user up on every start.
+	env := map[string]string{"TZ": "UTC", "LANG": "C.UTF-8", "CI": "true", "SHELL": s.bash}
+	if runtime.GOOS == "darwin" {
+		env["LANG"] = "en_US.UTF-8"
+	}
+	for _, name := range slices.Concat(s.opts.PassEnv, []string{"VIRTUAL_ENV", "LD_LIBRARY_PATH"}) {
+		if value, ok := s.environ[name]; ok && !s.environ.withheld(name) {
+			env[name] = l.moves.apply(value, folder)
+		}
+	}
+	maps.Copy(env, s.tools)
+	env["PATH"] = strings.ReplaceAll(strings.Join(l.path, ":"), folderMark, folder)
+	env["HOME"], env["TMPDIR"] = filepath.Join(folder, homeDir), filepath.Join(folder, tmpDir)
+	if l.image.Entry(userBaseDir) != nil {
+		env["PYTHONUSERBASE"] = filepath.Join(folder, userBaseDir)
+	}
+	pairs := make([]string, 0, len(env))
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		pairs = append(pairs, name+"="+env[name])
+	}
+	return pairs
+}

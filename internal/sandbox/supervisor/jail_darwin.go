@@ -1,0 +1,12 @@
+package supervisor
+
+import "syscall"
+
+// Probe finds what this machine supports: on macOS, nothing.
+func Probe() Support { return Support{} }
+
+func (Jail) startAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func (Jail) jobAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func (Jail) enter() error { return nil }

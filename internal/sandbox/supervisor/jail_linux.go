@@ -1,0 +1,130 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// noSetuidFixup is SECBIT_NO_SETUID_FIXUP. Without it, access(2) ignores a capability that open(2) honours.
+const noSetuidFixup = 1 << 2
+
+// Probe finds what this machine supports. Where Landlock cannot guard our process,
+// it has the kernel refuse jobs our memory and environment in another way.
+func Probe() Support {
+	found := make(chan Support)
+	go func() {
+		runtime.LockOSThread() // never unlocked, so that the thread is thrown away
+		abi := landlockABI()
+		s := Support{Landlock: abi >= abiRefer && tryLandlock(), ChangeUser: os.Geteuid() == 0 && canBecomeNobody()}
+		s.HidesSockets = s.Landlock && abi >= abiSockets
+		s.Override = s.Landlock && s.ChangeUser && holds(unix.CAP_DAC_OVERRIDE) && keepCapabilities() == nil
+		found <- s
+	}()
+	s := <-found
+	if !s.Landlock {
+		_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	}
+	return s
+}
+
+func canBecomeNobody() bool {
+	if !holds(unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_CHOWN, unix.CAP_KILL, unix.CAP_FOWNER, unix.CAP_DAC_OVERRIDE) {
+		return false
+	}
+	// A user namespace may lack the ids, or forbid dropping groups. Both calls affect this thread alone.
+	ends, err := pipe()
+	if err != nil {
+		return false
+	}
+	defer unix.Close(ends[0])
+	defer unix.Close(ends[1])
+	return unix.Fchown(ends[0], Nobody, Nobody) == nil && unix.Setgroups(nil) == nil
+}
+
+func capabilities() (*unix.CapUserHeader, *[2]unix.CapUserData) {
+	header, data := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, new([2]unix.CapUserData)
+	_ = unix.Capget(header, &data[0])
+	return header, data
+}
+
+func holds(wanted ...int) bool {
+	_, data := capabilities()
+	for _, capability := range wanted {
+		if data[0].Effective&(1<<capability) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func keepCapabilities() error { return unix.Prctl(unix.PR_SET_SECUREBITS, noSetuidFixup, 0, 0, 0) }
+
+// dropCapabilities leaves this thread at most the power to ignore file modes.
+func dropCapabilities() error {
+	const kept = 1 << unix.CAP_DAC_OVERRIDE
+	header, data := capabilities()
+	*data = [2]unix.CapUserData{{Effective: data[0].Effective & kept, Permitted: data[0].Permitted & kept, Inheritable: data[0].Inheritable & kept}}
+	return unix.Capset(header, &data[0])
+}
+
+func (j Jail) startAttributes() *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	if len(j.Masked) == 0 {
+		return attr
+	}
+	attr.Cloneflags = unix.CLONE_NEWNS
+	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
+		attr.Cloneflags |= unix.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+	}
+	return attr
+}
+
+func (j Jail) jobAttributes() *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setpgid: true}
+	if j.ChangeUser {
+		attr.Credential = &syscall.Credential{Uid: Nobody, Gid: Nobody}
+	}
+	if j.OverrideModes {
+		attr.AmbientCaps = []uintptr{unix.CAP_DAC_OVERRIDE}
+	}
+	return attr
+}
+
+// enter confines the calling thread, and so all that it starts.
+func (j Jail) enter() error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("adopting orphans: %w", err)
+	}
+	// Whoever started earnedpass may have left descriptors open. Old kernels lack this call.
+	_ = unix.CloseRange(requestsFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
+	// A job must not trace this thread, and through it drive the unconfined ones.
+	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
+		return fmt.Errorf("giving up privileges: %w", err)
+	}
+	if j.Rules == nil {
+		return nil
+	}
+	rules, err := mask(j.Rules, j.Masked)
+	if err != nil {
+		return err
+	}
+	if err := restrict(rules); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	switch {
+	case j.OverrideModes:
+		return keepCapabilities()
+	case j.ChangeUser:
+		return nil // changing user drops them
+	}
+	return dropCapabilities()
+}

@@ -1,0 +1,63 @@
+package supervisor
+
+import (
+	"encoding/gob"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+)
+
+const (
+	processName = "earnedpass-supervisor"
+	requestsFD  = 3
+	reportsFD   = 4
+)
+
+// Any program that imports this package, a test binary included, can be its own supervisor.
+func init() {
+	if len(os.Args) != 1 || os.Args[0] != processName {
+		return
+	}
+	// Only the serving thread is confined. The main thread, which signals to our
+	// process id are checked against, stays out of the jobs' reach.
+	go func() {
+		runtime.LockOSThread()
+		serve()
+		syscall.Exit(0)
+	}()
+	select {}
+}
+
+func serve() {
+	requests := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
+	reports := gob.NewEncoder(os.NewFile(reportsFD, "reports"))
+	syscall.CloseOnExec(requestsFD)
+	syscall.CloseOnExec(reportsFD)
+	syscall.Umask(0o022)
+	// Jobs inherit an ignored signal, as under nohup, but not a handled one.
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGHUP} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
+
+	var jail Jail
+	err := requests.Decode(&jail)
+	if err == nil {
+		err = jail.enter()
+	}
+	buffer := make([]byte, chunk)
+	for last := (report{}); ; {
+		if last.Done = true; err != nil {
+			last.Fault = err.Error()
+		}
+		var job Job
+		if reports.Encode(last) != nil || err != nil || requests.Decode(&job) != nil {
+			return
+		}
+		r := run{job: job, jail: jail, reports: reports, buffer: buffer}
+		err = r.complete()
+		last = r.pending
+	}
+}

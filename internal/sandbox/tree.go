@@ -1,0 +1,197 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/earnedpass/earnedpass/internal/sandbox/mirror"
+	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// The entries of a tree's folder.
+const (
+	treeDir    = "tree"
+	homeDir    = "home"
+	tmpDir     = "tmp"
+	scratchDir = "scratch"
+	scriptFile = tmpDir + "/.earnedpass-script"
+)
+
+const (
+	// maxArgument stays below Linux's 128 KiB for one argument.
+	maxArgument = 100 << 10
+	// keptOverflow is how much remains of a stream that went past MaxOutput.
+	keptOverflow = 64 << 10
+)
+
+// Tree is a private copy of a revision. It is not safe for concurrent use.
+type Tree struct {
+	box     *Sandbox
+	closing context.Context // its pool's
+	folder  string
+	mirror  *mirror.Mirror
+	layout  *layout
+	env     []string
+	parent  *supervisor.Supervisor // started on first use
+	used    bool                   // a command has run since the last reset
+	sharers atomic.Int32           // further pools that need this build's tree
+}
+
+func (p *Pool) newTree(l *layout) (*Tree, error) {
+	folder, err := p.box.temp.newTreeFolder()
+	if err != nil {
+		return nil, fmt.Errorf("making a private tree: %w", err)
+	}
+	t := &Tree{box: p.box, closing: p.closing, folder: folder}
+	if t.mirror, err = mirror.New(folder, p.box.owner, p.box.watches); err != nil {
+		return nil, fmt.Errorf("making a private tree: %w", err)
+	}
+	if err := t.show(l); err != nil {
+		return nil, errors.Join(err, t.discard())
+	}
+	return t, nil
+}
+
+// Dir returns the tree's root.
+func (t *Tree) Dir() string { return filepath.Join(t.folder, t.box.treeName) }
+
+// Scratch returns a folder outside the tree that commands can write. It is emptied when the tree is reset.
+func (t *Tree) Scratch() string { return filepath.Join(t.folder, scratchDir) }
+
+// Switch makes the tree hold exactly the snapshot. Its folder stays the same, which
+// keeps build caches that go by path warm. Scratch is left as it is.
+func (t *Tree) Switch(files *snapshot.Snapshot) error {
+	l, err := t.box.layOut(files, t.layout)
+	if err != nil {
+		return err
+	}
+	return t.show(l, slices.DeleteFunc(l.image.Top(), func(name string) bool { return name == scratchDir })...)
+}
+
+func (t *Tree) show(l *layout, only ...string) error {
+	if l != t.layout {
+		if t.layout != nil && !l.seesTheSame(t.layout) {
+			t.stop()
+		}
+		t.layout, t.env = l, t.box.environment(l, t.folder)
+	}
+	t.used = false
+	if err := t.mirror.Show(l.image, only...); err != nil {
+		return fmt.Errorf("filling a private tree: %w", err)
+	}
+	return nil
+}
+
+// Run runs a command in the tree as it is, with a fresh HOME and TMPDIR.
+// An error means that we could not tell what the command does.
+func (t *Tree) Run(ctx context.Context, c Command) (Outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
+	}
+	if t.used {
+		if err := t.show(t.layout, homeDir, tmpDir); err != nil {
+			return Outcome{}, err
+		}
+	}
+	t.used = true
+	job, err := t.prepare(c)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if !isDir(job.Dir) {
+		return Outcome{Exit: 1, Stderr: fmt.Sprintf("earnedpass: cannot run in %s: no such folder\n", cmp.Or(c.Dir, "."))}, nil
+	}
+	if t.parent == nil || t.parent.Closed() {
+		if t.parent, err = t.box.supervise(t.folder, t.layout); err != nil {
+			return Outcome{}, err
+		}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(t.closing, cancel)()
+
+	var stdout, stderr strings.Builder
+	sink := c.Stdout
+	if sink == nil {
+		sink, job.MaxStdout = &stdout, MaxOutput
+	}
+	result, err := t.parent.Run(ctx, job, sink, &stderr)
+	if err != nil {
+		return Outcome{}, err
+	}
+	out := Outcome{
+		Exit: result.Exit, Stdout: stdout.String(), Stderr: stderr.String(), Duration: result.Duration,
+		TimedOut: result.TimedOut, Overflow: result.Overflow, OutOfMemory: result.OutOfMemory,
+	}
+	if out.Overflow {
+		out.Stdout, out.Stderr = beginning(out.Stdout), beginning(out.Stderr)
+	}
+	t.collect(c.Collect, &out)
+	return out, nil
+}
+
+func beginning(output string) string { return strings.Clone(output[:min(len(output), keptOverflow)]) }
+
+func (t *Tree) prepare(c Command) (supervisor.Job, error) {
+	job := supervisor.Job{
+		Env: slices.Clip(t.env), Dir: filepath.Join(t.Dir(), c.Dir), Stdin: c.Stdin,
+		Timeout: c.Timeout, MemoryLimit: c.MemoryLimit, MaxStderr: MaxOutput,
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		job.Env = append(job.Env, name+"="+c.Env[name]) // bash takes the last of a name
+	}
+	script := c.Script
+	if len(script) > maxArgument {
+		if err := mirror.Create(t.mirror.Root(), scriptFile, strings.NewReader(script), snapshot.Regular, t.box.owner); err != nil {
+			return job, fmt.Errorf("saving a long script: %w", err)
+		}
+		script = `eval "$(<'` + strings.ReplaceAll(filepath.Join(t.folder, scriptFile), `'`, `'\''`) + `')"`
+	}
+	job.Args = []string{t.box.bash, "-c", "--", script, "bash"}
+	return job, t.edit(c.Remove, c.Files)
+}
+
+// freeze ends the tree's working life, and returns the layout of copies of it.
+func (t *Tree) freeze() (*layout, error) {
+	t.stop()
+	image, err := t.mirror.Capture(treeDir)
+	if err != nil {
+		return nil, fmt.Errorf("reading what the build made: %w", err)
+	}
+	built := *t.layout
+	for _, earlier := range built.builds {
+		earlier.sharers.Add(1)
+	}
+	built.files, built.image, built.builds = nil, image, append(slices.Clip(built.builds), t)
+	return &built, nil
+}
+
+func (t *Tree) stop() {
+	if t.parent != nil {
+		t.parent.Close()
+	}
+}
+
+func (t *Tree) release() error {
+	if t.sharers.Add(-1) >= 0 {
+		return nil
+	}
+	return t.discard()
+}
+
+func (t *Tree) discard() error {
+	t.stop()
+	return errors.Join(t.mirror.Close(), removeAll(t.folder))
+}
+
+// openRoot returns the tree's root, which a command may have replaced with a link.
+func (t *Tree) openRoot() (*os.Root, error) { return t.mirror.Root().OpenRoot(t.box.treeName) }
