@@ -130,11 +130,18 @@ func yamlSyntaxError(name string, text []byte, err error) *Error {
 	if strings.Contains(problem, "max depth") {
 		return tooDeep(name, line)
 	}
-	// The parser names the line where the enclosing value began, so look on from there.
+	// The parser names a line near the fault, and never the invisible or pasted character behind it.
 	for i, l := range strings.Split(string(text), "\n") {
-		indent := l[:len(l)-len(strings.TrimLeft(l, " \t\u00a0"))]
-		if i+1 >= line && i+1 <= line+2 && strings.ContainsAny(indent, "\t\u00a0") {
-			return &Error{File: name, Line: i + 1, Problem: "indented with a tab or a no-break space, which YAML forbids", Mend: "indent with spaces"}
+		if i+1 < line-1 || i+1 > line+2 {
+			continue
+		}
+		switch indent := l[:len(l)-len(strings.TrimLeft(l, " \t"))]; {
+		case strings.Contains(indent, "\t"):
+			return &Error{File: name, Line: i + 1, Problem: "indented with a tab, which YAML forbids", Mend: "indent with spaces"}
+		case strings.Contains(l, ":\u00a0") || strings.HasPrefix(l[len(indent):], "\u00a0"):
+			return &Error{File: name, Line: i + 1, Problem: "a no-break space stands where YAML needs a space", Mend: "type the spaces on this line again"}
+		case strings.HasPrefix(l, "```"):
+			return &Error{File: name, Line: i + 1, Problem: "a Markdown fence was pasted with the YAML", Mend: "remove the lines of backticks"}
 		}
 	}
 	return &Error{

@@ -11,14 +11,16 @@ import (
 
 func TestBadInputNamesFileLineAndMend(t *testing.T) {
 	t.Parallel()
-	bomb := "a: &a [x, x, x, x, x, x, x, x]\n"
+	bomb := []string{"a: &a [x, x, x, x, x, x, x, x]"}
 	for c := 'b'; c <= 'm'; c++ {
-		bomb += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 8) + "]\n"
+		bomb = append(bomb, string(c)+": &"+string(c)+" ["+strings.Repeat("*"+string(c-1)+", ", 8)+"]")
 	}
 	for name, test := range map[string]struct{ file, content, want string }{
 		"unknown key":        {configFile, "version: 1\nartefacts: []\n", configFile + `:2: unknown key "artefacts"; did you mean "artifacts"?`},
 		"later version":      {configFile, "new: 1\nversion: 2\n", ":2: version \"2\""},
 		"tab":                {configFile, "artifacts:\n\t- name: count\n", ":2: indented with a tab"},
+		"no-break space":     {configFile, "version:\u00a01\nshare: x\n", ":1: a no-break space"},
+		"pasted fence":       {keyCase, "```yaml\nwhy: x\n```\n", ":1: a Markdown fence"},
 		"bare exclusion":     {configFile, "artifacts:\n  - name: count\n    paths:\n      - !vendor\n", ":4: a value that starts with ! is a YAML tag; put the value in quotes"},
 		"unknown rule":       {configFile, "rules:\n  case-chnged: off\n", `:2: unknown key "case-chnged"; did you mean "case-changed"?`},
 		"fixed rule":         {configFile, "rules: {no-evidence: off}\n", `:1: unknown key "no-evidence"`},
@@ -27,7 +29,7 @@ func TestBadInputNamesFileLineAndMend(t *testing.T) {
 		"two configs":        {".earnedpass/config.yaml", "", "a second config"},
 		"large config":       {configFile, strings.Repeat("# padding\n", 110_000), "limit of 1 MiB"},
 		"deep config":        {configFile, "share: " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "limit of 100"},
-		"alias bomb":         {configFile, bomb, "aliases expand past the limit"},
+		"alias bomb":         {configFile, strings.Join(bomb, "\n"), "aliases expand past the limit"},
 		"no why":             {keyCase, "run: 'true'\nexpect: {exit: 0}\n", keyCase + ":1: the case has no `why`"},
 		"cannot fail":        {keyCase, "why: x\nrun: 'true'\nexpect:\n  exit: any\n", ":4: the case expects nothing"},
 		"repeated key":       {keyCase, "why: x\nrun: a\nrun: b\n", `:3: "run" is already given on line 2`},
