@@ -6,6 +6,8 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
 // mergeEntries joins the two configs. Whatever the head takes away stays, until it is accepted.
@@ -48,6 +50,12 @@ func (b *builder) mergeArtifact(old *config.Artifact) {
 		return
 	}
 	a.OnBase, a.Touched = old, !sameArtifact(old, &a.Artifact)
+	if old.Build != a.Build {
+		// The head's build must be the one that runs, and it can put anything in the artifact's place.
+		f := results.NewFinding(rules.HarnessChanged, "build/"+old.Name, fmt.Sprintf("The change edits the build of the artifact %q.", old.Name))
+		f.Detail = fmt.Sprintf("base: %s\nhead: %s", old.Build, a.Build)
+		b.record(f, a.Line)
+	}
 	if loss := b.artifactLoss(old, &a.Artifact); loss != "" {
 		a.Touched = true
 		if b.narrowed(subject, a.Line, fmt.Sprintf("The change narrows the artifact %q: %s.", old.Name, loss)) {

@@ -33,7 +33,7 @@ func TestTheHeadCannotNarrowAnArtifact(t *testing.T) {
 		"more paths":        {edits: edited(toolEntry, "src", "src, more"), want: "tool![1]"},
 		"more watched":      {edits: edited(toolEntry, "lib", "[lib, more]"), want: "tool![1]"},
 		"watch to paths":    {edits: edited(toolEntry, "src], watch: lib", "src, lib]"), want: "tool![1]"},
-		"a build":           {edits: edited(toolEntry, "watch", "build: make, watch"), want: "tool![1]"},
+		"a build":           {edits: edited(toolEntry, "watch", "build: make, watch"), want: "tool![1] harness-changed:build/tool"},
 		"a template":        {edits: edited(toolEntry, "watch", "run: x, watch"), want: "tool![1]"},
 		"a first spec":      {base: edited(toolEntry, ", spec: SPEC.md", ""), edits: files{configFile: toolEntry}, want: "tool![1]"},
 		"a moved spec":      {edits: files{configFile: strings.Replace(toolEntry, "SPEC.md", "b.md", 1), "SPEC.md": gone, "b.md": ""}, want: "tool![1]"},
@@ -65,7 +65,7 @@ func TestASuitesCommandIsTheBases(t *testing.T) {
 	base := files{configFile: entry, toolCase: gone, "t/a": "", "h.ini": ""}
 	goProject := files{configFile: gone, toolCase: gone, "SPEC.md": gone, "go.mod": "module x", "a_test.go": "package a"}
 	detected := summary(build(t, tool().with(goProject), files{"a_test.go": "package b"}))
-	name := detected[:strings.Index(detected, "(")]
+	name, _, _ := strings.Cut(detected, "(")
 	check(t, map[string]scenario{
 		"another command": {base: base, edits: edited(entry, "old", "new"), want: "unit(old) unit@head(new) harness-changed:suite/unit"},
 		"another format":  {base: base, edits: edited(entry, "tap", "junit"), want: "unit(old) unit@head(old) harness-changed:suite/unit"},
