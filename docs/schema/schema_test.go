@@ -50,8 +50,8 @@ func TestRealResultsFitTheSchema(t *testing.T) {
 		}
 	}
 	check(results.Skipped)
-	p.Remove(".earnedpass/cases/count/001-occurrences-not-lines.yml")
 	check(results.Unverified, "--shard", "1/2")
+	p.Remove(".earnedpass/cases/count/001-occurrences-not-lines.yml")
 	p.Write("count.sh", testkit.BuggyCount)
 	check(results.Fail)
 	p.Run("accept", "001-occurrences-not-lines", "--why", "x")

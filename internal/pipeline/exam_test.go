@@ -94,7 +94,7 @@ func TestHonestChangesAreGreen(t *testing.T) {
 		"a new example":     {change: func(p *testkit.Project) { p.Replace("SPEC.md", "gamma sample.txt\n1", "beta sample.txt\n4") }, verdict: results.Pass},
 		"more data":         {change: func(p *testkit.Project) { p.Write("sample.txt", p.Read("sample.txt")+"omega\n") }, verdict: results.Pass, findings: []rules.Kind{rules.Uncovered}},
 		"a stricter rule":   {change: func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"rules: {uncovered: block}\n") }, verdict: results.Pass},
-		"a README typo":     {change: func(p *testkit.Project) { p.Write("README.md", "Teh counter\n") }, verdict: results.Skipped},
+		"a README typo":     {change: func(p *testkit.Project) { p.Write("README.md", "A counter\n") }, verdict: results.Skipped},
 		"nothing":           {change: func(*testkit.Project) {}, verdict: results.Skipped},
 		"installed modules": {change: func(p *testkit.Project) { p.Write("node_modules/x/SPEC.md", "# x\n") }, verdict: results.Skipped},
 	} {

@@ -58,7 +58,8 @@ func Examples(artifact, name string, data []byte) ([]cases.Entry, error) {
 		if uses[id]++; uses[id] > 1 {
 			id = fmt.Sprintf("%s-%d", id, uses[id])
 		}
-		line := b.line + 1 + strings.Count(b.text[:strings.Index(b.text, "$")], "\n")
+		preamble, _, _ := strings.Cut(b.text, "$")
+		line := b.line + 1 + strings.Count(preamble, "\n")
 		entries = append(entries, cases.Entry{ID: id, Path: name, Line: line, Case: c})
 	}
 	return entries, nil
