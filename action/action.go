@@ -25,6 +25,7 @@ type job struct {
 	sticky *publish.Sticky // nil where there is no comment to keep
 	// previous is what our last run left in the comment. It is read before any of the change's code runs.
 	previous publish.State
+	unread   error // why previous is not known
 }
 
 // Run carries out the Action, and returns the step's exit status.
@@ -80,9 +81,11 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 		return nil, err
 	}
 	defer checkout.close()
+	verifierOptions, cleanUp := j.verifierOptions()
+	defer cleanUp()
 	opts := pipeline.Options{
 		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
-		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(),
+		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(), Verifier: verifierOptions,
 		Amend: func(r *results.Results) {
 			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
 			j.label(r)

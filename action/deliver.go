@@ -42,6 +42,7 @@ func (j *job) connect(ctx context.Context) {
 	j.sticky = j.github.Sticky(j.event.number, j.in.name)
 	if j.previous, err = j.sticky.Read(ctx); !publish.Denied(err) {
 		j.runner.warn(err)
+		j.unread = err
 	}
 }
 

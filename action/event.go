@@ -33,6 +33,7 @@ type event struct {
 	number    int    // of the pull request; 0 if there is none, or it is yet to be found
 	run       int64  // the workflow run that verifies head
 	runURL    string
+	fork      bool // the pull request comes from another repository
 
 	// A workflow_run's pull request is found from its head's repository and branch.
 	fromRepository, fromBranch string
@@ -45,7 +46,12 @@ type payload struct {
 	Number      int
 	PullRequest struct {
 		Number     int
-		Head, Base struct{ SHA string }
+		Head, Base struct {
+			SHA  string
+			Repo struct {
+				FullName string `json:"full_name"`
+			}
+		}
 	} `json:"pull_request"`
 	MergeGroup struct {
 		Head string `json:"head_sha"`
@@ -100,6 +106,8 @@ func (e *event) read(r *runner) error {
 	switch e.kind {
 	case pullRequest:
 		e.head, e.base, e.number = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA, cmp.Or(p.PullRequest.Number, p.Number)
+		from := p.PullRequest.Head.Repo.FullName
+		e.fork = from != "" && !strings.EqualFold(from, cmp.Or(p.PullRequest.Base.Repo.FullName, r.Getenv("GITHUB_REPOSITORY")))
 	case mergeGroup:
 		e.head, e.base = p.MergeGroup.Head, p.MergeGroup.Base
 	case workflowRun:
