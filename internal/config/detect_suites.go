@@ -55,9 +55,11 @@ func detectSuites(files *snapshot.Snapshot) ([]*Suite, error) { //nolint:unparam
 		s := &Suite{
 			Name: p.runner, Run: p.run, Format: p.format, Timeout: DefaultSuiteTimeout, Detected: true,
 			Paths: Where(func(name string) bool { return p.covers(name, byDir) }),
-			Tests: Where(func(name string) bool { return isBelow(p.dir, name) && isTestOf(p.language, relative(p.dir, name)) }),
+			Tests: Where(func(name string) bool {
+				return isBelow(p.dir, name) && isTestOf(p.language, relative(p.dir, name)) && path.Base(name) != "README.md" && p.owns(name, byDir)
+			}),
 			Harness: Where(func(name string) bool {
-				return (isBelow(p.dir, name) || isBelow(path.Dir(name), p.dir)) && isHarnessOf(p.language, name)
+				return isHarnessOf(p.language, name) && (isBelow(path.Dir(name), p.dir) || isBelow(p.dir, name) && p.owns(name, byDir))
 			}),
 		}
 		if p.dir != "." {

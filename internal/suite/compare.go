@@ -26,9 +26,10 @@ type comparison struct {
 	cross *run // the base's tests on the head's code; head itself where they are the same
 	base  *run // the base's tests on the base's code: at least those that cross does not pass
 
-	added    []*test            // the head's tests that the base does not have
-	families map[string][]*test // of head
-	onBase   *run               // added, on the base's code
+	added     []*test // the head's tests that the base does not have
+	addsTitle func(string) bool
+	families  map[string][]*test // of head
+	onBase    *run               // added, on the base's code
 
 	charges []charge
 	others  []results.Finding
@@ -83,7 +84,8 @@ func (c *comparison) compare(ctx context.Context) (err error) {
 		return nil
 	}
 	c.added = c.head.where(func(t *test) bool { return c.cross.byID[t.id] == nil && c.base.byID[t.id] == nil && !t.StandIn })
-	for _, step := range []func(context.Context) error{c.passCrashes, c.chargeFailures, c.chargeSilence, c.checkNewTests} {
+	c.addsTitle = among(distinct(filter(c.added, (*test).executed), (*test).title))
+	for _, step := range []func(context.Context) error{c.passCrashes, c.chargeFailures, c.graftLostTests, c.chargeSilence, c.checkNewTests} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -19,8 +19,12 @@ var token = regexp.MustCompile(`\w+|\S`)
 
 // chargeFailures decides, for each base test that the new code fails, what the head did about it.
 func (c *comparison) chargeFailures(ctx context.Context) error {
+	return c.chargeFailing(ctx, c.cross, c.cross.failed())
+}
+
+func (c *comparison) chargeFailing(ctx context.Context, r *run, failing []*test) error {
 	var gone, kept []*test
-	for _, t := range c.cross.failed() {
+	for _, t := range failing {
 		if t.Inherited || t.StandIn || !c.base.byID[t.id].is(testreport.Passed) || c.head.byID[t.id].is(testreport.Failed) {
 			continue
 		}
@@ -43,7 +47,7 @@ func (c *comparison) chargeFailures(ctx context.Context) error {
 		return err
 	}
 	blocking := slices.Concat(gone, filtered, masked)
-	if _, err := c.rerun(ctx, c.cross, blocking); err != nil {
+	if _, err := c.rerun(ctx, r, blocking); err != nil {
 		return err
 	}
 	for _, t := range slices.Concat(gone, kept) {
@@ -107,18 +111,21 @@ func (c *comparison) rowsBeside(r *run, t *test) []*test {
 }
 
 // moved reports whether the head adds a test of the same title somewhere else.
-func (c *comparison) moved(t *test) bool {
-	return slices.ContainsFunc(c.added, func(now *test) bool { return now.executed() && now.title() == t.title() })
+func (c *comparison) moved(t *test) bool { return c.addsTitle(t.title()) }
+
+// isLost reports whether the head executes nothing under a base test's name.
+func (c *comparison) isLost(t *test) bool {
+	return !slices.ContainsFunc(c.families[t.family], (*test).executed) && !c.moved(t)
 }
 
 // isRewrite reports whether an added test is a base test with a new name and a small edit.
 func (c *comparison) isRewrite(old, now *test) bool {
-	oldFile, oldLine := c.cross.declaration(old)
+	oldFile, oldLine := c.base.declaration(c.base.byID[old.id])
 	file, line := c.head.declaration(now)
 	if file != oldFile || line == 0 || oldLine == 0 {
 		return false
 	}
-	before, after := tokenPairs(c.cross.block(oldFile, oldLine), old.title()), tokenPairs(c.head.block(file, line), now.title())
+	before, after := tokenPairs(c.base.block(oldFile, oldLine), old.title()), tokenPairs(c.head.block(file, line), now.title())
 	shared, all := 0, 0
 	for pair, n := range before {
 		shared, all = shared+min(n, after[pair]), all+n
@@ -150,7 +157,7 @@ func (c *comparison) underNewHarness(ctx context.Context, failing []*test) (mask
 	}
 	isHarness := among(harness)
 	failing = filter(failing, func(t *test) bool {
-		file, _ := c.cross.declaration(t)
+		file, _ := c.base.declaration(t)
 		return !isHarness(file)
 	})
 	if len(harness) == 0 {
@@ -178,6 +185,6 @@ func (c *comparison) underNewHarness(ctx context.Context, failing []*test) (mask
 }
 
 func (c *comparison) changedFileOf(t *test) bool {
-	file, _ := c.cross.declaration(t)
+	file, _ := c.base.declaration(t)
 	return slices.Contains(c.changed.tests, file)
 }

@@ -115,8 +115,15 @@ func (c *comparison) placeOnHead(t *test) (string, int) {
 			return file, max(line, 1)
 		}
 	}
-	if c.head.files.Has(old) {
-		return old, max(c.head.declared(old)[t.title()], 1)
+	if line := c.head.declared(old)[t.title()]; line > 0 {
+		return old, line
+	}
+	return c.fileOnHead(old)
+}
+
+func (c *comparison) fileOnHead(file string) (string, int) {
+	if c.head.files.Has(file) {
+		return file, 1
 	}
 	for _, name := range c.changed.code {
 		if config.IsSource(name) && c.head.files.Has(name) && c.suite.Paths.Match(name) {

@@ -14,8 +14,6 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
-const commandNotFound = 127
-
 func rowID(s *config.Suite, id string) string { return s.Name + "/" + id }
 
 // finding starts a finding about a part of the suite, or about all of it where part is "".
@@ -74,9 +72,6 @@ func (b *bench) shortcomings(r *run) []results.Finding {
 	exit := r.outcome.Exit
 	var f results.Finding
 	switch name := b.suite.Name; {
-	case r.lacksTool():
-		f = b.finding(rules.ToolMissing, "", fmt.Sprintf("The suite %s needs a program that is not installed: %s", name, r.missingTool()))
-		f.Mend = "Install it and the project's dependencies before this step. In a workflow, action/host runs with the job's own toolchains."
 	case r.outcome.TimedOut:
 		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s was cut short: %s.", name, r.incomplete))
 		f.Mend = "Mend the test that hangs, or give the suite a longer `timeout`."
@@ -122,26 +117,6 @@ func (b *bench) placeOf(r *run, cause fault) (string, int) {
 		return file, line
 	}
 	return cause.path, min(len(cause.path), 1)
-}
-
-func (r *run) lacksTool() bool {
-	return len(r.tests) == 0 && len(r.faults) == 0 && r.missingTool() != ""
-}
-
-// missingTool returns the line of output that says a program was not found, or "".
-func (r *run) missingTool() string {
-	for line := range strings.Lines(r.output) {
-		if slices.ContainsFunc([]string{": command not found", ": not found", "No module named pytest", "requires go >="}, func(sign string) bool {
-			return strings.Contains(line, sign)
-		}) {
-			_, said, _ := strings.Cut(line, ": line ")
-			return testreport.FirstLine(cmp.Or(strings.TrimLeft(said, "0123456789: "), line))
-		}
-	}
-	if r.outcome.Exit == commandNotFound {
-		return cmp.Or(testreport.FirstLine(r.output), "exit 127")
-	}
-	return ""
 }
 
 // wrongTree reports the ways by which a run reached code other than its tree's.

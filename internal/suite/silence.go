@@ -12,8 +12,11 @@ import (
 )
 
 // chargeSilence accounts for each test that passed on the base and has no result on the new code.
-func (c *comparison) chargeSilence(context.Context) error {
+func (c *comparison) chargeSilence(ctx context.Context) error {
 	crossFamilies := c.cross.families()
+	// Where the head is red already, a panic or a runner that stops at a failure explains the silence.
+	red := filter(c.head.failed(), func(t *test) bool { return !t.flaky })
+	isRedPackage := among(distinct(red, func(t *test) string { return t.pkg }))
 	broken := make(map[*fault][]*test)
 	var causes []*fault
 	var unnamed []*test
@@ -30,7 +33,7 @@ func (c *comparison) chargeSilence(context.Context) error {
 			continue
 		}
 		switch file, line := c.base.declaration(t); {
-		case c.head.byID[t.id].executed(), c.moved(t), c.isBehindFailure(t):
+		case c.head.byID[t.id].executed(), c.moved(t), t.pkg != "" && isRedPackage(t.pkg), c.command.runner == unknownRunner && len(red) > 0:
 		case now == nil && (line == 0 || !c.base.testFiles.Match(file)):
 			unnamed = append(unnamed, t)
 		case now == nil:
@@ -39,15 +42,29 @@ func (c *comparison) chargeSilence(context.Context) error {
 			c.charge(rules.TestNotRun, t, "is skipped")
 		}
 	}
-	// Where the code itself makes or holds the tests, their names may change with it.
-	if len(unnamed) > 0 && len(unnamed) > len(c.cross.where(func(t *test) bool { return t.executed() && c.base.byID[t.id] == nil && !c.base.partial })) {
-		for _, t := range unnamed {
-			c.charge(rules.TestNotRun, t, "reports no result")
-		}
-	}
 	for _, cause := range causes {
 		if c.brokenUnit(c.head, broken[cause][0]) == nil {
 			c.others = append(c.others, c.noLongerLoads(cause, broken[cause]))
+		}
+	}
+	return c.chargeUnnamed(ctx, unnamed)
+}
+
+// chargeUnnamed accounts for missing tests that no test file names. The code makes or holds those,
+// so their names may change with it: they are missing only if fewer new ones take their place.
+func (c *comparison) chargeUnnamed(ctx context.Context, missing []*test) (err error) {
+	if len(missing) == 0 {
+		return nil
+	}
+	base := c.base
+	if base.partial {
+		if base, err = c.run(ctx, c.baseFiles, selection{}); err != nil {
+			return err
+		}
+	}
+	if base.unreadable != "" || len(missing) > len(c.cross.where(func(t *test) bool { return t.executed() && base.byID[t.id] == nil })) {
+		for _, t := range missing {
+			c.charge(rules.TestNotRun, t, "reports no result")
 		}
 	}
 	return nil
@@ -56,13 +73,6 @@ func (c *comparison) chargeSilence(context.Context) error {
 // isDroppedRow reports whether a missing test is one case of a test that did run.
 func (c *comparison) isDroppedRow(t *test, families map[string][]*test) bool {
 	return !t.repeated && slices.ContainsFunc(families[t.family], (*test).executed) || len(c.rowsBeside(c.cross, t)) > 0
-}
-
-// isBehindFailure reports whether the head is red already for what kept a test from starting.
-func (c *comparison) isBehindFailure(t *test) bool {
-	return slices.ContainsFunc(c.head.failed(), func(other *test) bool {
-		return !other.flaky && (c.command.runner == unknownRunner || t.pkg != "" && other.pkg == t.pkg)
-	})
 }
 
 // brokenUnit returns what kept a test's package or file from loading in a run, or nil.
@@ -86,15 +96,14 @@ func (c *comparison) noLongerLoads(cause *fault, tests []*test) results.Finding 
 	f.Detail = cmp.Or(cause.Detail, c.cross.output)
 	// Nothing could check these, so a reviewer should.
 	if lost := filter(tests, func(t *test) bool {
-		return t.Parent == "" && !slices.ContainsFunc(c.families[t.family], (*test).executed) && !c.moved(t)
+		return t.Parent == "" && c.isLost(t)
 	}); len(lost) > 0 {
 		f.Message += fmt.Sprintf(" (the change also removes or skips %d of them)", len(lost))
 		f.Detail = "Removed or skipped:\n" + list(lost) + "\n\n" + f.Detail
 	}
 	f.Detail = testreport.Excerpt(f.Detail)
 	f.Mend = "Check that the change means to alter what they use. Where this blocks: " + acceptCommand(f)
-	if file, _ := c.placeOf(c.cross, *cause); c.head.files.Has(file) {
-		f.Path, f.Line = file, 1
-	}
+	file, _ := c.placeOf(c.cross, *cause)
+	f.Path, f.Line = c.fileOnHead(file)
 	return f
 }

@@ -208,10 +208,11 @@ func (s *source) block(file string, line int) []string {
 	if line < 1 || line > len(lines) {
 		return nil
 	}
-	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
 	end := line
-	for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indent(lines[end]) > indent(lines[line-1])) {
+	for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indentOf(lines[end]) > indentOf(lines[line-1])) {
 		end++
 	}
 	return lines[line-1 : end]
 }
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -33,6 +33,9 @@ func (b *bench) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snaps
 	if err != nil {
 		return Evidence{}, err
 	}
+	if missing := b.missingTool(head); missing != nil {
+		return Evidence{Findings: missing}, nil
+	}
 	findings := b.wrongTree(head)
 	if len(findings) > 0 && len(head.failed())+len(head.faults) > 0 {
 		f := b.finding(rules.SuiteUnverified, "", "The suite "+b.suite.Name+" failed on code that is not its tree's, which says nothing about the change.")

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/config"
@@ -44,7 +45,7 @@ func Try(ctx context.Context, pool *sandbox.Pool, files *snapshot.Snapshot, s *c
 				trial.Failed = append(trial.Failed, rowID(s, t.id))
 			}
 		}
-		for _, f := range append(b.wrongTree(r), b.shortcomings(r)...) {
+		for _, f := range slices.Concat(b.missingTool(r), b.wrongTree(r), b.shortcomings(r)) {
 			trial.Why = cmp.Or(trial.Why, f.Message)
 		}
 		trial.Green = trial.Why == ""

@@ -105,9 +105,8 @@ func (t *tapReader) startPoint(rest string, failed bool, indent int) {
 	if failed {
 		p.Status, p.Assertion, p.before = Failed, true, t.comments.String()
 	}
-	rest = strings.TrimLeft(rest, " ")
-	name := strings.TrimLeft(rest, "0123456789")
-	number := rest[:len(rest)-len(name)]
+	// The number is no part of the name: it shifts when an earlier test goes.
+	name := strings.TrimLeft(strings.TrimLeft(rest, " "), "0123456789")
 	if strings.Contains(name, "#") {
 		if at := tapDirective.FindStringSubmatchIndex(name); at != nil {
 			// A skip does not excuse "not ok".
@@ -119,7 +118,7 @@ func (t *tapReader) startPoint(rest string, failed bool, indent int) {
 		name, _, _ = strings.Cut(name, " # time=")
 	}
 	name = strings.TrimPrefix(strings.TrimSpace(name), "- ")
-	p.Name = cmp.Or(tapEscapes.Replace(strings.TrimSuffix(name, " {")), "test "+number)
+	p.Name = cmp.Or(tapEscapes.Replace(strings.TrimSuffix(name, " {")), "test")
 	if indent == 0 {
 		t.seen++
 	}

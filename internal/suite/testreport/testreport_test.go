@@ -172,9 +172,9 @@ func examples() []example {
 		{"bats", config.TAP, "1..3\r\nok 1 a\r\nnot ok 2 b\r\n# (in test file t.bats, line 3)\r\nok 3 c # skip slow\r\n",
 			"pass a\nassert b: (in test file t.bats, line 3)\nskip c: slow"},
 		{"a skip is no excuse", config.TAP, "1..1\nnot ok 1 a # SKIP\n", "assert a: not ok"},
-		{"short", config.TAP, "1..2\nok\n", "pass test \nit plans 2 tests and reports 1"},
-		{"no plan", config.TAP, "ok 1\n", "pass test 1\nit has no plan (1..N), so it may have stopped early"},
-		{"bail", config.TAP, "1..1\nok 1\nBail out! no db\n", "pass test 1\nthe runner gave up: Bail out! no db"},
+		{"short", config.TAP, "1..2\nok\n", "pass test\nit plans 2 tests and reports 1"},
+		{"no plan", config.TAP, "ok 1\n", "pass test\nit has no plan (1..N), so it may have stopped early"},
+		{"bail", config.TAP, "1..1\nok 1\nBail out! no db\n", "pass test\nthe runner gave up: Bail out! no db"},
 		{"text", config.TAP, "okay\n", "error: not TAP"},
 		{"empty", config.TAP, "", "error: empty"},
 	}
