@@ -3,7 +3,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG VERSION
+ARG VERSION=""
 RUN bash scripts/build /earnedpass
 
 FROM node:22-bookworm-slim AS runtime

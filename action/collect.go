@@ -53,7 +53,8 @@ func (e *event) isFor(r *results.Results) bool {
 func (j *job) refuseTracked(ctx context.Context, file results.File) error {
 	// git is asked in the file's own folder, so that neither a link nor a submodule hides it.
 	dir, name := filepath.Split(file.Path())
-	repo, err := change.Open(ctx, dir, j.pipelineEnviron())
+	// A downloaded artifact can bring a .git of its own, whose remote is a command.
+	repo, err := change.Open(ctx, dir, append(j.pipelineEnviron(), "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1"))
 	if errors.Is(err, change.ErrNoRepository) {
 		return nil
 	}

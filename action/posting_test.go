@@ -184,15 +184,13 @@ func TestScenario09EnterpriseServer(t *testing.T) {
 
 func TestScenario10AFailureOutsideTheDiff(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, func(p *testkit.Project) { p.Replace(".earnedpass/config.yml", "spec:", "watch: [lib.sh]\n    spec:") },
-		func(p *testkit.Project) {
-			p.Write("lib.sh", "")
-			p.Replace("count.sh", "grep -o", ". ./lib.sh; grep -o")
-		})
-	w.Write("lib.sh", `grep() { command grep -m1 "$@"; }`)
-	o := w.push().run("INPUT_COMMENT=inline").want(results.Fail)
-	contains(t, "the summary", o.summary, "got 2, want 4")
-	lacks(t, "the annotations", w.failures(), "lib.sh")
+	w := newWorld(t, asSuite, func(p *testkit.Project) {
+		p.Write("suite.sh", `[[ $(./count.sh beta sample.txt) == 4 ]] || failure='<failure>not 4</failure>'
+echo "<testsuite><testcase name='beta' file='suite.sh' line='1'>$failure</testcase></testsuite>"`)
+	})
+	o := w.pushBug().run("INPUT_COMMENT=inline").want(results.Fail)
+	contains(t, "the summary", o.summary, "not 4")
+	contains(t, "the annotations", w.failures(), "suite.sh:")
 	equal(t, "requests for the diff", len(w.hub.Requests("GET /repos/"+fakegithub.Repository+"/pulls/7/files")), 1)
 	equal(t, "reviews", w.hub.Reviews(), 0)
 }

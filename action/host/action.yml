@@ -1,0 +1,68 @@
+name: earnedpass (host)
+description: earnedpass on the job's own toolchains, on Linux and macOS.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  github_token:
+    description: Posts the check run and the comments, and fetches the base commit.
+    default: ${{ github.token }}
+  anthropic_api_key:
+    description: Turns the Claude Code verifier on.
+  mode:
+    description: verify; gate, which also requires and replays an earlier step's results; or report, which posts existing results and runs nothing.
+    default: verify
+  results:
+    description: The results file, from working_directory. verify writes it and gate reads it. In report mode it is a glob.
+    default: results.json
+  name:
+    description: Tells this instance's comment from another's. The check run is called "NAME report".
+    default: earnedpass
+  comment:
+    description: summary keeps one comment up to date; inline adds a review comment for each failing case; off posts neither.
+    default: summary
+  advisory:
+    description: Report everything, but exit 0 and conclude neutral.
+    default: "false"
+  working_directory:
+    description: The project's folder in the workspace.
+    default: .
+  shard:
+    description: I/N runs one part of the work and posts nothing. A later job merges the parts in report mode.
+
+outputs:
+  verdict:
+    description: PASS, SKIPPED, FAIL, UNVERIFIED or ERROR.
+    value: ${{ steps.earnedpass.outputs.verdict }}
+  passed:
+    description: How many cases passed.
+    value: ${{ steps.earnedpass.outputs.passed }}
+  failed:
+    description: How many cases failed.
+    value: ${{ steps.earnedpass.outputs.failed }}
+  results:
+    description: The results file, from the workspace.
+    value: ${{ steps.earnedpass.outputs.results }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/install"
+    - id: earnedpass
+      shell: bash
+      # exec leaves no shell that holds the token, and lets a cancellation reach the program.
+      run: exec "$EARNEDPASS_BINARY" action
+      env:
+        EARNEDPASS_BINARY: ${{ steps.install.outputs.binary }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
+        INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key }}
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_RESULTS: ${{ inputs.results }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_ADVISORY: ${{ inputs.advisory }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working_directory }}
+        INPUT_SHARD: ${{ inputs.shard }}
