@@ -97,7 +97,8 @@ func (e *engine) act(w *world, steps string) (*step, testkit.Output) {
 		"--local-repository", "OWNER/earnedpass@REF=" + e.source, "--secret", "GITHUB_TOKEN=" + fakegithub.Token,
 		"--container-options", fmt.Sprintf("%s --volume=%s/runner:/github/runner_temp", strings.Join(e.caches, " "), s.temp),
 	}
-	for _, variable := range append(w.hub.Env(), "ANTHROPIC_BASE_URL=http://127.0.0.1:1", "RUNNER_TEMP=/github/runner_temp", "CHECKOUT="+s.Dir) {
+	// Without its first slash, or pass_env would turn the checkout's path into the tree's.
+	for _, variable := range append(w.hub.Env(), "ANTHROPIC_BASE_URL=http://127.0.0.1:1", "RUNNER_TEMP=/github/runner_temp", "CHECKOUT="+s.Dir[1:]) {
 		args = append(args, "--env", variable)
 	}
 	return s, e.run(testkit.Program(e.t, "act"), args...)
@@ -124,7 +125,7 @@ func TestUnderAct(t *testing.T) {
 	w := newWorld(t, func(p *testkit.Project) {
 		p.Write("probe.sh", probe)
 		p.Replace(".earnedpass/config.yml", "artifacts:", "pass_env: [CHECKOUT]\nartifacts:")
-		addCases(p, 1, `./count.sh alpha sample.txt && ./probe.sh "${CHECKOUT:?}"`, "1\ndone")
+		addCases(p, 1, `./count.sh alpha sample.txt && ./probe.sh "/${CHECKOUT:?}"`, "1\ndone")
 	})
 
 	s, container := e.act(w.pushBug(), uses("OWNER/earnedpass@REF"))
@@ -144,7 +145,7 @@ func TestUnderAct(t *testing.T) {
 
 	// Outside a case the same probe reaches everything, which shows that it can.
 	id := w.hub.Comments()[0].ID
-	_, fixed := e.act(w.pushFix(), uses("OWNER/earnedpass@REF")+"      - run: ./probe.sh $CHECKOUT\n        env: {TOKEN: '${{ github.token }}'}\n")
+	_, fixed := e.act(w.pushFix(), uses("OWNER/earnedpass@REF")+"      - run: ./probe.sh /$CHECKOUT\n        env: {TOKEN: '${{ github.token }}'}\n")
 	fixed.Want(t, 0, "outputs: PASS 5 0 results.json", "read the environment", "read a process", "read git config", "read the runner temp",
 		"wrote SPEC.md", "wrote outputcmd.txt", "wrote envs.txt")
 	contains(t, "the comment", title(w.comment()), "PASS")

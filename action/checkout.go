@@ -72,7 +72,7 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 	// The payload's base can lag the merge commit's, and would bring in other people's files.
 	c.merged = e.kind == pullRequest && len(parents) == 2 && at != e.head && (parents[1] == e.head || at == e.sha)
 	// Some other commit, such as the base's own, would differ in nothing and be SKIPPED.
-	if !c.merged && at != e.head {
+	if !c.merged && at != e.head && at != e.sha {
 		if shared, _ := c.fetcher.MergeBase(ctx, at, e.head); shared != e.head {
 			return &input.Error{
 				Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head),
@@ -86,7 +86,7 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 	case e.kind == mergeGroup:
 		c.base = e.base
 	default:
-		c.base, err = c.fetcher.MergeBase(ctx, e.base, at)
+		c.base, err = c.fetcher.MergeBase(ctx, c.baseTip(ctx, e), at)
 	}
 	if err == nil {
 		err = c.fetcher.Ensure(ctx, c.base)
@@ -98,6 +98,16 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 		}
 	}
 	return nil
+}
+
+// baseTip returns the base branch's commit for a workspace that is not at the test merge commit.
+func (c *checkout) baseTip(ctx context.Context, e *event) string {
+	if e.sha != e.head && c.fetcher.Ensure(ctx, e.sha) == nil {
+		if parents, _ := c.repo.Parents(ctx, e.sha); len(parents) == 2 && parents[1] == e.head {
+			return parents[0]
+		}
+	}
+	return e.base
 }
 
 // moveLines turns the merge commit's line numbers into those of the pull request's head.

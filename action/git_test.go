@@ -45,13 +45,16 @@ func TestScenario14OnlyThePullRequestsOwnChange(t *testing.T) {
 	equal(t, "the review comment's line", w.hub.ReviewComments()[0].Line, 5)
 	lacks(t, "the comment", w.comment(), "theirs.py")
 
-	// The same with the head itself checked out, when the payload's base is main's tip.
-	forkPoint := w.base
-	w.base = w.Git("rev-parse", "main")
-	s := w.step("pull_request", "change", w.pullPayload())
-	s.sha = w.merge
-	equal(t, "the merge base", s.run().want(results.Fail).Results().Base, forkPoint)
-	equal(t, "annotations", w.failures(), "count.sh:5")
+	// The same with the head itself checked out, before and after it takes main in.
+	baseOfHead := func() string {
+		s := w.step("pull_request", "change", w.pullPayload())
+		s.sha = w.merge
+		return s.run().want(results.Fail).Results().Base
+	}
+	equal(t, "the merge base", baseOfHead(), w.base)
+	w.Git("merge", "-q", "main")
+	w.push()
+	equal(t, "the merge base", baseOfHead(), w.Git("rev-parse", "main"))
 }
 
 func TestScenario15APushWithNoUsableBefore(t *testing.T) {

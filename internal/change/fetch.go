@@ -87,12 +87,11 @@ func (f *Fetcher) Ensure(ctx context.Context, commit string) error {
 }
 
 // MergeBase returns the commit where two others part. In a shallow clone, where
-// git would find none or a wrong one, it fetches their history, without any files.
+// git may find none or a wrong one, it fetches their history, without any files.
 func (f *Fetcher) MergeBase(ctx context.Context, a, b string) (string, error) {
-	if !exists(filepath.Join(f.repo.CommonDir, "shallow")) {
-		if out, err := f.repo.git(ctx, "merge-base", "--end-of-options", a, b); err == nil {
-			return strings.TrimSpace(string(out)), nil
-		}
+	out, err := f.repo.git(ctx, "merge-base", "--end-of-options", a, b)
+	if found := strings.TrimSpace(string(out)); err == nil && (found == a || found == b || !exists(filepath.Join(f.repo.CommonDir, "shallow"))) {
+		return found, nil
 	}
 	store, err := f.newStore(ctx, a, b)
 	if err != nil {
@@ -101,7 +100,7 @@ func (f *Fetcher) MergeBase(ctx context.Context, a, b string) (string, error) {
 	if err := f.fetch(ctx, store, "--filter=tree:0", a, b); err != nil {
 		return "", err
 	}
-	out, err := store.git(ctx, "merge-base", a, b)
+	out, err = store.git(ctx, "merge-base", a, b)
 	if err != nil {
 		return "", fmt.Errorf("%s and %s have no history in common: %w", a, b, err)
 	}

@@ -42,7 +42,22 @@ func Merge(parts []*results.Results) *results.Results {
 	slices.SortStableFunc(merged.Findings, func(a, b results.Finding) int { return cmp.Compare(a.ID, b.ID) })
 	merged.Findings = slices.CompactFunc(merged.Findings, func(a, b results.Finding) bool { return a.ID == b.ID && a.Blocks == b.Blocks })
 	Settle(&merged)
+	if first.Shard != nil {
+		dropPlantingIfRed(&merged)
+	}
 	return &merged
+}
+
+// dropPlantingIfRed makes shards agree with one run, which plants nothing in a
+// change that is red already. A shard that saw no failure could not know.
+func dropPlantingIfRed(r *results.Results) {
+	without := *r
+	without.Defects, without.Untried = nil, 0
+	without.Artifacts, without.Suites = slices.Clone(r.Artifacts), slices.Clone(r.Suites)
+	without.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f results.Finding) bool { return f.Kind == rules.DefectSurvived })
+	if Settle(&without); without.ExitCode() != 0 {
+		*r = without
+	}
 }
 
 // Refused returns the results of a run whose only evidence could not be used.
