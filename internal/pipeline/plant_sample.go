@@ -18,7 +18,7 @@ import (
 // passed so far, and reports those that no check notices.
 func (s *Session) plantSample(ctx context.Context, r *results.Results) error {
 	limits := s.Plan.Plant
-	wanted := s.Options.Plant && limits.MaxDefects > 0 && s.Plan.Rules.Level(rules.DefectSurvived) != rules.Off
+	wanted := s.Plant && limits.MaxDefects > 0 && s.Plan.Rules.Level(rules.DefectSurvived) != rules.Off
 	if !wanted || !s.Change.HasBase() || !s.isGreen(r) {
 		return nil
 	}

@@ -107,7 +107,7 @@ func SuiteCheck(s *config.Suite) *Check {
 // compileError matches how each toolchain refuses a file, which the first group names.
 var compileError = regexp.MustCompile(`(?m)` + strings.Join([]string{
 	`([^\s/]+\.go):\d+:\d+: .*`,
-	`([^\s/]+):\d+(?::\d+)?: (?:fatal )?error: .*`,                             // C, Java
+	`([^\s/:]+):\d+(?::\d+)?: (?:fatal )?error: .*`,                            // C, Java
 	`^error(?:\[E\d+\])?: .*\n\s*--> (\S+?):\d+`,                               // Rust
 	`([^\s/]+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*`,                    // tsc
 	`File "([^"]+)", line \d+\n(?:.*\n){0,3}.*(?:Syntax|Indentation|Tab)Error`, // Python

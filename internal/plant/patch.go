@@ -24,6 +24,8 @@ type Patch struct {
 	Prefix string
 	// Keep reports whether a file must stay as it is, being one of the checks.
 	Keep func(name string) bool
+
+	fromGit bool // its names have lost their a/ and b/ already
 }
 
 // Defect returns the defect that the patch makes of head.
@@ -35,6 +37,7 @@ func (p Patch) Defect(head *snapshot.Snapshot) (*Defect, error) {
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(slices.Clip(text), '\n')
 	}
+	p.fromGit = bytes.Contains(text, []byte("diff --git "))
 	files, _, err := gitdiff.Parse(bytes.NewReader(p.underOldNames(text, head)))
 	if err != nil || len(files) == 0 {
 		fault := &input.Error{File: p.Name, Line: 1, Problem: "this is not a unified diff", Mend: "make one with git diff or diff -u"}
@@ -61,7 +64,7 @@ var fileHeader = regexp.MustCompile(`(?m)^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+)(\t
 
 // underOldNames makes `diff -u tool.sh /tmp/buggy.sh` a patch of tool.sh. The parser would take the second name.
 func (p Patch) underOldNames(text []byte, head *snapshot.Snapshot) []byte {
-	if bytes.Contains(text, []byte("diff --git ")) {
+	if p.fromGit {
 		return text
 	}
 	return fileHeader.ReplaceAllFunc(text, func(header []byte) []byte {
@@ -126,14 +129,17 @@ func patchedMode(file *gitdiff.File, files *snapshot.Snapshot, name string) fs.F
 func (p Patch) locate(name string, files *snapshot.Snapshot) string {
 	name = path.Clean(name)
 	inRoot := func(name string) string { return strings.TrimPrefix(name, strings.TrimSuffix(p.Prefix, "/")+"/") }
-	top, below, _ := strings.Cut(name, "/")
-	for _, candidate := range []string{inRoot(name), name, inRoot(below), below} {
-		if files.Has(candidate) && top != ".." && top != "" {
-			return candidate
+	if !filepath.IsLocal(name) {
+		return name
+	}
+	candidates := []string{inRoot(name), name}
+	if top, below, ok := strings.Cut(name, "/"); ok && !p.fromGit {
+		if candidates = append(candidates, inRoot(below)); top == "b" {
+			name = below // should it be a new file
 		}
 	}
-	if top == "" {
-		return name
+	if at := slices.IndexFunc(candidates, files.Has); at >= 0 {
+		return candidates[at]
 	}
 	return inRoot(name)
 }

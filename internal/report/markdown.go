@@ -146,7 +146,7 @@ func (m *markdown) verifiers() *section {
 
 // evidence is the table of artifacts and suites, each with what its verdict rests on.
 func (m *markdown) evidence() *section {
-	_, parts := byOwner(m.Results)
+	parts := byOwner(m.Results)
 	var entries []string
 	add := func(o owner, verdict results.Verdict, note string) {
 		name, text := code(o.name), "no cases"

@@ -67,16 +67,16 @@ const settledOnMerge = "The verdict is settled on the merge of all shards."
 
 // tally reads "2 passed, 1 failed", and goes on with any other status that occurs.
 func tally(c results.Counts) string {
-	text := fmt.Sprintf("%d passed, %d failed", c.Passed, c.Failed)
+	parts := []string{fmt.Sprintf("%d passed, %d failed", c.Passed, c.Failed)}
 	for _, other := range []struct {
 		n    int
 		word string
 	}{{c.Waived, "waived"}, {c.Flaky, "flaky"}, {c.Vacuous, "vacuous"}, {c.Skipped, "skipped"}} {
 		if other.n > 0 {
-			text += fmt.Sprintf(", %d %s", other.n, other.word)
+			parts = append(parts, fmt.Sprintf("%d %s", other.n, other.word))
 		}
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // executed names what ran, such as "3 frozen cases and 2 spec examples".
@@ -107,18 +107,17 @@ func ownerOf(row *results.Row) owner {
 	return owner{row.Artifact, false}
 }
 
-// byOwner splits the rows, and returns the owners in their order of appearance.
-func byOwner(r *results.Results) ([]owner, map[owner]*results.Results) {
-	var order []owner
+// byOwner splits the rows.
+func byOwner(r *results.Results) map[owner]*results.Results {
 	parts := map[owner]*results.Results{}
 	for i := range r.Cases {
 		o := ownerOf(&r.Cases[i])
 		if parts[o] == nil {
-			order, parts[o] = append(order, o), &results.Results{}
+			parts[o] = &results.Results{}
 		}
 		parts[o].Cases = append(parts[o].Cases, r.Cases[i])
 	}
-	return order, parts
+	return parts
 }
 
 // shortener returns a function that drops the artifact from an id, where the rest names one case.

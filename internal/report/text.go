@@ -120,7 +120,7 @@ func (t *terminal) rows(r *results.Results, name func(*results.Row) string, bare
 		}
 	}
 	if !bare {
-		_, parts := byOwner(r)
+		parts := byOwner(r)
 		for _, s := range r.Suites {
 			// A shard that ran none of a suite has nothing to say of it.
 			if part := parts[owner{s.Name, true}]; part != nil {

@@ -115,7 +115,7 @@ func (e *editor) swap(start int, old, replacement string) {
 	}
 	change := old + " to " + replacement
 	// "a+-b" must not become "a--b", nor "a**p" the start of a comment.
-	if next := e.source[end:min(end+1, len(e.source))]; next != "" && strings.Contains("+-*/&=<>", next) {
+	if next := e.source[end:min(end+1, len(e.source))]; strings.ContainsAny(next, "+-*/&=<>") {
 		replacement += " "
 	}
 	e.add(start, end, replacement, change)
