@@ -81,11 +81,9 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 		return nil, err
 	}
 	defer checkout.close()
-	verifierOptions, cleanUp := j.verifierOptions()
-	defer cleanUp()
 	opts := pipeline.Options{
 		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
-		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(), Verifier: verifierOptions,
+		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(), Verifier: j.verifierOptions(),
 		Amend: func(r *results.Results) {
 			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
 			j.label(r)

@@ -2,7 +2,6 @@ package action
 
 import (
 	"cmp"
-	"os"
 
 	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/publish"
@@ -10,17 +9,10 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
-// verifierOptions hands the verifier the cases in our comment, and a folder in
-// which to install Claude Code. cleanUp removes that folder.
-func (j *job) verifierOptions() (opts pipeline.VerifierOptions, cleanUp func()) {
+// verifierOptions hands the verifier the cases that our comment carries.
+func (j *job) verifierOptions() pipeline.VerifierOptions {
 	memory, err := verifier.DecodeMemory(j.previous.Payload)
-	opts = pipeline.VerifierOptions{Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork}
-	if j.in.anthropicKey == "" {
-		return opts, func() {}
-	}
-	opts.InstallIn, err = os.MkdirTemp("", "earnedpass-client-")
-	j.runner.warn(err)
-	return opts, func() { _ = os.RemoveAll(opts.InstallIn) }
+	return pipeline.VerifierOptions{Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true}
 }
 
 // carryCases returns the comment's payload with this run's verifier cases added.

@@ -74,7 +74,6 @@ func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 	if s.Plan, err = plan.Build(s.Change, s.Scope); err != nil {
 		return nil, err
 	}
-	s.findClaude(ctx)
 	box := sandbox.Options{Root: s.Root, Share: s.Plan.Share, PassEnv: s.Plan.PassEnv, Environ: s.Environ}
 	for _, name := range []string{s.Results, s.Gate, ledger.Find(s.Environ).Dir} {
 		if name != "" {
@@ -87,6 +86,7 @@ func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 	if s.Sandbox, err = sandbox.Open(box); err != nil {
 		return nil, fmt.Errorf("preparing the private trees: %w", err)
 	}
+	s.findClaude(ctx)
 	s.OnHead = runner.New(s.Sandbox, s.Change.HeadFiles)
 	if s.Change.HasBase() {
 		s.OnBase = runner.New(s.Sandbox, s.Change.BaseFiles)

@@ -19,11 +19,10 @@ import (
 
 // VerifierOptions is what a caller that serves pull requests adds to the verifier.
 type VerifierOptions struct {
-	Memory verifier.Memory // from the earlier runs on this pull request
-	Unread error           // why there may be a Memory that is not given
-	Fork   bool            // the run is of a kind that is given no secrets
-	// InstallIn is an empty folder for Claude Code, where it is needed and none is on PATH. "" installs nothing.
-	InstallIn string
+	Memory  verifier.Memory // from the earlier runs on this pull request
+	Unread  error           // why there may be a Memory that is not given
+	Fork    bool            // the run is of a kind that is given no secrets
+	Install bool            // install Claude Code where it is needed and none is on PATH
 }
 
 // runVerifiers executes the cases of every verifier: those carried from earlier
@@ -104,7 +103,7 @@ func (h *hearing) verify(ctx context.Context, artifacts []*plan.Artifact) error 
 }
 
 // findClaude sets s.claude where Claude Code is the verifier. It runs before any of
-// the change's code, which can write to some folders on PATH and so could put a `claude` there.
+// the change's code, which could otherwise put a `claude` in a folder on PATH that it can write.
 func (s *Session) findClaude(ctx context.Context) {
 	key := verifier.Key(s.Environ)
 	if key == "" || s.Plan.Verifier.Command != "" && !s.Plan.VerifierAdded {
@@ -114,9 +113,9 @@ func (s *Session) findClaude(ctx context.Context) {
 	if s.Repo != nil {
 		checkout = s.Repo.TopLevel
 	}
-	s.claude = verifier.FindClaude(key, s.Environ, checkout)
-	if dir := s.Verifier.InstallIn; dir != "" && s.claude.IsMissing() && slices.ContainsFunc(s.awaitingVerifier(), s.hasSpec) {
-		s.claude.Install(ctx, dir, s.Environ)
+	s.claude = verifier.FindClaude(key, s.Environ, checkout, s.Sandbox.Private)
+	if s.Verifier.Install && s.claude.IsMissing() && slices.ContainsFunc(s.awaitingVerifier(), s.hasSpec) {
+		s.claude.Install(ctx, s.Environ)
 	}
 }
 

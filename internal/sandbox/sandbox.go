@@ -101,6 +101,9 @@ func (s *Sandbox) Close() error {
 	return errors.Join(closeAll(pools, (*Pool).Close), s.temp.remove())
 }
 
+// Private makes a folder that is kept from commands, unlike one in /tmp. It goes when the sandbox closes.
+func (s *Sandbox) Private() (string, error) { return os.MkdirTemp(s.temp.path, "private-") }
+
 // Confinement names what keeps commands in: landlock, uid or none.
 func (s *Sandbox) Confinement() string {
 	switch {

@@ -50,14 +50,16 @@ type Claude struct {
 	environ  []string
 	checkout string
 	dirs     []string // those of PATH that are outside the checkout
+	// newFolder makes one that the change's code cannot write, or that code could choose what gets the key.
+	newFolder func() (string, error)
 	// down is why no call can work: there is no client, or the API has already refused us.
 	down atomic.Pointer[Failure]
 }
 
 // FindClaude looks for the client on environ's PATH, but never in the checkout,
 // whose files must not be handed the key. Without one, every call is a *Failure.
-func FindClaude(key string, environ []string, checkout string) *Claude {
-	c := &Claude{checkout: checkout, environ: []string{KeyVariable + "=" + key}}
+func FindClaude(key string, environ []string, checkout string, newFolder func() (string, error)) *Claude {
+	c := &Claude{newFolder: newFolder, checkout: checkout, environ: []string{KeyVariable + "=" + key}}
 	for _, entry := range environ {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "PATH":

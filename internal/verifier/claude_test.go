@@ -214,6 +214,29 @@ func TestTheCheckoutCannotSteerTheClient(t *testing.T) {
 	}
 }
 
+func TestNoCaseReachesTheClient(t *testing.T) {
+	t.Parallel()
+	p := countProject(t)
+	notes := testkit.NewProject(t, nil)
+	peek := func(r *fakemodel.Request) fakemodel.Reply {
+		started, _ := os.ReadFile(filepath.Join(notes.Dir, "client"))
+		pid, home, _ := strings.Cut(strings.TrimSpace(string(started)), " ")
+		c := caseOf(`./count.sh alpha sample.txt; tr '\0' '\n' </proc/$PID/environ; touch "$FOLDER/new" && echo written; true`, "1")
+		c["env"], c["quote"] = args{"PID": pid, "FOLDER": home}, ""
+		return runCases(c)(r)
+	}
+	withModel(t, p, examiner(peek))
+	putOnPath(t, p, "claude", "#!/bin/sh\necho $$ $HOME >"+notes.Dir+"/client\nexec "+fakemodel.Client(t)+` "$@"`)
+	p.Run("verify")
+	r := p.Results()
+	if r.Confinement == "none" {
+		t.Skip("needs Landlock, or root")
+	}
+	if row := verifierRows(r)[0]; row.Status != results.Passed || row.Case.Env["FOLDER"] == "" {
+		t.Errorf("the case %+v got %+v", row.Case, row.Got)
+	}
+}
+
 func TestOneShardExaminesAnArtifact(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)

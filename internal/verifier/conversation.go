@@ -74,7 +74,7 @@ func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error
 	if down := c.down.Load(); down != nil {
 		return x.usage, down
 	}
-	home, err := os.MkdirTemp("", "earnedpass-claude-")
+	home, err := c.newFolder()
 	if err != nil {
 		return x.usage, fmt.Errorf("making a folder for Claude Code: %w", err)
 	}

@@ -71,6 +71,11 @@ func TestGateFailsOnAMissWhateverTheRowSays(t *testing.T) {
 	if want := "earnedpass case --artifact count --run './count.sh beta sample.txt' --stdout 4 --exit any"; row.Replay != want {
 		t.Errorf("the replay line is %s", row.Replay)
 	}
+	p.Remove(results.DefaultFile)
+	testkit.Run(t, p.Command("bash", "-c", row.Replay)).Want(t, 1, "got 2, want 4")
+	if again := verifierRows(p.Results())[0]; again.ID != row.ID {
+		t.Errorf("the replay line ran %s, not %s", again.ID, row.ID)
+	}
 	p.Run("gate", "theirs.json", "--results", "./theirs.json").Want(t, 3, "would overwrite")
 	p.Run("gate", "").Want(t, 3, "FILE is empty")
 }

@@ -13,20 +13,24 @@ import (
 
 const installLimit = 5 * time.Minute
 
-// Install puts the pinned client in an empty folder, with npm. environ may name a registry or a proxy.
-func (c *Claude) Install(ctx context.Context, dir string, environ []string) {
+// Install gets the pinned client with npm, for this run only. environ may name a registry or a proxy.
+func (c *Claude) Install(ctx context.Context, environ []string) {
 	var failure *Failure
 	var err error
-	if c.path, err = c.npmInstall(ctx, dir, environ); err != nil {
+	if c.path, err = c.npmInstall(ctx, environ); err != nil {
 		failure = &Failure{Cause: "Claude Code could not be installed: " + err.Error(), Mend: "run it again, or put `claude` on PATH in an earlier step"}
 	}
 	c.down.Store(failure)
 }
 
-func (c *Claude) npmInstall(ctx context.Context, dir string, environ []string) (string, error) {
+func (c *Claude) npmInstall(ctx context.Context, environ []string) (string, error) {
 	npm := c.find("npm")
 	if npm == "" {
 		return "", errors.New("there is no `npm` on PATH")
+	}
+	dir, err := c.newFolder()
+	if err != nil {
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, installLimit)
 	defer cancel()
