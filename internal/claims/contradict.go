@@ -34,8 +34,12 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleMend)
 }
 
-// ClaimsPass reports whether the row says that its case passed.
-func (r *Row) ClaimsPass() bool { return r.says("pass", "passed", "success", "ok", "true") }
+// ClaimsPass reports whether the row says that its case passed, or that it got what it expected.
+func (r *Row) ClaimsPass() bool {
+	expected, actual := r.field("expected"), r.field("actual")
+	return r.says("pass", "passed", "success", "ok", "true") ||
+		expected != nil && actual != nil && actual.Kind == input.Scalar && cases.Normalize(actual.Text) == cases.Normalize(expected.Text)
+}
 
 // ClaimsFailure reports whether the row says that its case failed.
 func (r *Row) ClaimsFailure() bool {

@@ -114,6 +114,7 @@ func TestAnOldBugWarnsUnderAnUnchangedSpec(t *testing.T) {
 	gate(failingRow).Want(t, 0, "VERDICT: PASS")
 	wantFindings(t, p.Results(), rules.AlreadyOnBase)
 	gate(honestRow).Want(t, 1, "got 2, want 4")
+	gate(`{"pattern": "beta", "file": "sample.txt", "expected": 4, "actual": "4"}`).Want(t, 1, "got 2, want 4")
 	gate(`{"run": "./invented.sh", "expected": 4}`).Want(t, 2, "failed without reaching the artifact")
 
 	p.Write("SPEC.md", p.Read("SPEC.md")+"\nThis now matters.\n")
