@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"fmt"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/earnedpass/earnedpass/internal/testkit"
+)
+
+// contender is a command that a benchmark times.
+type contender struct {
+	command func() *exec.Cmd
+	prints  string // proof that it did the work
+
+	wall, cpu []time.Duration
+	peak      int64 // resident bytes of its largest process
+}
+
+// race runs each contender once to warm up, and then once in each round.
+func race(b *testing.B, contenders ...*contender) {
+	b.Helper()
+	for _, c := range contenders {
+		c.run(b)
+		c.wall, c.cpu = nil, nil
+	}
+	for b.Loop() {
+		for _, c := range contenders {
+			c.run(b)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+func (c *contender) run(b *testing.B) {
+	b.Helper()
+	cmd, start := c.command(), time.Now()
+	out := testkit.Run(b, cmd)
+	c.wall = append(c.wall, time.Since(start))
+	out.Want(b, 0, c.prints)
+	c.cpu = append(c.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak <<= 10
+	}
+	c.peak = max(c.peak, peak)
+}
+
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
+
+// countCase is one call of count.sh, which every contender spells in its own way.
+type countCase struct{ name, run, want string }
+
+func countCases(n int) []countCase {
+	kinds := []struct{ word, want string }{{"beta", "4"}, {"alpha", "1"}, {"gamma", "1"}}
+	cases := make([]countCase, n)
+	for i := range cases {
+		kind := kinds[i%len(kinds)]
+		cases[i] = countCase{fmt.Sprintf("%05d-%s", i+1, kind.word), "./count.sh " + kind.word + " sample.txt", kind.want}
+	}
+	return cases
+}
+
+// countProject is examples/count with n frozen cases and further files, a hundred to a folder.
+func countProject(b *testing.B, n, files int) *testkit.Project {
+	b.Helper()
+	p := testkit.CountProject(b)
+	p.Env = append(p.Env, "LANG=C.UTF-8", "SHELL=/bin/bash") // as earnedpass's cases get
+	p.Remove(".earnedpass/cases")
+	for _, c := range countCases(n) {
+		p.Write(".earnedpass/cases/count/"+c.name+".yml", fmt.Sprintf("why: Speed.\nrun: %s\nexpect:\n  stdout: %s\n", c.run, c.want))
+	}
+	for i := range files {
+		p.Write(fmt.Sprintf("src/%d/%d.c", i/100, i), strings.Repeat(fmt.Sprintf("int v%d;\n", i), 100))
+	}
+	p.Commit()
+	return p
+}
+
+func earnedpassRun(b *testing.B, n, files int) *contender {
+	b.Helper()
+	p, binary := countProject(b, n, files), testkit.Binary(b)
+	return &contender{command: func() *exec.Cmd { return p.Command(binary, "run") }, prints: fmt.Sprintf("\n%d passed, 0 failed", n)}
+}
