@@ -101,6 +101,7 @@ func (j Jail) jobAttributes() *syscall.SysProcAttr {
 
 // enter confines the calling thread, and so all that it starts.
 func (j Jail) enter() error {
+	setTimerSlack(usualSlack)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("adopting orphans: %w", err)
 	}

@@ -14,6 +14,8 @@ const adoptsOrphans = false
 
 func executable() (string, error) { return os.Executable() }
 
+func start(cmd *exec.Cmd) error { return cmd.Start() }
+
 // pipe need not be atomic: a supervisor forks from this thread alone.
 func pipe() (ends [2]int, err error) {
 	if err = unix.Pipe(ends[:]); err == nil {

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,6 +16,23 @@ import (
 const adoptsOrphans = true
 
 func executable() (string, error) { return "/proc/self/exe", nil }
+
+// start gives the supervisor lazy timers. The Go runtime's monitor thread naps for
+// 20 microseconds at a time after each system call, which would be half of a
+// supervisor's work. The serving thread goes back to the usual slack, for its jobs.
+func start(cmd *exec.Cmd) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	setTimerSlack(10 * time.Millisecond)
+	defer setTimerSlack(usualSlack)
+	return cmd.Start()
+}
+
+const usualSlack = 50 * time.Microsecond
+
+func setTimerSlack(slack time.Duration) {
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(slack), 0, 0, 0)
+}
 
 func pipe() (ends [2]int, err error) {
 	err = unix.Pipe2(ends[:], unix.O_CLOEXEC)

@@ -70,10 +70,10 @@ func Start(jail Jail) (*Supervisor, error) {
 		return nil, errors.Join(err, requests.Close(), theirRequests.Close())
 	}
 	cmd := &exec.Cmd{
-		Path: self, Args: []string{processName}, Env: []string{"GOMAXPROCS=2"}, Dir: "/",
+		Path: self, Args: []string{processName}, Env: []string{"GOMAXPROCS=1"}, Dir: "/",
 		ExtraFiles: []*os.File{theirRequests, theirReports}, SysProcAttr: jail.startAttributes(),
 	}
-	if err := errors.Join(cmd.Start(), theirRequests.Close(), theirReports.Close()); err != nil {
+	if err := errors.Join(start(cmd), theirRequests.Close(), theirReports.Close()); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting a supervisor: %w", err), requests.Close(), reports.Close())
 	}
 	s := &Supervisor{cmd: cmd, requests: requests, reports: reports, encoder: gob.NewEncoder(requests), decoder: gob.NewDecoder(reports)}
@@ -97,7 +97,7 @@ func (s *Supervisor) Closed() bool { return s.closed }
 // Run runs a job. When it returns, nothing that the job started is alive.
 // After an error, or a job that killed its supervisor, s is closed.
 func (s *Supervisor) Run(ctx context.Context, job Job, stdout, stderr io.Writer) (Result, error) {
-	start := time.Now()
+	began := time.Now()
 	stop := context.AfterFunc(ctx, func() { _ = s.reports.Close() })
 	result, err := s.exchange(job, stdout, stderr)
 	if stop() && err == nil {
@@ -110,7 +110,7 @@ func (s *Supervisor) Run(ctx context.Context, job Job, stdout, stderr io.Writer)
 	if errors.Is(err, errLost) {
 		// Only a job that shares our user, without Landlock's signal scope, can do this.
 		_, err = fmt.Fprintln(stderr, "earnedpass:", errLost)
-		return Result{Exit: 128 + int(syscall.SIGKILL), Duration: time.Since(start)}, err
+		return Result{Exit: 128 + int(syscall.SIGKILL), Duration: time.Since(began)}, err
 	}
 	return Result{}, err
 }
