@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,6 +28,9 @@ func (m goModule) folderOf(pkg string) (string, bool) {
 	return path.Join(m.dir, rest), ok && m.name != ""
 }
 
+// packageIn words a folder for go test.
+func packageIn(dir string) string { return strings.TrimSuffix("./"+dir, "/.") }
+
 // goTests lists, without running anything, every function that go test might take for a test.
 func (s *source) goTests() []*test {
 	var tests []*test
@@ -39,7 +44,7 @@ func (s *source) goTests() []*test {
 			if !s.isGoTest(file, name) {
 				continue
 			}
-			t := &test{Test: testreport.Test{Name: name}, id: unit + "::" + name, unit: unit, pkg: "./" + unit}
+			t := &test{Test: testreport.Test{Name: name}, id: unit + "::" + name, unit: unit, pkg: packageIn(unit)}
 			if unit == "." {
 				t.id = name
 			}
@@ -64,4 +69,14 @@ func (s *source) inModule(module goModule, file string) bool {
 		}
 	}
 	return true
+}
+
+// goFailure returns what a test printed where it failed. A report cannot tell that from what it only logged.
+func (s *source) goFailure(t *test) string {
+	if file, line := s.failure(t); file != "" {
+		if _, said, ok := strings.Cut(t.Detail, fmt.Sprintf("%s:%d: ", path.Base(file), line)); ok {
+			return cmp.Or(testreport.FirstLine(said), t.Message)
+		}
+	}
+	return t.Message
 }

@@ -121,10 +121,12 @@ func (b *bench) placeOf(r *run, cause fault) (string, int) {
 
 // wrongTree reports the ways by which a run reached code other than its tree's.
 func (b *bench) wrongTree(r *run) []results.Finding {
+	if b.suite.Format == config.GoJSON { // go builds what is in its folder
+		return nil
+	}
 	ways := slices.Clone(r.strays)
 	for _, escape := range b.tree.Escapes() {
-		covered := b.suite.Paths.Match(escape.Target) || slices.ContainsFunc(r.files.Below(escape.Target), b.suite.Paths.Match)
-		if covered && b.suite.Format != config.GoJSON {
+		if b.suite.Paths.Match(escape.Target) || slices.ContainsFunc(r.files.Below(escape.Target), b.suite.Paths.Match) {
 			ways = append(ways, fmt.Sprintf("%s leads to the checkout's %s", escape.Via, escape.Target))
 		}
 	}
@@ -133,7 +135,7 @@ func (b *bench) wrongTree(r *run) []results.Finding {
 	}
 	f := b.finding(rules.WrongTree, "", fmt.Sprintf("The suite %s did not test the code of its own tree: %s.", b.suite.Name, ways[0]))
 	f.Detail = testreport.Excerpt(strings.Join(ways[1:], "\n"))
-	f.Mend = "Install the project as editable (pip install -e .) in a shared folder such as .venv, or not at all. To go on regardless: " + verdict.AcceptCommand(f.ID)
+	f.Mend = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. To go on regardless: " + verdict.AcceptCommand(f.ID)
 	return []results.Finding{f}
 }
 

@@ -144,15 +144,16 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 	switch {
 	case b.suite.Format == config.GoJSON:
 		if _, ours := module.folderOf(t.Group); ours {
-			t.pkg = "./" + strings.TrimPrefix(t.unit, "./")
+			t.pkg = packageIn(t.unit)
+		}
+		if t.Assertion {
+			t.Message = r.goFailure(t)
 		}
 		if prefix == "." {
 			prefix = ""
 		}
 	case t.StandIn:
-		if file := r.resolve(t.Name); file == "" {
-			t.StandIn = false // a test that is named like a file
-		} else if t.Name, t.unit, t.path = within(b.suite.Dir, file), within(b.suite.Dir, file), file; t.Status != testreport.Failed {
+		if !r.nameStandIn(t) {
 			return false
 		}
 	case b.suite.Format == config.JUnit && (t.path == "" || path.Ext(t.path) == ".py"):
@@ -173,6 +174,19 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 		t.family = whole
 	}
 	return true
+}
+
+// nameStandIn names a result that node gives a whole file. Such a result counts only if it fails.
+func (s *source) nameStandIn(t *test) bool {
+	if _, line := s.declaration(&test{Test: testreport.Test{Name: t.Name}}); line > 0 {
+		t.StandIn = false // a real test, with a title like a file's name
+		return true
+	}
+	if file := s.resolve(t.Name); file != "" {
+		t.path, t.unit = file, within(s.suite.Dir, file)
+		t.Name = t.unit
+	}
+	return t.is(testreport.Failed)
 }
 
 // unitOf words a report's group without what differs between revisions, and returns its file if it is one.

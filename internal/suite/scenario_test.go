@@ -20,6 +20,7 @@ import (
 //	! FILE ~ OLD ~ NEW   edits a file
 //	$ COMMAND            must exit 0 on the head, as the project's plain test command does for a hidden bug
 //	> TEXT               is in what verify prints
+//	< TEXT               is in what the first failure's replay prints
 //	= LINE               together, the exact verdict, findings and rows that did not pass
 //
 // A file named base/NAME is added to the base commit.
@@ -54,6 +55,11 @@ func TestScenarios(t *testing.T) {
 				t.Fatalf("got\n%s\nwant\n%s\n\n%s%s", got, want, out.Stdout, out.Stderr)
 			}
 			out.Want(t, p.Results().ExitCode(), directives(change, "> ")...)
+			for _, text := range directives(change, "< ") {
+				rows := slices.DeleteFunc(p.Results().Cases, func(row results.Row) bool { return row.Status != results.Failed })
+				replay := testkit.Run(t, p.Command("bash", "-c", rows[0].Replay))
+				replay.Want(t, replay.Code, text)
+			}
 		})
 	}
 }

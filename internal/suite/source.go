@@ -172,6 +172,9 @@ func (s *source) placeIn(output, own, near string) (file string, line int) {
 	best := 0
 	for _, match := range place.FindAllStringSubmatch(output, -1) {
 		found := s.resolveLoosely(match[1], near)
+		if strings.HasSuffix(own, match[1]) && strings.Contains(output, own+":"+match[2]) { // its path holds a space
+			found = own
+		}
 		at, _ := strconv.Atoi(match[2])
 		rank := 1
 		switch {
