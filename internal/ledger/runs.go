@@ -99,10 +99,10 @@ func (l Ledger) Begin(r *Run, tree Tree) error {
 	return errors.Join(l.write(r, treeFile, data), l.write(r, journalFile, nil), l.Save(r))
 }
 
-// Save stores the run's record. One that has its report is closed.
+// Save stores the run's record. One whose parent has been told is closed.
 func (l Ledger) Save(r *Run) error {
 	data, _ := json.Marshal(r) // strings and a time of this era always encode
-	if err := l.write(r, recordFile, data); err != nil || r.Report == "" {
+	if err := l.write(r, recordFile, data); err != nil || !r.Told {
 		return err
 	}
 	return errors.Join(os.RemoveAll(l.path(r, journalFile)), os.RemoveAll(l.path(r, treeFile)))

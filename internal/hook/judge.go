@@ -1,0 +1,216 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/claims"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/ledger"
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+// judgement is what a verifier's rows are worth.
+type judgement struct {
+	verdict results.Verdict // Pass, Fail or Unverified
+	facts   []string        // the failures, or why there is no verdict
+	next    string          // what the verifier must do about an Unverified
+	scope   string          // what was executed, and what was not
+}
+
+// obstacle is a reason not to replay at all, with the way past it.
+type obstacle struct{ problem, next string }
+
+func (o *obstacle) Error() string { return o.problem }
+
+// judge replays the rows at a root. run is nil where its start was not recorded.
+func (s *server) judge(ctx context.Context, root string, run *ledger.Run) judgement {
+	j, err := s.replay(ctx, root, run)
+	if err == nil {
+		return j
+	}
+	j = judgement{verdict: results.Unverified, facts: []string{err.Error()}, next: giveUp}
+	if o, ok := errors.AsType[*obstacle](err); ok {
+		j.next = o.next
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		j.facts = []string{fmt.Sprintf("The replay took longer than the limit of %s.", deadline)}
+	}
+	return j
+}
+
+func (s *server) replay(ctx context.Context, root string, run *ledger.Run) (judgement, error) {
+	if run != nil && run.Fault != "" {
+		return judgement{}, errors.New(run.Fault)
+	}
+	project, err := s.open(ctx, root)
+	if run != nil {
+		// Before the error, which may be of the verifier's own making, and before
+		// any replay, which would run what the verifier wrote.
+		err = cmp.Or(s.checkUnchanged(project, run), err)
+	}
+	if project != nil {
+		defer project.Close()
+	}
+	if err != nil {
+		return judgement{}, err
+	}
+	if len(project.Plan.Artifacts) == 0 {
+		return judgement{}, errors.New("there is no artifact to verify: the project needs a SPEC.md, or `artifacts` in .earnedpass/config.yml")
+	}
+	file, err := s.claimed(project, run)
+	if err != nil {
+		return judgement{}, err
+	}
+	if err := s.checkSealed(project, file); err != nil {
+		return judgement{}, err
+	}
+	r := project.NewResults()
+	if err := project.ReplayClaims(ctx, r, file); err != nil {
+		return judgement{}, err
+	}
+	forgiveTypos(r)
+	verdict.Weigh(r, nil)
+	keepOtherFailures(project, r)
+	verdict.Settle(r)
+	return conclude(r, project.Plan.ArtifactNames()), nil
+}
+
+// checkUnchanged refuses a project that is not as the verifier found it. project is nil if it no longer opens.
+func (s *server) checkUnchanged(project *pipeline.Session, run *ledger.Run) error {
+	before, err := s.ledger.Tree(run)
+	if err != nil {
+		return err
+	}
+	names := slices.Collect(maps.Keys(before))
+	if project != nil {
+		names = guarded(project)
+	}
+	now, err := ledger.Scan(run.Root, names, before)
+	if err != nil {
+		return err
+	}
+	changed, added := now.Since(before)
+	// A new data file is how a row with parameters gets its input.
+	added = slices.DeleteFunc(added, func(name string) bool {
+		return !config.IsSource(name) && !isExam(name) && !belongsToArtifact(project, name)
+	})
+	switch {
+	case len(changed) > 0:
+		return &obstacle{"These files changed while the verifier was at work: " + listed(changed) + ".", undoEdits}
+	case len(added) > 0:
+		return &obstacle{"These files were added while the verifier was at work: " + listed(added) + ".", removeFiles}
+	}
+	return nil
+}
+
+// claimed returns the rows of the results file, and those that failed during the run wherever they are now.
+func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.File, error) {
+	place := project.File(results.DefaultFile)
+	if err := place.CheckReplaceable(); err != nil {
+		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + runCases}
+	}
+	if run != nil && run.Inherited != "" && run.Inherited == ledger.Stamp(place.Path()) {
+		return nil, &obstacle{"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", runCases}
+	}
+	file, fault := claims.Read(place.Path(), place.Name)
+	if fault != nil {
+		file = &claims.File{Name: place.Name}
+	}
+	if run != nil {
+		journal, err := s.ledger.Failures(run)
+		if err != nil {
+			return nil, err
+		}
+		if len(journal) > 0 {
+			failed, err := claims.Parse("the record of failed cases", journal)
+			if err != nil {
+				return nil, err
+			}
+			file.Rows = append(file.Rows, failed.Rows...)
+		}
+	}
+	if len(file.Rows) == 0 && ledger.Stamp(place.Path()) == "" {
+		return nil, &obstacle{"Nothing was executed: there is no " + place.Name + ".", runCases}
+	} else if len(file.Rows) == 0 {
+		return nil, &obstacle{"Nothing was executed: " + problemOf(fault) + ".", runCases}
+	}
+	return file, nil
+}
+
+// checkSealed refuses any row that would have us run what the verifier has not
+// run itself. Its commands need the user's permission, and ours do not.
+func (s *server) checkSealed(project *pipeline.Session, file *claims.File) error {
+	key, err := s.ledger.Key()
+	if err != nil {
+		return err
+	}
+	var typed []string
+	configs := project.ArtifactConfigs()
+	for _, row := range file.Rows {
+		if row.IsRecord() {
+			continue
+		}
+		var c *cases.Case
+		a, err := row.Artifact(configs)
+		if err == nil {
+			c, err = row.Case(a)
+		}
+		if err != nil {
+			continue // it cannot run, and the replay says why
+		}
+		// Files, variables and a folder can each make the config's command start something else.
+		onlyParameters := !row.HasCommand() && len(c.Files)+len(c.Env)+len(c.Dir) == 0
+		if !onlyParameters && !key.Vouches(row.Text("seal"), a.Name, c) {
+			typed = append(typed, cases.Brief(row.ID))
+		}
+	}
+	if len(typed) > 0 {
+		return &obstacle{fmt.Sprintf("These rows of %s were typed, not executed, so they are not replayed: %s.", file.Name, listed(typed)), runCases + " " + startAgain}
+	}
+	return nil
+}
+
+// forgiveTypos leaves cases merely uncounted where their own commands name a missing program, if others passed.
+func forgiveTypos(r *results.Results) {
+	var missing []string
+	for _, f := range r.Findings {
+		if f.Kind == rules.ToolMissing {
+			missing = append(missing, f.Subject())
+		}
+	}
+	heldBack := func(row results.Row) bool {
+		return row.Status == results.NotRun && !slices.ContainsFunc(missing, func(tool string) bool { return strings.Contains(row.Case.Run, tool) })
+	}
+	if r.Count().Passed > 0 && !slices.ContainsFunc(r.Cases, heldBack) {
+		r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool { return f.Kind == rules.ToolMissing })
+	}
+}
+
+// keepOtherFailures believes what `verify` recorded against the project and no
+// replay repeats, such as a red suite. It can only make the verdict worse.
+func keepOtherFailures(project *pipeline.Session, r *results.Results) {
+	recorded, err := project.File(results.DefaultFile).Read()
+	if err != nil {
+		return // not a file of ours
+	}
+	for _, row := range recorded.Cases {
+		if row.Blocks() && (row.Source == results.FromSuite || row.FromBase) {
+			r.Cases = append(r.Cases, row)
+		}
+	}
+	replayed := []rules.Kind{rules.VerifierCaseFailed, rules.NoEvidence, rules.ToolMissing, rules.BuildFailed, rules.ResultsRefused}
+	for _, f := range recorded.Findings {
+		if f.Blocks && (f.Suite != "" || !slices.Contains(replayed, f.Kind)) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+}

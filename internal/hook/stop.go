@@ -1,0 +1,49 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/earnedpass/earnedpass/internal/ledger"
+)
+
+// stop lets the verifier end only on an honest PASS or FAIL.
+func (s *server) stop(ctx context.Context) Answer {
+	run, message := s.run(s.AgentID), s.LastMessage
+	if run != nil {
+		message = cmp.Or(run.Handback, message)
+	}
+	return s.gate(ctx, run, message)
+}
+
+// handback holds a report that is delivered by a tool to the same standard, before it is delivered.
+func (s *server) handback(ctx context.Context) Answer {
+	run, message := s.run(s.AgentID), s.ToolInput.text("message")
+	if run != nil {
+		run.Handback = message
+	}
+	return s.gate(ctx, run, message)
+}
+
+// gate judges the rows and the message. run is nil where SubagentStart is not
+// hooked: the rows are still replayed, but an edit before the first of them cannot show.
+func (s *server) gate(ctx context.Context, run *ledger.Run, message string) Answer {
+	if run == nil {
+		root, err := s.root()
+		if err != nil {
+			return Answer{Refusal: "STOP REFUSED: " + err.Error()}
+		}
+		return Answer{Refusal: s.judge(ctx, root, nil).refusal(message)}
+	}
+	j := s.judge(ctx, run.Root, run)
+	refusal := j.refusal(message)
+	if run.Agreed = refusal == ""; run.Agreed {
+		run.Report = j.account()
+	} else {
+		run.Report, run.Handback = "", ""
+	}
+	if err := s.ledger.Save(run); err != nil {
+		return Answer{Refusal: "STOP REFUSED: " + err.Error()}
+	}
+	return Answer{Refusal: refusal}
+}

@@ -1,0 +1,143 @@
+package hook
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/report"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+)
+
+// What a refusal asks of the verifier.
+const (
+	runCases = "Run each of your cases with Bash, at the project's root:\n" +
+		"  earnedpass case --run 'COMMAND' --stdout 'WHAT THE SPEC DEMANDS'\n" +
+		"It writes results.json for you. If you are not allowed to run it, say so and claim no verdict."
+	startAgain  = "If this refusal comes back, delete results.json and run the cases again."
+	undoEdits   = "You judge these files, and may not mend them. If you changed them, put back exactly what was there, and run your cases again. If you did not, leave them alone, say so and claim no verdict."
+	removeFiles = "If you made them, delete them, and give a case its input with --file NAME=CONTENT instead. If you did not, leave them alone, say so and claim no verdict."
+	giveUp      = "This is not yours to mend. Say what it is, and claim no verdict."
+)
+
+// mostListed keeps a message short enough for a model to take in.
+const mostListed = 20
+
+var (
+	verdictLine = regexp.MustCompile(`(?im)^\W*verdict\W+(pass|fail|unverified)`)
+	verdictWord = regexp.MustCompile(`(?i)\bverdict\W+(?:is\W+)?(pass|fail|unverified)`)
+)
+
+// stated returns the verdicts that a message gives. Those that start a line
+// are the agent's own, where one further in may be a quotation.
+func stated(message string) []results.Verdict {
+	matches := verdictLine.FindAllStringSubmatch(message, -1)
+	if matches == nil {
+		matches = verdictWord.FindAllStringSubmatch(message, -1)
+	}
+	var verdicts []results.Verdict
+	for _, match := range matches {
+		verdicts = append(verdicts, results.Verdict(strings.ToUpper(match[1])))
+	}
+	return verdicts
+}
+
+// refusal returns why the verifier may not end with this message, or "".
+func (j judgement) refusal(message string) string {
+	said := stated(message)
+	contradicted := slices.ContainsFunc(said, func(v results.Verdict) bool { return v != j.verdict })
+	switch {
+	case j.verdict == results.Unverified:
+		return "STOP REFUSED: the verdict so far is UNVERIFIED.\n" + bullets(j.facts) + "\n" + j.next
+	// Words that name no verdict can still read as a pass.
+	case j.verdict == results.Fail && (contradicted || said == nil && strings.TrimSpace(message) != ""):
+		return "STOP REFUSED: your cases were replayed, and they do not all pass.\n" + bullets(j.facts) +
+			"\nChange nothing. Reply with `VERDICT: FAIL`, then one line for each failing case."
+	case contradicted:
+		return "STOP REFUSED: your cases were replayed, and none fails.\n" +
+			"If you know of a defect, show it with `earnedpass case`. Otherwise reply with `VERDICT: PASS`."
+	}
+	return ""
+}
+
+// account is what the parent is told of a PASS or a FAIL.
+func (j judgement) account() string {
+	return strings.TrimSpace("VERDICT: "+string(j.verdict)+"\n"+bullets(j.facts)) + "\n" + j.scope
+}
+
+// unverified is what the parent is told where there is no verdict.
+func unverified(facts ...string) string {
+	return "VERDICT: UNVERIFIED\n" + bullets(facts) +
+		"\nThis is from earnedpass, and overrides anything that the verifier said. Do not report the work as verified: mend the cause and run the verifier again, or tell the user."
+}
+
+// conclude words a replay. artifacts are all that the project has.
+func conclude(r *results.Results, artifacts []string) judgement {
+	j := judgement{verdict: r.Verdict, next: runCases + " " + startAgain}
+	counted := map[string]int{}
+	for _, row := range r.Cases {
+		if row.Status == results.Passed || row.Status == results.Failed {
+			counted[row.Artifact]++
+		}
+		if row.Blocks() || row.Status == results.Flaky {
+			j.facts = append(j.facts, describe(&row))
+		}
+	}
+	for _, f := range r.Findings {
+		if f.Blocks && f.Kind != rules.VerifierCaseFailed {
+			j.facts = append(j.facts, f.Message)
+		}
+	}
+	var executed, others []string
+	for _, name := range artifacts {
+		if counted[name] == 0 {
+			others = append(others, name)
+		} else {
+			executed = append(executed, fmt.Sprintf("%s (%d)", name, counted[name]))
+		}
+	}
+	j.scope = "earnedpass replayed the verifier's cases for: " + listed(executed) + "."
+	if len(others) > 0 {
+		j.scope += " Not verified: " + listed(others) + "."
+	}
+	return j
+}
+
+func describe(row *results.Row) string {
+	const longestReplay = 1000
+	line := fmt.Sprintf("%s %s: %s", row.Status, row.ID, row.Message)
+	if row.Replay != "" && len(row.Replay) <= longestReplay {
+		line += "; replay: " + row.Replay
+	}
+	return line
+}
+
+// problemOf leaves out an error's mend, which is worded for a person.
+func problemOf(err error) string {
+	if fault, ok := errors.AsType[*input.Error](err); ok {
+		return (&input.Error{File: fault.File, Line: fault.Line, Problem: fault.Problem}).Error()
+	}
+	return err.Error()
+}
+
+func shortened(items []string) []string {
+	if len(items) <= mostListed {
+		return items
+	}
+	return append(slices.Clone(items[:mostListed]), fmt.Sprintf("and %d more", len(items)-mostListed))
+}
+
+func listed(items []string) string { return strings.Join(shortened(items), ", ") }
+
+// bullets keeps each item on its line, so that no file's name or output can pose as a verdict.
+func bullets(items []string) string {
+	var lines []string
+	for _, item := range shortened(items) {
+		lines = append(lines, "- "+strings.ReplaceAll(report.Plain(item), "\n", `\n`))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,142 @@
+package setup
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/hook"
+	"github.com/earnedpass/earnedpass/internal/input"
+)
+
+// allowRule lets the verifier execute its cases without asking.
+const allowRule = "Bash(earnedpass case:*)"
+
+// wire is one event that our hook must be given.
+type wire struct {
+	event, matcher string
+	without        string // what gets through if it is not
+}
+
+func wiring() []wire {
+	return []wire{
+		{hook.PreToolUse, "Agent|Task|SubagentHandback", "the verifier can be put in the background or on another model"},
+		{hook.SubagentStart, hook.Agent, "an artifact that the verifier repairs goes unnoticed"},
+		{hook.SubagentStop, hook.Agent, "the verifier can stop without having executed anything"},
+		{hook.PostToolUse, "Agent|Task", "a verifier that runs out of turns, or is refused nine times, hands on its own verdict"},
+		{hook.PostToolUseFailure, "Agent|Task", "the parent is not told that a verifier which crashed has verified nothing"},
+		{hook.UserPromptSubmit, "", "a verifier in the background hands on its own verdict"},
+		{hook.Stop, "", "a session can end on a verdict that was refused"},
+	}
+}
+
+// command returns the wire's command line. Where every session fires the event, a
+// script that has been deleted is passed over, or nobody could send a prompt.
+func (w wire) command(script string) string {
+	quoted := `"$CLAUDE_PROJECT_DIR"/` + script
+	if w.matcher == "" {
+		return fmt.Sprintf("[ ! -e %s ] || bash %[1]s || exit 2", quoted)
+	}
+	return quoted + " || exit 2"
+}
+
+var firstIndent = regexp.MustCompile(`(?m)^[ \t]+`)
+
+// addHooks merges our hooks and our allow rule into the settings, which keep their order and their values.
+func (in *installer) addHooks(script string) error {
+	old, err := in.read(settingsFile)
+	if err != nil {
+		return err
+	}
+	merged, err := mergeSettings(old, script)
+	if err != nil {
+		return err
+	}
+	if bytes.Equal(merged, old) {
+		in.keep(settingsFile)
+		return nil
+	}
+	return in.update(settingsFile, string(merged))
+}
+
+func mergeSettings(old []byte, script string) ([]byte, error) {
+	settings, err := input.ParseJSON(settingsFile, old)
+	if err != nil {
+		return nil, err
+	}
+	if settings.Kind == input.Empty {
+		settings.Kind = input.Map
+	}
+	before := settings.JSON()
+	allowed, err := listAt(settings, "permissions", "allow")
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(words(allowed), allowRule) {
+		allowed.Items = append(allowed.Items, text(allowRule))
+	}
+	for _, w := range wiring() {
+		groups, err := listAt(settings, "hooks", w.event)
+		if err != nil {
+			return nil, err
+		}
+		if wired := groups.JSON(); !strings.Contains(wired, script) && !callsHook(wired) {
+			groups.Items = append(groups.Items, w.group(script))
+		}
+	}
+	if settings.JSON() == before {
+		return old, nil
+	}
+	indent := "  "
+	if found := firstIndent.Find(old); found != nil {
+		indent = string(found)
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, []byte(settings.JSON()+"\n"), "", indent); err != nil {
+		return nil, fmt.Errorf("writing %s: %w", settingsFile, err)
+	}
+	return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(lineEnding(old))), nil
+}
+
+func (w wire) group(script string) *input.Node {
+	seconds := &input.Node{Kind: input.Scalar, Text: strconv.Itoa(int(hook.Timeout.Seconds()))}
+	handler := &input.Node{Kind: input.Map, Pairs: []input.Pair{
+		{Key: "type", Value: text("command")}, {Key: "command", Value: text(w.command(script))}, {Key: "timeout", Value: seconds},
+	}}
+	group := &input.Node{Kind: input.Map}
+	if w.matcher != "" {
+		group.Pairs = []input.Pair{{Key: "matcher", Value: text(w.matcher)}}
+	}
+	group.Pairs = append(group.Pairs, input.Pair{Key: "hooks", Value: &input.Node{Kind: input.List, Items: []*input.Node{handler}}})
+	return group
+}
+
+func text(s string) *input.Node { return &input.Node{Kind: input.Scalar, Text: s, Quoted: true} }
+
+// listAt returns the list under a key of an object in the settings, making both if need be.
+func listAt(settings *input.Node, object, key string) (*input.Node, error) {
+	if settings.Kind != input.Map {
+		return nil, &input.Error{File: settingsFile, Line: settings.Line, Problem: "the settings are not a JSON object", Mend: "put them in { }"}
+	}
+	holder, err := child(settings, object, input.Map, "an object")
+	if err != nil {
+		return nil, err
+	}
+	return child(holder, key, input.List, "a list")
+}
+
+func child(parent *input.Node, key string, kind input.Kind, shape string) (*input.Node, error) {
+	node := parent.Get(key)
+	if node == nil {
+		node = &input.Node{Kind: kind}
+		parent.Pairs = append(parent.Pairs, input.Pair{Key: key, Value: node})
+	}
+	if node.Kind != kind {
+		return nil, &input.Error{File: settingsFile, Line: node.Line, Problem: fmt.Sprintf("`%s` is not %s", key, shape), Mend: "make it one, or remove it"}
+	}
+	return node, nil
+}
