@@ -151,5 +151,18 @@ func TestUnderAct(t *testing.T) {
 	contains(t, "the comment", title(w.comment()), "PASS")
 	equal(t, "the comment's id", w.hub.Comments()[0].ID, id)
 
-	e.run("podman", "run", "--rm", "--network=none", "--entrypoint=bash", actionImage, "-ec", "git --version; python3 -m pytest --version; node --version; npm --version").Want(t, 0)
+	t.Run("the image's own toolchains", func(t *testing.T) {
+		p := testkit.NewProject(t, map[string]string{
+			"test_sum.py":  "def test_sum():\n    assert 1 + 1 == 2\n",
+			"package.json": `{"scripts": {"test": "node --test"}}`,
+			"sum.test.js":  "require('node:test')('sum', () => {})\n",
+		})
+		run := func() testkit.Output {
+			return e.run("podman", "run", "--rm", "--network=none", "--volume="+p.Dir+":/github/workspace", "--workdir=/github/workspace", actionImage)
+		}
+		run().Want(t, 0, "2 passed", "VERDICT: PASS")
+		p.Write("go.mod", "module sum\n")
+		p.Write("sum_test.go", "package sum\n")
+		run().Want(t, 2, "VERDICT: UNVERIFIED", "action/host")
+	})
 }

@@ -112,7 +112,7 @@ func (c *checkout) baseTip(ctx context.Context, e *event) string {
 
 // moveLines turns the merge commit's line numbers into those of the pull request's head.
 func (c *checkout) moveLines(ctx context.Context, r *results.Results, head string) error {
-	if !c.merged || len(report.Annotations(r)) == 0 || ctx.Err() != nil {
+	if !c.merged || len(report.Annotations(r)) == 0 {
 		return nil
 	}
 	var lines *change.LineMap

@@ -148,7 +148,7 @@ func TestScenario07OutputStaysText(t *testing.T) {
 		contains(t, "the page", page.String(), "&lt;/details&gt;", "@name")
 		lacks(t, "the page", page.String(), "<img")
 		equal(t, "closed folds", strings.Count(page.String(), "</details>"), strings.Count(page.String(), "<details"))
-		for _, part := range strings.Split("</code>"+page.String(), "</code>") {
+		for part := range strings.SplitSeq("</code>"+page.String(), "</code>") {
 			outside, _, _ := strings.Cut(part, "<code")
 			lacks(t, "the text outside code", outside, "@name")
 		}
