@@ -3,7 +3,8 @@
 version: 1
 suites:
   - name: go
-    run: go test -json -count=1 -fullpath -short ./...
+    # TestInsideItself would be a third level of nesting here, too deep for a socket's path.
+    run: go test -json -count=1 -fullpath -short -skip ^TestInsideItself$ ./...
     format: go-json
     tests: ["**/*_test.go", "**/testdata/**"]
     harness: [internal/testkit/**]
