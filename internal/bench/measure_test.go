@@ -73,6 +73,8 @@ func countProject(b *testing.B, n, files int) *testkit.Project {
 	b.Helper()
 	p := testkit.CountProject(b)
 	p.Env = append(p.Env, "LANG=C.UTF-8", "SHELL=/bin/bash") // as earnedpass's cases get
+	p.Git("init", "-q", "-b", "main")
+	p.Git("config", "maintenance.auto", "false") // or git would repack in the background
 	p.Remove(".earnedpass/cases")
 	for _, c := range countCases(n) {
 		p.Write(".earnedpass/cases/count/"+c.name+".yml", fmt.Sprintf("why: Speed.\nrun: %s\nexpect:\n  stdout: %s\n", c.run, c.want))

@@ -44,24 +44,32 @@ func guardedRig(t *testing.T) (r *rig, files []string) {
 	r.useGit()
 	runner := testkit.NewProject(t, map[string]string{
 		"work/temp/script": secret, "output": secret, "event.json": secret, "named": secret,
-		"home/.netrc": secret, "home/.cargo/credentials.toml": secret, "home/.cargo/bin/tool": "#!/bin/sh\necho tool\n",
+		"home/.ssh/id": secret, "home/.cargo/credentials.toml": secret, "home/.cargo/bin/tool": "#!/bin/sh\necho tool\n",
 	}).Dir
 	r.opts.Hide = []string{runner + "/named"}
 	r.setenv("RUNNER_TEMP="+runner+"/work/temp", "GITHUB_OUTPUT="+runner+"/output", "GITHUB_EVENT_PATH="+runner+"/event.json",
-		"HOME="+runner+"/home", "CARGO_HOME=", "PATH="+runner+"/home/.cargo/bin:"+os.Getenv("PATH"))
+		"HOME="+runner+"/home", "CARGO_HOME=", "PATH="+runner+"/home/.cargo/bin:"+r.Dir+"/bin:"+os.Getenv("PATH"))
+	// A change may commit a link where PATH or the list of shared folders points.
+	r.link(runner+"/home/.ssh", "bin")
+	r.link(runner+"/home/.ssh", "node_modules")
+	r.tracked = append(r.tracked, "bin", "node_modules")
 	files = []string{
 		r.Dir + "/code", r.Dir + "/.git/config", r.Dir + "/results.json", runner + "/work/temp/script", runner + "/output",
-		runner + "/event.json", runner + "/named", runner + "/home/.netrc", runner + "/home/.cargo/credentials.toml",
+		runner + "/event.json", runner + "/named", runner + "/home/.ssh/id", runner + "/home/.cargo/credentials.toml",
 	}
 	testkit.Run(t, exec.Command("chmod", "-R", "a+rwX", r.Dir, runner)).Want(t, 0)
 	return r, files
 }
 
 func TestSecretsAreOutOfReach(t *testing.T) {
-	for _, masks := range []bool{true, false} {
-		t.Run(fmt.Sprint("masks=", masks), func(t *testing.T) {
+	for _, tc := range []struct {
+		masks bool
+		abi   int
+	}{{true, 99}, {false, 99}, {false, 3}} {
+		t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
 			r, files := guardedRig(t)
-			r.start().box.noMasks.Store(!masks)
+			r.support.ABI = min(r.support.ABI, tc.abi)
+			r.start().box.noMasks.Store(!tc.masks)
 			neighbour, _ := r.background(t.Context(), "echo $PWD/code")
 			before := describe(t, r.Dir)
 			for _, file := range append(files, neighbour) {
@@ -102,16 +110,20 @@ func TestEngineSocket(t *testing.T) {
 	check(t, err)
 	defer listener.Close()
 	check(t, os.Chmod(socket, 0o777))
-	for passed, want := range map[string]string{"DOCKER_HOST": "connected", "OTHER": "refused"} {
+	for _, tc := range []struct {
+		passed, want string
+		masks        bool
+	}{{"DOCKER_HOST", "connected", true}, {"OTHER", "refused", true}, {"OTHER", "refused", false}} {
 		r := newRig(t, nil)
-		if !r.support.HidesSockets {
-			t.Skip("needs a Landlock that governs sockets")
-		}
+		r.needLandlock()
 		r.setenv("DOCKER_HOST=unix://" + socket)
-		r.opts.PassEnv = []string{passed}
-		for _, noMasks := range []bool{false, true} {
-			r.start().box.noMasks.Store(noMasks)
-			r.want(`perl -MIO::Socket::UNIX -e 'print IO::Socket::UNIX->new(Peer => shift) ? "connected" : "refused"' `+socket, want)
+		if r.opts.PassEnv = []string{tc.passed}; tc.masks {
+			r.support.ABI = min(r.support.ABI, 8) // so that the mask alone must do it
+		}
+		r.start().box.noMasks.Store(!tc.masks)
+		out := r.run(Command{Script: `perl -MIO::Socket::UNIX -e 'print IO::Socket::UNIX->new(Peer => shift) ? "connected" : "refused"' ` + socket})
+		if r.support.HidesSockets() || !r.box.noMasks.Load() {
+			wantOutput(t, out, tc.want)
 		}
 	}
 }

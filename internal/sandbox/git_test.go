@@ -21,6 +21,11 @@ func TestGit(t *testing.T) {
 			r.Git("clone", "-q", "--depth=1", "file://"+r.Dir, other)
 			return other
 		}, "second\nv1\nmain\n\na\nsub/a\na"},
+		"borrowed objects": {func(r *rig, other string) string {
+			r.setenv("HOME=" + filepath.Dir(r.Dir)) // which hides the lender
+			r.Git("clone", "-q", "--shared", r.Dir, other)
+			return other
+		}, "second\nchange\nv1\nmain\n\na\nsub/a\na"},
 		"worktree": {func(r *rig, other string) string {
 			r.Git("worktree", "add", "-q", "--detach", other)
 			return other

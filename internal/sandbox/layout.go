@@ -93,7 +93,7 @@ func (s *Sandbox) layFiles(l, previous *layout) {
 func (s *Sandbox) layPath(l *layout) {
 	for _, dir := range s.environ.path() {
 		real, err := realPath(dir)
-		if !filepath.IsAbs(dir) || err != nil {
+		if !filepath.IsAbs(dir) || err != nil || s.throughTrackedLink(dir) {
 			l.path = append(l.path, s.rootMoves().apply(dir, folderMark))
 			continue
 		}
@@ -106,7 +106,7 @@ func (s *Sandbox) layPath(l *layout) {
 		case isVirtualEnv(prefix) && !s.tracked(prefix):
 			f := s.farmOf(prefix, path.Join("venv", prefix))
 			l.farms, dir = append(l.farms, f), path.Join(folderMark, f.name, filepath.Base(real))
-		case supervisor.Within(real, s.top):
+		case s.inCheckout(dir):
 			l.readable = append(l.readable, slices.DeleteFunc(installations(real), s.tracked)...)
 		}
 		l.path = append(l.path, dir)

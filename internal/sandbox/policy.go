@@ -59,7 +59,7 @@ func (s *Sandbox) newPolicy(support supervisor.Support) *policy {
 			p.guarded = append(p.guarded, p.hide(filepath.Dir(g.CommonDir))...)
 		}
 		for _, dir := range g.ObjectDirs {
-			p.need(p.set(dir, supervisor.Read), supervisor.Read)
+			p.openObjects(dir)
 		}
 	}
 	if !supervisor.Within(s.temp.path, "/var/tmp") && !p.hidesBelow("/var/tmp") {
@@ -70,10 +70,20 @@ func (s *Sandbox) newPolicy(support supervisor.Support) *policy {
 	}
 	p.rules[s.temp.path] = supervisor.Hidden
 	p.need(filepath.Dir(s.temp.path), supervisor.Read)
-	if !support.Landlock {
+	if !support.Landlock() {
 		p.need(s.root, supervisor.Read) // for its shared folders, which are not known yet
 	}
 	return p
+}
+
+// openObjects also opens the objects that a clone made with --reference borrows.
+func (p *policy) openObjects(dir string) {
+	dir = p.set(dir, supervisor.Read)
+	p.need(dir, supervisor.Read)
+	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
+	for line := range strings.Lines(string(alternates)) {
+		p.open(strings.TrimSpace(line), supervisor.Read)
+	}
 }
 
 func (s *Sandbox) secretPlaces() []string {
@@ -190,7 +200,7 @@ func (p *policy) settleUser() bool {
 
 // jail returns the confinement of one tree.
 func (p *policy) jail(folder string, l *layout) supervisor.Jail {
-	if !p.support.Landlock {
+	if !p.support.Landlock() {
 		return supervisor.Jail{ChangeUser: p.changeUser}
 	}
 	own := *p
@@ -203,7 +213,7 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 	}
 	own.rules[folder] = supervisor.Write
 
-	j := supervisor.Jail{Rules: own.rules, ChangeUser: p.changeUser, OverrideModes: p.changeUser && p.support.Override && own.barred}
+	j := supervisor.Jail{Rules: own.rules, ABI: p.support.ABI, ChangeUser: p.changeUser, OverrideModes: p.changeUser && p.support.Override && own.barred}
 	if j.OverrideModes || os.Geteuid() == 0 && !j.ChangeUser {
 		own.hide(rootsSecrets...)
 	} else {
@@ -214,7 +224,7 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 			j.Masked = append(j.Masked, dir)
 		}
 	}
-	if !p.support.HidesSockets && (j.OverrideModes || !j.ChangeUser) && slices.ContainsFunc(p.sockets, isEngine) {
+	if !p.support.HidesSockets() && (j.OverrideModes || !j.ChangeUser) && slices.ContainsFunc(p.sockets, isEngine) {
 		j.Masked = append(j.Masked, p.sockets...)
 	}
 	return j

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -83,7 +84,7 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 	}
 	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
 	s.bash = s.findProgram("bash")
-	if s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock); err != nil {
+	if s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock()); err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}
 	s.policy = s.newPolicy(support)
@@ -107,7 +108,7 @@ func (s *Sandbox) Private() (string, error) { return os.MkdirTemp(s.temp.path, "
 // Confinement names what keeps commands in: landlock, uid or none.
 func (s *Sandbox) Confinement() string {
 	switch {
-	case s.policy.support.Landlock:
+	case s.policy.support.Landlock():
 		return "landlock"
 	case s.owner != mirror.Us:
 		return "uid"
@@ -133,14 +134,28 @@ func (s *Sandbox) tracked(file string) bool {
 	return name == "." || has(s.first)
 }
 
+// inCheckout reports whether a path lies in the checkout, or leads through it.
+func (s *Sandbox) inCheckout(file string) bool {
+	real, _ := realPath(file)
+	return supervisor.Within(real, s.top) || supervisor.Within(filepath.Clean(file), s.top)
+}
+
+// throughTrackedLink reports whether a change could have chosen where a path leads.
+func (s *Sandbox) throughTrackedLink(file string) bool {
+	for file = filepath.Clean(file); supervisor.Within(file, s.root) && file != s.root; file = filepath.Dir(file) {
+		if _, err := os.Readlink(file); err == nil && s.tracked(file) {
+			return true
+		}
+	}
+	return false
+}
+
 // findProgram looks on PATH, but never in the checkout.
 func (s *Sandbox) findProgram(name string) string {
 	for _, dir := range s.environ.path() {
 		file := filepath.Join(dir, name)
-		if info, err := os.Stat(file); err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			if real, err := realPath(dir); err == nil && !supervisor.Within(real, s.top) {
-				return file
-			}
+		if _, err := exec.LookPath(file); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
+			return file
 		}
 	}
 	return "/bin/" + name

@@ -93,7 +93,7 @@ func (r *rig) with(use func(*Tree)) {
 
 func (r *rig) needLandlock() {
 	r.t.Helper()
-	if !r.support.Landlock {
+	if !r.support.Landlock() {
 		r.t.Skip("needs Landlock")
 	}
 }

@@ -89,11 +89,10 @@ func (s *Sandbox) shareable(place string) bool {
 	if err != nil || !isDir(source) || supervisor.Within(s.root, source) {
 		return false
 	}
-	if source == place {
-		return !s.tracked(place) || filepath.Base(place) == nodeModules
+	if !supervisor.Within(place, s.root) {
+		return source == place // we cannot tell what is tracked up there
 	}
-	parent, err := realPath(filepath.Dir(place))
-	return err == nil && parent == filepath.Dir(place) && !s.tracked(place) && (s.root == s.top || supervisor.Within(place, s.root))
+	return !s.throughTrackedLink(place) && (!s.tracked(place) || filepath.Base(place) == nodeModules)
 }
 
 func (s *Sandbox) farmOf(source, name string) *farm {

@@ -90,7 +90,7 @@ func (s *Sandbox) prepareToolchains() error {
 		links["go/pkg/mod"] = modules
 	}
 	for _, dir := range env.path() {
-		if real, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !supervisor.Within(real, s.top) {
+		if real, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
 			s.policy.openProgramFolder(real)
 		}
 	}

@@ -85,6 +85,17 @@ func TestResetIsExact(t *testing.T) {
 	}
 }
 
+func TestResetAfterMappedWritesAndLostEvents(t *testing.T) {
+	testkit.Program(t, "python3")
+	r := newRig(t, map[string]string{"a": "old\n", "b": "", "d/c": "c\n"}).start()
+	r.want(`python3 -c 'import mmap; f = open("a", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"new"'; cat a`, "new")
+	r.want("cat a", "old")
+	// More events than the kernel queues, and then changes that it cannot report.
+	r.want(`for ((i = 0; i < 9000; i++)); do : >>a; : >>b; done; echo x >>d/c; touch d/new`, "")
+	r.want("cat d/*; ls d; touch d/again", "c\nc")
+	r.want("ls d", "c")
+}
+
 func TestFilesNeverLeaveTheTree(t *testing.T) {
 	outside := testkit.NewProject(t, map[string]string{"file": "outside"})
 	r := newRig(t, nil)
@@ -155,7 +166,7 @@ func TestBuild(t *testing.T) {
 	r.pool = second
 	r.want("echo changed >product; rm -f tool; echo x >$(cat origin)/other || true", "")
 	r.want("./tool; cat product; ls . empty; test ! source -nt product", "planted\nplanted\n.:\nempty\norigin\nproduct\nsource\ntool\n\nempty:\nfolder")
-	if r.support.Landlock {
+	if r.support.Landlock() {
 		r.want("test ! -e $(cat origin)/other", "")
 	}
 	check(t, second.Close())

@@ -42,6 +42,7 @@ func Within(path, dir string) bool {
 // Jail is what confines a supervisor's jobs. The zero value confines nothing.
 type Jail struct {
 	Rules Rules // enforced by Landlock
+	ABI   int   // the version of Landlock to use
 	// Masked lists folders in which the rules are enforced by mounts in a namespace.
 	// Landlock alone cannot let a job make new files beside a hidden one.
 	Masked     []string
@@ -52,8 +53,21 @@ type Jail struct {
 
 // Support is what this machine lets a Jail use.
 type Support struct {
-	Landlock     bool
-	HidesSockets bool // Landlock governs connections to Unix sockets
-	ChangeUser   bool
-	Override     bool
+	ABI        int // Landlock's version; 0 if it cannot be used
+	ChangeUser bool
+	Override   bool
 }
+
+// The versions of Landlock that brought what we use.
+const (
+	abiRefer    = 2 // before it, no file could move between folders, which breaks most build tools
+	abiTruncate = 3
+	abiScopes   = 6
+	abiSockets  = 9
+)
+
+// Landlock reports whether rules can be enforced.
+func (s Support) Landlock() bool { return s.ABI >= abiRefer }
+
+// HidesSockets reports whether Landlock governs connections to Unix sockets.
+func (s Support) HidesSockets() bool { return s.ABI >= abiSockets }

@@ -20,14 +20,12 @@ func Probe() Support {
 	found := make(chan Support)
 	go func() {
 		runtime.LockOSThread() // never unlocked, so that the thread is thrown away
-		abi := landlockABI()
-		s := Support{Landlock: abi >= abiRefer && tryLandlock(), ChangeUser: os.Geteuid() == 0 && canBecomeNobody()}
-		s.HidesSockets = s.Landlock && abi >= abiSockets
-		s.Override = s.Landlock && s.ChangeUser && holds(unix.CAP_DAC_OVERRIDE) && keepCapabilities() == nil
+		s := Support{ABI: tryLandlock(), ChangeUser: os.Geteuid() == 0 && canBecomeNobody()}
+		s.Override = s.Landlock() && s.ChangeUser && holds(unix.CAP_DAC_OVERRIDE) && keepCapabilities() == nil
 		found <- s
 	}()
 	s := <-found
-	if !s.Landlock {
+	if !s.Landlock() {
 		_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	}
 	return s
@@ -118,7 +116,7 @@ func (j Jail) enter() error {
 	if err != nil {
 		return err
 	}
-	if err := restrict(rules); err != nil {
+	if err := restrict(rules, j.ABI); err != nil {
 		return fmt.Errorf("applying Landlock: %w", err)
 	}
 	switch {

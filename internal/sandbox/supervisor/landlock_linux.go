@@ -9,14 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The versions of Landlock that brought what we use.
-const (
-	abiRefer    = 2 // before it, no file could move between folders, which breaks most build tools
-	abiTruncate = 3
-	abiScopes   = 6
-	abiSockets  = 9
-)
-
 // Listing a folder is left free: many tools list every ancestor of the files they read.
 const (
 	readRights = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
@@ -34,14 +26,6 @@ type ruleset struct {
 	handled uint64
 }
 
-func landlockABI() int {
-	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	if errno != 0 {
-		return 0
-	}
-	return int(abi)
-}
-
 func newRuleset(attr unix.LandlockRulesetAttr) (ruleset, error) {
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
@@ -57,19 +41,23 @@ func (s ruleset) enforce() error {
 	return nil
 }
 
-// tryLandlock restricts the calling thread. That can fail even where Landlock exists,
-// as when we already run inside all the layers that it allows.
-func tryLandlock() bool {
+// tryLandlock restricts the calling thread, and returns Landlock's version or 0. It can
+// fail even where Landlock exists, as when we already run inside all the layers that it allows.
+func tryLandlock() int {
 	s, err := newRuleset(unix.LandlockRulesetAttr{Handled_access_fs: neverRights})
 	if err != nil {
-		return false
+		return 0
 	}
 	defer unix.Close(s.fd)
-	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil && s.enforce() == nil
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 || unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != nil || s.enforce() != nil {
+		return 0
+	}
+	return int(abi)
 }
 
-func restrict(rules Rules) error {
-	abi, attr := landlockABI(), unix.LandlockRulesetAttr{Handled_access_fs: dirRights | neverRights}
+func restrict(rules Rules, abi int) error {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: dirRights | neverRights}
 	if abi < abiTruncate {
 		attr.Handled_access_fs &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
