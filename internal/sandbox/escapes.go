@@ -23,12 +23,12 @@ type Escape struct {
 func (t *Tree) Escapes() []Escape {
 	var found []Escape
 	check := func(name, target string) {
-		real, err := realPath(target)
-		if err != nil || !t.box.tracked(real) || slices.ContainsFunc(t.layout.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(real, f.source) }) {
+		resolved, err := realPath(target)
+		if err != nil || !t.box.tracked(resolved) || slices.ContainsFunc(t.layout.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(resolved, f.source) }) {
 			return
 		}
 		via, _ := filepath.Rel(t.box.treeName, name)
-		rest, _ := below(real, t.box.root)
+		rest, _ := below(resolved, t.box.root)
 		found = append(found, Escape{Via: via, Target: rest})
 	}
 	_ = fs.WalkDir(t.mirror.Root().FS(), ".", func(name string, entry fs.DirEntry, err error) error {

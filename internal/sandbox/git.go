@@ -38,8 +38,8 @@ func (s *Sandbox) describeGit() (overlay, error) {
 	exclude, _ := os.ReadFile(filepath.Join(common, "info", "exclude"))
 	var objects []string
 	for _, dir := range g.ObjectDirs {
-		if real, err := realPath(dir); err == nil {
-			objects = append(objects, real)
+		if resolved, err := realPath(dir); err == nil {
+			objects = append(objects, resolved)
 		}
 	}
 
@@ -99,7 +99,7 @@ func (s *Sandbox) gitIndex() (string, error) {
 // git names the repository outright, which also spares it the check of its owner.
 func (s *Sandbox) git(env []string, stdin []byte, args ...string) ([]byte, error) {
 	cmd := exec.Command(s.findProgram("git"), append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	cmd.Env = append(env, "GIT_DIR="+s.opts.Git.GitDir, "GIT_WORK_TREE="+s.top, "GIT_CONFIG_NOSYSTEM=1", "PATH="+s.environ["PATH"])
+	cmd.Env = append([]string{"GIT_DIR=" + s.opts.Git.GitDir, "GIT_WORK_TREE=" + s.top, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + s.environ["PATH"]}, env...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stdin, cmd.Stderr = s.top, bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()

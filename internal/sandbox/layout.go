@@ -92,22 +92,22 @@ func (s *Sandbox) layFiles(l, previous *layout) {
 // layPath decides, for each folder on PATH, between the tree's version and the real one.
 func (s *Sandbox) layPath(l *layout) {
 	for _, dir := range s.environ.path() {
-		real, err := realPath(dir)
+		resolved, err := realPath(dir)
 		if !filepath.IsAbs(dir) || err != nil || s.throughTrackedLink(dir) {
 			l.path = append(l.path, s.rootMoves().apply(dir, folderMark))
 			continue
 		}
-		shared := slices.IndexFunc(l.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(real, f.source) })
-		switch prefix := filepath.Dir(real); {
+		shared := slices.IndexFunc(l.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(resolved, f.source) })
+		switch prefix := filepath.Dir(resolved); {
 		case shared >= 0:
-			dir = moves{{l.farms[shared].source, l.farms[shared].name}}.apply(real, folderMark)
-		case s.tracked(real):
-			dir = s.rootMoves().apply(real, folderMark)
+			dir = moves{{l.farms[shared].source, l.farms[shared].name}}.apply(resolved, folderMark)
+		case s.tracked(resolved):
+			dir = s.rootMoves().apply(resolved, folderMark)
 		case isVirtualEnv(prefix) && !s.tracked(prefix):
 			f := s.farmOf(prefix, path.Join("venv", prefix))
-			l.farms, dir = append(l.farms, f), path.Join(folderMark, f.name, filepath.Base(real))
+			l.farms, dir = append(l.farms, f), path.Join(folderMark, f.name, filepath.Base(resolved))
 		case s.inCheckout(dir):
-			l.readable = append(l.readable, slices.DeleteFunc(installations(real), s.tracked)...)
+			l.readable = append(l.readable, slices.DeleteFunc(installations(resolved), s.tracked)...)
 		}
 		l.path = append(l.path, dir)
 	}

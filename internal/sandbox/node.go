@@ -46,12 +46,12 @@ func packageOf(name string) string {
 func (f *farm) workspaceUsers() map[string]bool {
 	var own, installed []string
 	for _, link := range glob(f.source, "*", "@*/*") {
-		real, err := realPath(filepath.Join(f.source, link))
+		resolved, err := realPath(filepath.Join(f.source, link))
 		switch {
 		case err != nil:
-		case supervisor.Within(real, f.source):
+		case supervisor.Within(resolved, f.source):
 			installed = append(installed, link)
-		case f.box.tracked(real):
+		case f.box.tracked(resolved):
 			own = append(own, link)
 		}
 	}

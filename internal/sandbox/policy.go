@@ -110,27 +110,27 @@ func (s *Sandbox) socketsToHide() []string {
 	}
 	wanted, _ := realPath(socket)
 	return slices.DeleteFunc(slices.Clone(serviceSockets), func(place string) bool {
-		real, err := realPath(place)
-		return err == nil && supervisor.Within(wanted, real)
+		resolved, err := realPath(place)
+		return err == nil && supervisor.Within(wanted, resolved)
 	})
 }
 
 // set returns the real path, or "" if there is none.
 func (p *policy) set(place string, access supervisor.Access) string {
-	real, err := realPath(place)
+	resolved, err := realPath(place)
 	if place == "" || err != nil {
 		return ""
 	}
-	p.rules[real] = access
-	return real
+	p.rules[resolved] = access
+	return resolved
 }
 
 // hide returns the real paths of what it hid. It spares folders that no command can do without.
 func (p *policy) hide(places ...string) []string {
 	var hidden []string
 	for _, place := range places {
-		if real, err := realPath(place); place != "" && err == nil && real != "/" && p.rules[real] != supervisor.Write {
-			hidden = append(hidden, p.set(real, supervisor.Hidden))
+		if resolved, err := realPath(place); place != "" && err == nil && resolved != "/" && p.rules[resolved] != supervisor.Write {
+			hidden = append(hidden, p.set(resolved, supervisor.Hidden))
 		}
 	}
 	return hidden
@@ -157,15 +157,15 @@ func (p *policy) open(place string, access supervisor.Access) bool {
 	if !filepath.IsAbs(place) {
 		return false
 	}
-	real, err := realPath(place)
-	if rule, ruled := p.rules[real]; err != nil || ruled && rule == supervisor.Hidden || withinAny(real, p.gitDirs) || access == supervisor.Write && p.guards(real) {
+	resolved, err := realPath(place)
+	if rule, ruled := p.rules[resolved]; err != nil || ruled && rule == supervisor.Hidden || withinAny(resolved, p.gitDirs) || access == supervisor.Write && p.guards(resolved) {
 		return false
 	}
-	if p.rules.At(real) < access {
-		p.rules[real] = access
-		p.hide(filepath.Join(real, ".git", "config")) // another checkout has its own token
+	if p.rules.At(resolved) < access {
+		p.rules[resolved] = access
+		p.hide(filepath.Join(resolved, ".git", "config")) // another checkout has its own token
 	}
-	p.need(real, access)
+	p.need(resolved, access)
 	return true
 }
 

@@ -160,7 +160,7 @@ func TestKilledRun(t *testing.T) {
 		p := testkit.NewProject(t, map[string]string{"a": "a"})
 		before := describe(t, p.Dir)
 		cmd := exec.Command(testBinary(t), "-test.run=^TestKilledRun$")
-		cmd.Env = append(p.Env, "KILLED_RUN_ROOT="+p.Dir, "TMPDIR="+t.TempDir())
+		cmd.Env = testkit.Env(t, "KILLED_RUN_ROOT="+p.Dir, "TMPDIR="+t.TempDir())
 		stdout, err := cmd.StdoutPipe()
 		check(t, errors.Join(err, cmd.Start()))
 		ids, err := bufio.NewReader(stdout).ReadString('\n')

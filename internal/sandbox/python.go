@@ -76,9 +76,9 @@ func (f *farm) fillVirtualEnv() {
 func (s *Sandbox) describeUserSite() *farm {
 	f := &farm{box: s, name: userBaseDir}
 	base := cmp.Or(s.environ["PYTHONUSERBASE"], filepath.Join(s.environ.home(), ".local"))
-	if real, err := realPath(base); err == nil {
-		for _, site := range glob(real, "lib/python*/site-packages") {
-			user := &farm{box: s, source: filepath.Join(real, site), name: path.Join(userBaseDir, site)}
+	if resolved, err := realPath(base); err == nil {
+		for _, site := range glob(resolved, "lib/python*/site-packages") {
+			user := &farm{box: s, source: filepath.Join(resolved, site), name: path.Join(userBaseDir, site)}
 			user.fill(".", treatPython)
 			f.files, f.readable = append(f.files, user.files...), append(append(f.readable, user.source), user.readable...)
 		}
@@ -104,8 +104,8 @@ func (s *Sandbox) systemSites() []string {
 	var sites []string
 	for _, prefix := range prefixes {
 		for _, site := range glob(prefix, "lib/python3.*/*-packages") {
-			if real, err := realPath(filepath.Join(prefix, site)); err == nil && !slices.Contains(sites, real) {
-				sites = append(sites, real)
+			if resolved, err := realPath(filepath.Join(prefix, site)); err == nil && !slices.Contains(sites, resolved) {
+				sites = append(sites, resolved)
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func (f *farm) redirect(site string) {
 	for _, entry := range entries {
 		file := filepath.Join(site, entry.Name())
 		if entry.Type()&fs.ModeSymlink != 0 {
-			if real, err := realPath(file); err == nil && f.box.tracked(real) {
+			if resolved, err := realPath(file); err == nil && f.box.tracked(resolved) {
 				moved.add(entry.Name(), f.relink(file))
 			}
 		} else if isPathFile(entry.Name()) {

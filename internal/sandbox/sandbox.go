@@ -136,8 +136,8 @@ func (s *Sandbox) tracked(file string) bool {
 
 // inCheckout reports whether a path lies in the checkout, or leads through it.
 func (s *Sandbox) inCheckout(file string) bool {
-	real, _ := realPath(file)
-	return supervisor.Within(real, s.top) || supervisor.Within(filepath.Clean(file), s.top)
+	resolved, _ := realPath(file)
+	return supervisor.Within(resolved, s.top) || supervisor.Within(filepath.Clean(file), s.top)
 }
 
 // throughTrackedLink reports whether a change could have chosen where a path leads.

@@ -158,25 +158,25 @@ func (f *farm) relink(link string) *mirror.Entry {
 		target = filepath.Join(filepath.Dir(link), target)
 	}
 	if f.source == "" || !supervisor.Within(target, f.source) {
-		real, err := realPath(target)
-		if err == nil && (!supervisor.Within(real, f.box.root) || strings.Contains(real, "/"+nodeModules+"/")) {
-			f.need(real)
+		resolved, err := realPath(target)
+		if err == nil && (!supervisor.Within(resolved, f.box.root) || strings.Contains(resolved, "/"+nodeModules+"/")) {
+			f.need(resolved)
 			return mirror.Text(snapshot.Link, target)
 		}
-		target = cmp.Or(real, target)
+		target = cmp.Or(resolved, target)
 	}
 	return mirror.Template(snapshot.Link, func(folder string) string { return f.moves().apply(target, folder) })
 }
 
 // need makes a dependency that lies elsewhere readable.
-func (f *farm) need(real string) {
-	if before, _, found := strings.Cut(real, "/"+nodeModules+"/"); found {
-		real = before + "/" + nodeModules
+func (f *farm) need(resolved string) {
+	if before, _, found := strings.Cut(resolved, "/"+nodeModules+"/"); found {
+		resolved = before + "/" + nodeModules
 	}
-	if !isDir(real) {
-		f.readable = append(f.readable, installation(filepath.Dir(real)))
-	} else if !supervisor.Within(f.box.root, real) && !slices.Contains(f.readable, real) {
-		f.readable = append(f.readable, real)
+	if !isDir(resolved) {
+		f.readable = append(f.readable, installation(filepath.Dir(resolved)))
+	} else if !supervisor.Within(f.box.root, resolved) && !slices.Contains(f.readable, resolved) {
+		f.readable = append(f.readable, resolved)
 	}
 }
 

@@ -90,8 +90,8 @@ func (s *Sandbox) prepareToolchains() error {
 		links["go/pkg/mod"] = modules
 	}
 	for _, dir := range env.path() {
-		if real, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
-			s.policy.openProgramFolder(real)
+		if resolved, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
+			s.policy.openProgramFolder(resolved)
 		}
 	}
 	if s.policy.settleUser() {
@@ -186,11 +186,11 @@ func installations(dir string) []string {
 		if entry.Type()&fs.ModeSymlink == 0 {
 			continue
 		}
-		if real, err := realPath(filepath.Join(dir, entry.Name())); err == nil && !isDir(real) {
-			if before, _, ok := strings.Cut(real, "/"+nodeModules+"/"); ok {
-				real = filepath.Join(before, nodeModules, "program")
+		if resolved, err := realPath(filepath.Join(dir, entry.Name())); err == nil && !isDir(resolved) {
+			if before, _, ok := strings.Cut(resolved, "/"+nodeModules+"/"); ok {
+				resolved = filepath.Join(before, nodeModules, "program")
 			}
-			found = append(found, real, installation(filepath.Dir(real)))
+			found = append(found, resolved, installation(filepath.Dir(resolved)))
 		}
 	}
 	slices.Sort(found)

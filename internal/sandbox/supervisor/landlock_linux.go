@@ -115,7 +115,7 @@ func grants(rules Rules) Rules {
 func (s ruleset) allow(path string, access Access) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // what we cannot reach, a job cannot reach either
+		return nil // what we cannot reach, a job cannot reach either
 	}
 	defer unix.Close(fd)
 	rights := uint64(readRights)
