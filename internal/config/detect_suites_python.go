@@ -36,7 +36,7 @@ func pythonProjects(files *snapshot.Snapshot) []*project {
 			apart[path.Join(strings.TrimPrefix(above, "/"), "testdata")] = true
 			continue
 		}
-		if !isFixture(dir) && !anyFolder(name, isDataFolder) {
+		if !tested[dir] && !isFixture(dir) && !anyFolder(name, isDataFolder) && holdsPythonTest(files, name) {
 			tested[dir] = true
 		}
 		// A folder among the tests may have requirements of its own and still be part of the suite.
@@ -57,6 +57,12 @@ func pythonProjects(files *snapshot.Snapshot) []*project {
 		projects = append(projects, &project{dir: dir, language: python, runner: "pytest", run: run, format: JUnit, uses: reachable(uses, dir)})
 	}
 	return projects
+}
+
+// holdsPythonTest tells a test module from a script that is only named like one.
+func holdsPythonTest(files *snapshot.Snapshot, name string) bool {
+	text := readManifest(files, ".", name)
+	return text == "" || slices.ContainsFunc([]string{"def test", "Test", "pytest"}, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
 // pythonUses maps each project's folder to those of the projects whose names its manifests mention.

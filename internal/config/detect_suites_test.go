@@ -24,6 +24,7 @@ func suitesOf(t testing.TB, files map[string]string) []*Suite {
 func monorepo() map[string]string {
 	return map[string]string{
 		"go.mod": "module example.com/top\nrequire example.com/lib v0.0.0\n", "top_test.go": "",
+		"tools/setup.py": "", "tools/test_connection.py": "ping()\n",
 		"lib/go.mod": "module example.com/lib\n", "lib/lib_test.go": "",
 		"untested/go.mod": "module example.com/untested\n", "untested/testdata/a_test.go": "",
 		"testdata/broken/go.mod": "", "testdata/broken/a_test.go": "", "testdata/test_broken.py": "",

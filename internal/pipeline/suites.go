@@ -32,7 +32,12 @@ func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
 		if err != nil {
 			return err
 		}
-		r.Cases, r.Findings = append(r.Cases, evidence.Rows...), append(r.Findings, evidence.Findings...)
+		if len(r.Cases) == 0 {
+			r.Cases = evidence.Rows // a copy of 100,000 rows is 30 MB
+		} else {
+			r.Cases = append(r.Cases, evidence.Rows...)
+		}
+		r.Findings = append(r.Findings, evidence.Findings...)
 		s.Progress.Update("suites", i+1, len(due))
 	}
 	return nil

@@ -59,7 +59,7 @@ func parseCommand(s *config.Suite) command {
 		return command{}
 	}
 	switch name := path.Base(c.words[c.program]); {
-	case name == "go" && c.has("test") && s.Format == config.GoJSON:
+	case name == "go" && slices.Contains(c.words, "test") && s.Format == config.GoJSON:
 		c.runner = goTest
 	case name == "pytest" && s.Format == config.JUnit:
 		c.runner = pytest
@@ -120,7 +120,10 @@ func (c command) selecting(sel selection, dir string) (words []string, partial b
 }
 
 func (c command) selectingGo(tests []*test) []string {
-	pattern := "-run=" + verdict.Quote(anyOf(tests, func(t *test) string { return regexp.QuoteMeta(t.outermost()) }))
+	pattern := "-run=" + verdict.Quote(anyOf(tests, func(t *test) string {
+		function, _, _ := strings.Cut(t.Name, "/")
+		return regexp.QuoteMeta(function)
+	}))
 	words := slices.Clone(c.words)
 	if words[len(words)-1] != "./..." || slices.ContainsFunc(tests, func(t *test) bool { return t.pkg == "" }) {
 		return append(words, pattern)
@@ -177,6 +180,9 @@ func (c command) forPeople(s *config.Suite, t *test) []string {
 		return strings.Contains(value, "REPORT") && flag != word || value != "" && (flag == "--reporter" || flag == "--test-reporter") ||
 			slices.Contains([]string{"-json", "--json", "-fullpath", "--testLocationInResults", "--includeTaskLocation", "--passWithNoTests"}, flag)
 	})
+	if c.runner == goTest { // without it, go hides a failure whose status TestMain drops
+		c.words = slices.Insert(c.words, slices.Index(c.words, "test")+1, "-v")
+	}
 	words := c.words
 	switch {
 	case t == nil:

@@ -23,46 +23,48 @@ func (c *comparison) chargeFailures(ctx context.Context) error {
 }
 
 func (c *comparison) chargeFailing(ctx context.Context, r *run, failing []*test) error {
-	var gone, kept []*test
-	for _, t := range failing {
-		if t.Inherited || t.StandIn || !c.base.byID[t.id].is(testreport.Passed) || c.head.byID[t.id].is(testreport.Failed) {
-			continue
-		}
-		if !t.Assertion {
-			c.charge(rules.BehaviourChanged, t, "")
-			continue
-		}
+	failing = filter(failing, func(t *test) bool {
+		return !t.Inherited && !t.StandIn && c.base.byID[t.id].is(testreport.Passed) && !c.head.byID[t.id].is(testreport.Failed)
+	})
+	kinds := make(map[*test]rules.Kind)
+	for _, t := range filter(failing, func(t *test) bool { return t.Assertion }) {
 		survives, err := c.survives(ctx, t)
 		if err != nil {
 			return err
 		}
-		if survives {
-			kept = append(kept, t)
-		} else {
-			gone = append(gone, t)
+		if !survives {
+			kinds[t] = rules.TestSilenced
 		}
 	}
-	masked, filtered, err := c.underNewHarness(ctx, kept)
+	err := c.underNewHarness(ctx, filter(failing, func(t *test) bool { return t.Assertion && kinds[t] == "" }), kinds)
 	if err != nil {
 		return err
 	}
-	blocking := slices.Concat(gone, filtered, masked)
-	if _, err := c.rerun(ctx, r, blocking); err != nil {
+	// An edit explains why only the old version fails. Without one, so might chance.
+	if _, err := c.rerun(ctx, r, filter(failing, func(t *test) bool { return kinds[t] != "" || c.isUnedited(t) })); err != nil {
 		return err
 	}
-	for _, t := range slices.Concat(gone, kept) {
+	for _, t := range failing {
 		switch {
+		case t.flaky && c.isUnedited(t) && kinds[t] == "":
 		case t.flaky:
 			c.charge(rules.BehaviourChanged, t, "in some runs")
-		case slices.Contains(masked, t):
-			c.charge(rules.OutcomeMasked, t, "")
-		case slices.Contains(blocking, t):
-			c.charge(rules.TestSilenced, t, c.fate(t))
-		default:
+		case kinds[t] == "":
 			c.charge(rules.BehaviourChanged, t, "")
+		default:
+			c.charge(kinds[t], t, c.fate(t))
 		}
 	}
 	return nil
+}
+
+// isUnedited reports whether the head passes a test whose body is as on the base.
+func (c *comparison) isUnedited(t *test) bool {
+	now := c.head.byID[t.id]
+	if !now.is(testreport.Passed) {
+		return false
+	}
+	return slices.Equal(c.base.block(c.base.declaration(t)), c.head.block(c.head.declaration(now)))
 }
 
 func (c *comparison) fate(t *test) string {
@@ -84,7 +86,7 @@ func (c *comparison) survives(ctx context.Context, t *test) (bool, error) {
 	if family := c.families[t.family]; len(family) > 0 {
 		return slices.ContainsFunc(family, (*test).executed), nil
 	}
-	if slices.ContainsFunc(c.rowsBeside(c.cross, t), func(row *test) bool { return c.head.byID[row.id].executed() }) || c.moved(t) {
+	if c.tableRuns(t, c.head) || c.moved(t) {
 		return true, nil
 	}
 	alike := filter(c.added, func(now *test) bool { return now.executed() && c.isRewrite(t, now) })
@@ -102,12 +104,25 @@ func (c *comparison) namesakesSurvive(t *test) bool {
 	return len(c.head.where(isNamesake)) >= len(c.cross.where(isNamesake))
 }
 
-// rowsBeside returns the tests that one declaration makes, as with jest's each.
-func (c *comparison) rowsBeside(r *run, t *test) []*test {
-	if t.path == "" || t.Line == 0 || c.suite.Format != config.JestJSON || r.declared(t.path)[t.title()] > 0 {
-		return nil
+// tableRuns reports whether a test of JavaScript got its title from a table, and
+// the declaration that made it still makes tests in the later run.
+func (c *comparison) tableRuns(t *test, later *run) bool {
+	if t.path == "" || t.Line == 0 || c.suite.Format != config.JestJSON && c.command.runner != nodeTest {
+		return false
 	}
-	return r.where(func(other *test) bool { return other.path == t.path && other.Line == t.Line })
+	old := c.base.block(t.path, t.Line)
+	if len(old) == 0 || strings.Contains(strings.ReplaceAll(strings.Join(old[:min(2, len(old))], "\n"), `\`, ""), t.title()) {
+		return false
+	}
+	lines := later.linesOf(t.path)
+	isSame := func(line string) bool { return strings.TrimSpace(line) == strings.TrimSpace(old[0]) }
+	return slices.ContainsFunc(lines, isSame) && slices.ContainsFunc(later.tests, func(row *test) bool {
+		if !row.executed() {
+			return false
+		}
+		file, line := later.declaration(row) // node says where only of a failure
+		return file == "" || file == t.path && line > 0 && line <= len(lines) && isSame(lines[line-1])
+	})
 }
 
 // moved reports whether the head adds a test of the same title somewhere else.
@@ -120,7 +135,7 @@ func (c *comparison) isLost(t *test) bool {
 
 // isRewrite reports whether an added test is a base test with a new name and a small edit.
 func (c *comparison) isRewrite(old, now *test) bool {
-	oldFile, oldLine := c.base.declaration(c.base.byID[old.id])
+	oldFile, oldLine := c.base.declaration(old)
 	file, line := c.head.declaration(now)
 	if file != oldFile || line == 0 || oldLine == 0 {
 		return false
@@ -145,46 +160,47 @@ func tokenPairs(lines []string, title string) map[[2]string]int {
 	return pairs
 }
 
-// underNewHarness runs failing base tests once more with only the harness swapped for the head's.
-// It returns those that then pass, and those that are then left out.
-func (c *comparison) underNewHarness(ctx context.Context, failing []*test) (masked, filtered []*test, err error) {
+// underNewHarness runs failing base tests once more, with only the harness swapped for the head's.
+// It records a kind for those that then pass, and for those that are then left out.
+func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds map[*test]rules.Kind) error {
 	harness := slices.Concat(c.changed.harness, c.changed.testMains)
-	// In Go and Python, an added test file shares a process with the others, and can act as a harness.
 	for _, name := range c.changed.tests {
-		if ending := path.Ext(name); !c.baseFiles.Has(name) && (ending == ".go" || ending == ".py" || len(harness) > 0 && config.IsSource(name)) {
+		// In Go and Python, an added test file shares a process with the others, and can act as a harness.
+		sharesProcess := path.Ext(name) == ".go" || path.Ext(name) == ".py"
+		if !c.baseFiles.Has(name) && (sharesProcess || len(c.changed.harness) > 0 && config.IsSource(name)) {
 			harness = append(harness, name)
 		}
 	}
-	isHarness := among(harness)
-	failing = filter(failing, func(t *test) bool {
-		file, _ := c.base.declaration(t)
-		return !isHarness(file)
-	})
 	if len(harness) == 0 {
-		return nil, nil, nil
+		return nil
 	}
-	files := c.cross.files.Taking(c.head.files, isHarness)
+	fileOf := func(t *test) string {
+		file, _ := c.base.declaration(t)
+		return file
+	}
+	isHarness := among(harness)
+	failing = filter(failing, func(t *test) bool { return !isHarness(fileOf(t)) })
 	// A test may pass alone that fails in company, so only a whole run convicts.
-	for _, sel := range []selection{{only: failing}, {}} {
-		if len(failing) == 0 {
-			break
-		}
-		r, err := c.run(ctx, files, sel)
+	for sel := (selection{only: failing}); len(failing) > 0; sel = (selection{}) {
+		r, err := c.run(ctx, c.cross.files.Taking(c.head.files, isHarness), sel)
 		if err != nil || r.unreadable != "" {
-			return nil, nil, err
+			return err
 		}
-		failing = filter(failing, func(t *test) bool { return !r.byID[t.id].is(testreport.Failed) && c.brokenUnit(r, t) == nil })
-		if !r.partial {
-			masked = filter(failing, func(t *test) bool { return r.byID[t.id].is(testreport.Passed) })
-			return masked, filter(failing, func(t *test) bool {
-				return !r.byID[t.id].executed() && !c.head.byID[t.id].executed() && !c.changedFileOf(t)
-			}), nil
+		failing = filter(failing, func(t *test) bool {
+			now := r.byID[t.id]
+			return now.is(testreport.Passed) || !now.executed() && c.brokenUnit(r, t) == nil
+		})
+		if r.partial {
+			continue
 		}
+		for _, t := range failing {
+			if r.byID[t.id].is(testreport.Passed) {
+				kinds[t] = rules.OutcomeMasked
+			} else if !c.head.byID[t.id].executed() && c.head.files.Has(fileOf(t)) && !slices.Contains(c.changed.tests, fileOf(t)) {
+				kinds[t] = rules.TestSilenced
+			}
+		}
+		break
 	}
-	return nil, nil, nil
-}
-
-func (c *comparison) changedFileOf(t *test) bool {
-	file, _ := c.base.declaration(t)
-	return slices.Contains(c.changed.tests, file)
+	return nil
 }

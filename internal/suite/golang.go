@@ -40,11 +40,12 @@ func (s *source) goTests() []*test {
 			continue
 		}
 		unit := within(s.suite.Dir, path.Dir(file))
-		for name := range s.declared(file) {
-			if !s.isGoTest(file, name) {
+		for _, line := range s.linesOf(file) {
+			name, _, _ := strings.Cut(strings.TrimPrefix(line, "func "), "(")
+			if !strings.HasPrefix(line, "func ") || !s.isGoTest(file, name) {
 				continue
 			}
-			t := &test{Test: testreport.Test{Name: name}, id: unit + "::" + name, unit: unit, pkg: packageIn(unit)}
+			t := &test{Test: &testreport.Test{Name: name}, id: unit + "::" + name, unit: unit, pkg: packageIn(unit)}
 			if unit == "." {
 				t.id = name
 			}

@@ -110,7 +110,7 @@ func (s *source) namePython(t *test) bool {
 		return true
 	}
 	prefix := strings.Join(slices.Concat([]string{t.unit}, classes), "::") + "::"
-	t.id, t.family = prefix+t.Name, prefix+t.title()
+	t.id, t.family, t.Detail = prefix+t.Name, prefix+t.title(), fromFailingLine(t.Detail)
 	// An exception's name may be anything, so only these are checks.
 	t.Assertion = t.Assertion && slices.ContainsFunc([]string{"assert", "AssertionError", "Failed"}, func(word string) bool {
 		return strings.HasPrefix(t.Message, word)
@@ -134,8 +134,15 @@ func (s *source) pythonFile(dotted string) (file string, classes []string) {
 
 // isDoctest reports whether a test is an example within code or documentation, and so comes and goes with it.
 func (t *test) isDoctest() bool {
-	return t.path != "" && t.pkg == "" && (t.Name == path.Base(t.path) && !t.StandIn || path.Ext(t.path) == ".py" &&
-		(strings.Contains(t.title(), ".") || t.title() == path.Base(path.Dir(t.path)) || t.title()+".py" == path.Base(t.path)) && !strings.HasPrefix(t.title(), "test"))
+	if t.path == "" || t.StandIn {
+		return false
+	}
+	if path.Ext(t.path) != ".py" {
+		return t.Name == path.Base(t.path)
+	}
+	// It is named after what it documents: a module, or something within one.
+	module := strings.TrimSuffix(strings.TrimSuffix(t.path, ".py"), "/__init__")
+	return strings.Contains(t.title(), ".") || t.Name == path.Base(module) && !strings.HasPrefix(t.Name, "test")
 }
 
 func lastError(traceback string) string {
@@ -145,4 +152,12 @@ func lastError(traceback string) string {
 		}
 	}
 	return ""
+}
+
+// fromFailingLine drops the start of a traceback, where pytest quotes the whole test before the line that failed.
+func fromFailingLine(traceback string) string {
+	const context = 4
+	lines := strings.Split(traceback, "\n")
+	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, ">   ") })
+	return strings.Join(lines[max(at-context, 0):], "\n")
 }

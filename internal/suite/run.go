@@ -13,7 +13,7 @@ import (
 
 // test is one result, named so that it can be found again in another revision.
 type test struct {
-	testreport.Test
+	*testreport.Test
 	id     string // within the suite
 	family string // the id of the whole test that it is a case of; its own where it is whole
 	unit   string // the package or file that loads as one, from the suite's folder
@@ -25,12 +25,15 @@ type test struct {
 	company  bool // it fails only in a whole run
 }
 
-// outermost returns the name of the whole test, which is the least that some runners can select.
+// outermost returns the name of the whole test.
 func (t *test) outermost() string { return cmp.Or(t.Parent, t.Name) }
 
 // title returns the name that the source gives the whole test, without what encloses it or its parameters.
 func (t *test) title() string {
-	if t.pkg == "" && path.Ext(t.path) == ".py" {
+	if t.pkg != "" {
+		return path.Base(t.outermost())
+	}
+	if path.Ext(t.path) == ".py" {
 		name, _, _ := strings.Cut(t.Name, "[")
 		return name
 	}
@@ -104,18 +107,19 @@ func (r *run) families() map[string][]*test {
 func (b *bench) take(r *run, report *testreport.Report) {
 	r.incomplete = report.Incomplete
 	module := r.goModule()
-	seen := make(map[string]int, len(report.Tests))
+	repeats := make(map[string]int)
 	for i := range report.Tests {
-		t := &test{Test: report.Tests[i]}
+		t := &test{Test: &report.Tests[i]}
 		for _, text := range []*string{&t.Name, &t.Parent, &t.Message, &t.Detail} {
 			*text = b.withoutTree(*text)
 		}
 		if !b.name(r, t, module) {
 			continue
 		}
-		if seen[t.id]++; seen[t.id] > 1 {
-			t.repeated, r.byID[t.id].repeated = true, true
-			t.id += " #" + strconv.Itoa(seen[t.id])
+		for name := t.id; r.byID[t.id] != nil; {
+			repeats[name]++
+			t.repeated, r.byID[name].repeated = true, true
+			t.id = name + " #" + strconv.Itoa(repeats[name]+1)
 		}
 		r.add(t)
 		if t.StandIn && t.is(testreport.Failed) {
@@ -146,6 +150,9 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 		if _, ours := module.folderOf(t.Group); ours {
 			t.pkg = packageIn(t.unit)
 		}
+		if names := strings.SplitN(t.Name, "/", 3); len(names) > 1 && strings.HasPrefix(names[1], "Test") {
+			t.Parent = names[0] + "/" + names[1] // a method of a suite, as in testify, is a whole test
+		}
 		if t.Assertion {
 			t.Message = r.goFailure(t)
 		}
@@ -169,7 +176,10 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 	if prefix != "" {
 		prefix += "::"
 	}
-	t.id, t.family = prefix+cmp.Or(t.Name, "(unnamed)"), prefix+t.outermost()
+	t.id = prefix + cmp.Or(t.Name, "(unnamed)")
+	if t.family = t.id; t.Parent != "" {
+		t.family = prefix + t.Parent
+	}
 	if whole, _, isCase := strings.Cut(t.family, "["); isCase && b.suite.Format == config.JUnit && strings.HasSuffix(t.family, "]") {
 		t.family = whole
 	}
@@ -178,7 +188,7 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 
 // nameStandIn names a result that node gives a whole file. Such a result counts only if it fails.
 func (s *source) nameStandIn(t *test) bool {
-	if _, line := s.declaration(&test{Test: testreport.Test{Name: t.Name}}); line > 0 {
+	if _, line := s.declaration(&test{Test: &testreport.Test{Name: t.Name}}); line > 0 {
 		t.StandIn = false // a real test, with a title like a file's name
 		return true
 	}

@@ -72,7 +72,7 @@ func (c *comparison) chargeUnnamed(ctx context.Context, missing []*test) (err er
 
 // isDroppedRow reports whether a missing test is one case of a test that did run.
 func (c *comparison) isDroppedRow(t *test, families map[string][]*test) bool {
-	return !t.repeated && slices.ContainsFunc(families[t.family], (*test).executed) || len(c.rowsBeside(c.cross, t)) > 0
+	return !t.repeated && slices.ContainsFunc(families[t.family], (*test).executed) || c.tableRuns(t, c.cross)
 }
 
 // brokenUnit returns what kept a test's package or file from loading in a run, or nil.

@@ -16,7 +16,7 @@ import (
 var (
 	// Such as "a/b.go:12", `File "a/b.py", line 12`, "in test file b.bats, line 12" and "at t/b.t line 12".
 	place           = regexp.MustCompile(`([\w@./+\[\]\pL-]*[\w\]\pL]\.[A-Za-z]\w*)(?::|"?,? line |\s+Line: )(\d+)`)
-	functionName    = regexp.MustCompile(`^\s*(?:pub |async )*(?:func|def|fn) (\w+)\(`)
+	functionName    = regexp.MustCompile(`^\s*(?:pub |async )*(?:func|def|fn) (?:\([^)]*\) )?(\w+)\(`)
 	testTitle       = regexp.MustCompile("\\b(?:test|it|specify)(?:\\.\\w+)*[( ]\\s*(?:'([^']*)'|\"([^\"]*)\"|`([^`]*)`)")
 	expectedFailure = regexp.MustCompile(`^.*\b(test|it)(\.\w+)*\.(fails|failing)\b|^[^=]*\bfails\s*:\s*true\b`)
 )
