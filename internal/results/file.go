@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/input"
@@ -61,14 +62,8 @@ func (f File) CheckReplaceable() error {
 
 // Write stores the results whole or not at all. The caller has checked the place.
 func (f File) Write(r *Results) error {
-	stored := *r
-	// Lists are never null, for the sake of jq and of the schema.
-	stored.Artifacts, stored.Cases, stored.Findings = orEmpty(r.Artifacts), orEmpty(r.Cases), orEmpty(r.Findings)
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(&stored); err != nil {
+	data, err := encode(*r)
+	if err != nil {
 		return fmt.Errorf("writing %s: %w", f.Name, err)
 	}
 	// Below the root, a folder on the way may be a link that the change put there.
@@ -85,7 +80,38 @@ func (f File) Write(r *Results) error {
 		return fmt.Errorf("writing %s: %w", f.Name, err)
 	}
 	defer root.Close()
-	return input.Replace(root, name, data.Bytes())
+	return input.Replace(root, name, data)
+}
+
+// encode takes the rows one at a time. All at once, the encoder would hold several copies of a large suite.
+func encode(r Results) ([]byte, error) {
+	const list, usualRow = "\n  \"cases\": [", 300
+	rows := r.Cases
+	// Lists are never null, for the sake of jq and of the schema.
+	r.Artifacts, r.Cases, r.Findings = orEmpty(r.Artifacts), []Row{}, orEmpty(r.Findings)
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(&r); err != nil || len(rows) == 0 {
+		return data.Bytes(), err
+	}
+	before, after, _ := strings.Cut(data.String(), list)
+	data.Truncate(len(before) + len(list))
+	data.Grow(len(rows) * usualRow)
+	encoder.SetIndent("    ", "  ")
+	for i := range rows {
+		if i > 0 {
+			data.WriteByte(',')
+		}
+		data.WriteString("\n    ")
+		if err := encoder.Encode(&rows[i]); err != nil {
+			return nil, err
+		}
+		data.Truncate(data.Len() - len("\n"))
+	}
+	data.WriteString("\n  " + after)
+	return data.Bytes(), nil
 }
 
 func orEmpty[T any](list []T) []T {
