@@ -48,13 +48,13 @@ func pythonProjects(files *snapshot.Snapshot) []*project {
 	uses := pythonUses(files, marked)
 	var projects []*project
 	for dir := range tested {
-		run := `pytest --junitxml="$REPORT"`
+		words := []string{`pytest --junitxml="$REPORT"`}
 		for _, other := range slices.Sorted(maps.Keys(apart)) {
 			if other != dir && isBelow(dir, other) {
-				run += " --ignore=" + shellWord(relative(dir, other))
+				words = append(words, "--ignore="+shellWord(relative(dir, other)))
 			}
 		}
-		projects = append(projects, &project{dir: dir, language: python, runner: "pytest", run: run, format: JUnit, uses: reachable(uses, dir)})
+		projects = append(projects, &project{dir: dir, language: python, runner: "pytest", run: strings.Join(words, " "), format: JUnit, uses: reachable(uses, dir)})
 	}
 	return projects
 }

@@ -113,7 +113,7 @@ func TestWhatIsKeptOfATestScript(t *testing.T) {
 		manifest := fmt.Sprintf(`{"scripts": {"test": %q, "unit": "vitest run --reporter=dot"}}`, script)
 		got := ""
 		for _, s := range suitesOf(t, map[string]string{"package.json": manifest, "a.test.js": ""}) {
-			got += s.Run
+			got = s.Run
 		}
 		if got != want {
 			t.Errorf("%s\n got %s\nwant %s", script, got, want)

@@ -110,12 +110,16 @@ func ownerOf(row *results.Row) owner {
 // byOwner splits the rows.
 func byOwner(r *results.Results) map[owner]*results.Results {
 	parts := map[owner]*results.Results{}
-	for i := range r.Cases {
-		o := ownerOf(&r.Cases[i])
-		if parts[o] == nil {
-			parts[o] = &results.Results{}
+	for from, to := 0, 0; from < len(r.Cases); from = to {
+		o := ownerOf(&r.Cases[from])
+		for to < len(r.Cases) && ownerOf(&r.Cases[to]) == o {
+			to++
 		}
-		parts[o].Cases = append(parts[o].Cases, r.Cases[i])
+		if parts[o] == nil { // an owner's rows are mostly adjacent, and then need no copy
+			parts[o] = &results.Results{Cases: r.Cases[from:to:to]}
+		} else {
+			parts[o].Cases = append(parts[o].Cases, r.Cases[from:to]...)
+		}
 	}
 	return parts
 }

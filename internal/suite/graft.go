@@ -142,19 +142,19 @@ func (g *graft) addGo(t *test, file string) bool {
 			used[textOf(selector.X)] = true
 		}
 	}
-	imports := ""
+	parts := []string{"package " + parsed.Name.Name}
 	for _, spec := range parsed.Imports {
 		name := strings.TrimPrefix(path.Base(importVersion.ReplaceAllString(strings.Trim(spec.Path.Value, `"`), "")), "go-")
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
 		if used[name] {
-			imports += "import " + textOf(spec) + "\n"
+			parts = append(parts, "import "+textOf(spec))
 		}
 	}
 	home := path.Join(path.Dir(file), "base_"+t.Name+"_test.go")
 	g.homes[t.family] = home
-	g.texts[home] = "package " + parsed.Name.Name + "\n\n" + imports + "\n" + textOf(parsed.Decls[at]) + "\n"
+	g.texts[home] = strings.Join(append(parts, textOf(parsed.Decls[at]), ""), "\n")
 	if skipped, _ := g.head.declaration(t); skipped != "" {
 		g.texts[skipped] = strings.Replace(g.text(skipped), "func "+t.Name+"(", "func _(", 1)
 	}
