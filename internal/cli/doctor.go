@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,7 +42,7 @@ Exit status: 0 with warnings at most, 1 on a fault.`,
 			}
 			faults := diagnosis.Faults()
 			fmt.Fprintf(&out, "---\nfaults: %d, warnings: %d. GitHub's branch rules cannot be seen from here.\n", faults, len(diagnosis.Findings)-faults)
-			if _, err := io.WriteString(a.Stdout, report.Plain(out.String())); err != nil {
+			if _, err := fmt.Fprintln(a.Stdout, report.Plain(out.String())); err != nil {
 				return err
 			}
 			return exit(min(faults, 1))

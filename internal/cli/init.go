@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,7 +40,7 @@ It overwrites no file and loses no setting. Running it again changes nothing.`,
 			for i, step := range append(outcome.Steps, "Run earnedpass doctor.") {
 				fmt.Fprintf(&out, "%d. %s\n", i+1, strings.ReplaceAll(step, "\n", "\n   "))
 			}
-			_, err = io.WriteString(a.Stdout, report.Plain(out.String()))
+			_, err = fmt.Fprintln(a.Stdout, report.Plain(out.String()))
 			return err
 		},
 	}

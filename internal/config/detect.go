@@ -89,7 +89,7 @@ func isForeign(name string) bool {
 func inFolder(name, folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") }
 
 func isCode(files *snapshot.Snapshot, name string) bool {
-	if inFolder(name, "testdata") {
+	if inFolder(name, "testdata") || inFolder(name, ".claude/hooks") {
 		return false
 	}
 	if IsSource(name) {

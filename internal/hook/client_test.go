@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -344,4 +345,21 @@ func TestOnlyExitTwoBlocksAndDoctorKnowsIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAResumedVerifierMustEarnItsPassAgain(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, false)
+	resume := func(r *model.Request) model.Reply {
+		s.Write("count.sh", testkit.BuggyCount)
+		id := regexp.MustCompile(`agentId: (\w+)`).FindStringSubmatch(r.Latest())[1]
+		return model.Call("SendMessage", model.Args{"to": id, "summary": "check again", "message": "I changed it. Again, please."})(r)
+	}
+	s.run(
+		model.Agent{When: isVerifier, Steps: []model.Step{bash(hardCase), say("PASS")}},
+		model.Agent{Steps: []model.Step{model.Call("Agent", s.launch), resume, model.Say("Done.")}},
+	)
+	first, second, _ := strings.Cut(s.heard(func(r *model.Request) bool { return !isVerifier(r) }), "count (1)")
+	wantText(t, first, "VERDICT: PASS")
+	wantText(t, second, "VERDICT: UNVERIFIED", "there is no results.json")
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/cli"
 	"github.com/earnedpass/earnedpass/internal/hook"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
@@ -250,6 +252,31 @@ func TestBadUsageBlocks(t *testing.T) {
 	p := testkit.NewProject(t, nil)
 	p.Run("hook", "--no-such-flag").Want(t, 2)
 	p.Run("hook", "SubagentStop").Want(t, 2)
+}
+
+type panicking struct{}
+
+func (panicking) Read([]byte) (int, error) { panic("on purpose") }
+
+func TestAPanicBlocks(t *testing.T) {
+	var stderr strings.Builder
+	app := cli.App{Stdin: panicking{}, Stdout: io.Discard, Stderr: &stderr, Environ: testkit.Env(t)}
+	testkit.Output{Code: app.Main(t.Context(), []string{"hook"}), Stderr: stderr.String()}.Want(t, 2, "on purpose")
+}
+
+func TestADeletedScriptBlocksNoPromptAndNoStop(t *testing.T) {
+	a := agent{countProject(t, false), t, ""}
+	a.Remove(".claude/hooks")
+	a.Env = append(a.Env, "CLAUDE_PROJECT_DIR="+a.Dir)
+	var settings struct {
+		Hooks map[string][]struct{ Hooks []struct{ Command string } }
+	}
+	if err := json.Unmarshal([]byte(a.Read(".claude/settings.json")), &settings); err != nil {
+		t.Fatal(err)
+	}
+	for event, status := range map[string]int{"UserPromptSubmit": 0, "Stop": 0, "PreToolUse": 2} {
+		a.shell(settings.Hooks[event][0].Hooks[0].Command).Want(t, status)
+	}
 }
 
 func FuzzServe(f *testing.F) {

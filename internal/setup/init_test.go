@@ -70,6 +70,11 @@ func TestTheChangeThatAdoptsUsIsVerifiedAndGreen(t *testing.T) {
 			p.Run("init", "--claude").Want(t, 0, "required status check", "CODEOWNERS", "replace OWNER and REF", "trust the workspace")
 			p.Commit()
 			p.Run("verify", "--base", base).Want(t, 0, "VERDICT: PASS")
+			for _, a := range p.Results().Artifacts {
+				if a.Digests[script] != "" {
+					t.Errorf("the hook's script is taken for code of the artifact %s", a.Name)
+				}
+			}
 			if status := p.Git("status", "--porcelain"); status != "" {
 				t.Errorf("the results are not ignored: %s", status)
 			}
@@ -110,6 +115,13 @@ func TestTheWorkflowFitsTheProjectAndPassesActionlint(t *testing.T) {
 			testkit.Run(t, p.Command(testkit.Program(t, "actionlint"), tc.file)).Want(t, 0)
 		})
 	}
+}
+
+func TestAFoldersWorkflowIsNotTheWholeRepositorys(t *testing.T) {
+	p := testkit.NewProject(t, files{"tool/SPEC.md": "# Tool\n"})
+	p.Commit()
+	p.Run("init", "-C", "tool").Want(t, 0, "/tool/.earnedpass/ @OWNER")
+	p.Run("init").Want(t, 0, "wrote    "+workflow)
 }
 
 func TestEveryExampleInTheConfigIsValid(t *testing.T) {

@@ -47,6 +47,7 @@ func (in *installer) addWorkflow(action string) (string, error) {
 
 	name, check := path.Join(in.top, workflowsDir, data.Name+".yml"), data.Name
 	gates, _ := in.readGates() // a workflow that cannot be read is for doctor to report
+	gates = slices.DeleteFunc(gates, func(g *gate) bool { return !g.mayWorkIn(in.prefix) })
 	if len(gates) > 0 {
 		name, check = gates[0].file, gates[0].checkName()
 	}

@@ -56,7 +56,7 @@ func (d *doctor) checkStopGate(h *handler, exitsTwo bool) {
 		where, _ := h.where(func(s *script) []int {
 			return slices.DeleteFunc([]int{s.fileTest}, func(line int) bool { return line == 0 })
 		})
-		d.fault("file-exists", where, "This gate only tests that a file exists, so an invented or stale one gets through.", "Run earnedpass init --claude: its hook replays the rows.")
+		d.fault("file-exists", where, "This gate only tests that a file exists, so an invented or stale one gets through.", "Remove it, and use the hook of earnedpass init --claude, which replays the rows.")
 	}
 	if exitsTwo && h.any(func(s *script) bool { return hook.SeemsMissing.MatchString(s.text) }) {
 		d.warn("cannot-block", h.place, `Claude Code takes a stop hook that prints "no such file" or "can't open" for a missing script, and ignores its exit 2.`, "Word the refusal otherwise.")

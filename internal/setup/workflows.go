@@ -55,10 +55,14 @@ func (g *gate) isFor(prefix string) bool {
 	if line := runsUs.FindString(at(g.step, "run").Text); line != "" {
 		return !strings.Contains(line, "--shard")
 	}
-	dir := path.Clean(g.input("working_directory").Text)
 	// A shard gives no verdict: the job that merges them does.
-	return usesUs.MatchString(at(g.step, "uses").Text) && g.input("shard").Text == "" &&
-		(prefix == "" || dir == prefix || strings.Contains(dir, "${{"))
+	return usesUs.MatchString(at(g.step, "uses").Text) && g.input("shard").Text == "" && (prefix == "" || g.mayWorkIn(prefix))
+}
+
+// mayWorkIn reports whether the step can be about the project in this folder of the repository.
+func (g *gate) mayWorkIn(prefix string) bool {
+	dir := g.input("working_directory").Text
+	return path.Clean(dir) == path.Clean(prefix) || strings.Contains(dir, "${{")
 }
 
 func (g *gate) checkName() string { return cmp.Or(at(g.job, "name").Text, g.jobID) }
