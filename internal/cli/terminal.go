@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/term"
 
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 )
@@ -39,11 +38,4 @@ func (a *App) isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd())) && a.getenv("TERM") != "dumb"
 }
 
-func (a *App) getenv(name string) string {
-	for _, entry := range slices.Backward(a.Environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (a *App) getenv(name string) string { return input.Getenv(a.Environ, name) }

@@ -147,6 +147,7 @@ func TestAVerifierThatMayRunNothingLeavesTheWorkUnverified(t *testing.T) {
 	told := s.verify(bash(hardCase), s.write("results.json", typedRows), say("PASS"))
 
 	wantText(t, told, "VERDICT: UNVERIFIED", "typed, not executed", "!VERDICT: PASS")
+	wantText(t, s.heard(isVerifier), "approval", "!PASS  count/")
 	if s.Read("results.json") != typedRows {
 		t.Error("the verifier's file is not there, so this tested nothing")
 	}

@@ -137,6 +137,14 @@ func TestASealFromAnotherHomeIsRefused(t *testing.T) {
 	a.stop("VERDICT: PASS").Want(t, 2, "typed, not executed")
 }
 
+func TestAHomeInsideTheProjectIsNoPartOfIt(t *testing.T) {
+	p := countProject(t, false)
+	p.Env = append(p.Env, "HOME="+p.Dir)
+	a := started(t, p, "one")
+	a.shell("earnedpass case --run 'test ! -e .local && ./count.sh beta sample.txt' --stdout 4").Want(t, 0)
+	a.stop("VERDICT: PASS").Want(t, 0)
+}
+
 func TestARedSuiteIsNotTurnedIntoAPass(t *testing.T) {
 	p := countProject(t, false)
 	p.Write(".earnedpass/config.yml", p.Read(".earnedpass/config.yml")+"suites:\n  - {name: unit, format: tap, run: \"echo 1..1; echo not ok 1 adds\"}\n")

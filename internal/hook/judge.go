@@ -149,10 +149,7 @@ func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.Fi
 // checkSealed refuses any row that would have us run what the verifier has not
 // run itself. Its commands need the user's permission, and ours do not.
 func (s *server) checkSealed(project *pipeline.Session, file *claims.File) error {
-	key, err := s.ledger.Key()
-	if err != nil {
-		return err
-	}
+	key, keyErr := s.ledger.Key()
 	var typed []string
 	configs := project.ArtifactConfigs()
 	for _, row := range file.Rows {
@@ -173,7 +170,9 @@ func (s *server) checkSealed(project *pipeline.Session, file *claims.File) error
 			typed = append(typed, cases.Brief(row.ID))
 		}
 	}
-	if len(typed) > 0 {
+	if len(typed) > 0 && keyErr != nil {
+		return keyErr
+	} else if len(typed) > 0 {
 		return &obstacle{fmt.Sprintf("These rows of %s were typed, not executed, so they are not replayed: %s.", file.Name, listed(typed)), runCases + " " + startAgain}
 	}
 	return nil

@@ -104,6 +104,9 @@ func conclude(r *results.Results, artifacts []string) judgement {
 	if len(others) > 0 {
 		j.scope += " Not verified: " + listed(others) + "."
 	}
+	if j.verdict == results.Pass {
+		j.scope += " This speaks for those cases alone; `earnedpass verify` runs the project's whole exam."
+	}
 	return j
 }
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
+
+	"github.com/earnedpass/earnedpass/internal/input"
 )
 
 // Ledger is one user's folder of state.
@@ -19,22 +19,13 @@ type Ledger struct {
 
 // Find returns the ledger that an environment names. It touches no file.
 func Find(environ []string) Ledger {
-	if state := lookup(environ, "XDG_STATE_HOME"); filepath.IsAbs(state) {
+	if state := input.Getenv(environ, "XDG_STATE_HOME"); filepath.IsAbs(state) {
 		return Ledger{filepath.Join(state, "earnedpass")}
 	}
-	if home := lookup(environ, "HOME"); filepath.IsAbs(home) {
+	if home := input.Getenv(environ, "HOME"); filepath.IsAbs(home) {
 		return Ledger{filepath.Join(home, ".local", "state", "earnedpass")}
 	}
 	return Ledger{}
-}
-
-func lookup(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // open returns a folder of the ledger, which it makes if need be.

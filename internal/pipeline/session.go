@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/change"
 	"github.com/earnedpass/earnedpass/internal/input"
@@ -146,6 +147,9 @@ func (s *Session) omitResults() {
 		names = append(names, results.DefaultFile)
 	}
 	s.Change.Omit(names...)
+	if state, ok := s.File(ledger.Find(s.Environ).Dir).InTree(); ok { // the home may be in the project
+		s.Change.OmitUntracked(func(name string) bool { return strings.HasPrefix(name, state+"/") })
+	}
 	s.Change.OmitUntracked(input.IsDraft) // another process may be writing its results
 }
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -88,7 +89,7 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 		{settings, "require-results.sh", "moved.sh", "hook-missing", "moved.sh"},
 		{script, "event=$(cat)", "exit 0", "hook-not-fired", ""},
 		{script, "\n", "\r\n", "hook-not-executable", "#!"},
-		{".earnedpass/config.yml", "version: 1", "verison: 1", "unreadable", "verison"},
+		{".earnedpass/config.yml", "version: 1", "versions: 1", "unreadable", "versions"},
 	} {
 		t.Run(tc.kind+" "+tc.at, func(t *testing.T) {
 			t.Parallel()
@@ -104,12 +105,12 @@ func TestDoctorFindsWhatTheFilesAloneDoNotShow(t *testing.T) {
 	p.Run("doctor").Want(t, 0, "faults: 0, warnings: 0")
 	usual := p.Env
 
-	p.Env = append(usual, "ANTHROPIC_MODEL=claude-haiku-5-5")
+	p.Env = slices.Concat(usual, []string{"ANTHROPIC_MODEL=claude-haiku-5-5"})
 	wantFinding(t, p, "fault", "verifier-model", agent, "model:")
-	p.Env = append(usual, "PATH=/usr/bin:/bin")
+	p.Env = slices.Concat(usual, []string{"PATH=/usr/bin:/bin"})
 	wantFinding(t, p, "fault", "hook-missing", settings, "command")
 	p.Write("bin/earnedpass", "#!/bin/sh\nexit 0\n")
-	p.Env = append(usual, "PATH="+p.Dir+"/bin:/usr/bin:/bin")
+	p.Env = slices.Concat(usual, []string{"PATH=" + p.Dir + "/bin:/usr/bin:/bin"})
 	wantFinding(t, p, "fault", "hook-not-fired", settings, "command")
 
 	p.Env = usual
@@ -136,6 +137,7 @@ func TestDoctorReadsOtherPeoplesHooks(t *testing.T) {
 		"a decision in JSON":      {"Stop", "", run, "#!/bin/sh\necho '{\"decision\": \"block\"}'\n", "", "", "", ""},
 		"a bare test":             {"Stop", "", "test -s out.txt", "", "fault", "exit-1", settings, "test -s"},
 		"bare tests":              {"Stop", "", "go test ./...", "", "fault", "exit-1", settings, "go test"},
+		"a notice that may fail":  {"Stop", "", run, "#!/bin/sh\ncd logs || exit 1\ndate >> stops\n", "", "", "", ""},
 		"a log":                   {"PostToolUse", "", "cat >> log.txt", "", "", "", "", ""},
 		"after the tool":          {"PostToolUse", "Bash", run, exitTwo, "fault", "cannot-block", settings, "command"},
 		"at an agent's start":     {"SubagentStart", "", run, exitTwo, "fault", "cannot-block", settings, "command"},
@@ -179,6 +181,14 @@ func TestDoctorOnAVerifierThatIsOnlyAskedForAFile(t *testing.T) {
 	wantFinding(t, p, "fault", "untrusted", ".claude/settings.local.json", "allow")
 	p.Remove(settings)
 	wantFinding(t, p, "fault", "hook-missing", agent, "name:")
+}
+
+func TestDoctorFollowsAHooksArguments(t *testing.T) {
+	p := testkit.NewProject(t, files{
+		"my gate.sh": "./check || exit 1\n",
+		settings:     `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["${CLAUDE_PROJECT_DIR}/my gate.sh"]}]}]}}`,
+	})
+	wantFinding(t, p, "fault", "exit-1", "my gate.sh", "exit 1")
 }
 
 func TestDoctorWithNoGateAtAll(t *testing.T) {

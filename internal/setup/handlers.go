@@ -103,7 +103,14 @@ func (h *handler) selects(name string) bool {
 	}
 }
 
-func (h *handler) command() string { return at(h.node, "command").Text }
+// command returns the handler as a line of shell, also where it gives a program and its `args`.
+func (h *handler) command() string {
+	command, args := at(h.node, "command").Text, h.node.Get("args")
+	if args == nil {
+		return command
+	}
+	return `"` + strings.Join(append([]string{command}, words(args)...), `" "`) + `"`
+}
 
 func (h *handler) any(is func(*script) bool) bool { return slices.ContainsFunc(h.scripts, is) }
 

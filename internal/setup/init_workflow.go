@@ -129,16 +129,16 @@ func (in *installer) toolchainSteps() []string {
 }
 
 func (in *installer) pipInstall(dir string) string {
-	script := "python -m pip install pytest"
+	script := []string{"python -m pip install pytest"}
 	for _, name := range []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt"} {
 		if in.files.Has(path.Join(dir, name)) {
-			script += " -r " + name
+			script = append(script, "-r", name)
 		}
 	}
 	if in.files.Has(path.Join(dir, "setup.py")) || strings.Contains(in.text(path.Join(dir, "pyproject.toml")), "[build-system]") {
-		script += " -e ."
+		script = append(script, "-e .")
 	}
-	return script
+	return strings.Join(script, " ")
 }
 
 // nodeInstall goes by the nearest lock file, which in a workspace is above the package.

@@ -108,14 +108,7 @@ func (p *project) filesIn(dir string, endings ...string) []string {
 	return names
 }
 
-func (p *project) getenv(name string) string {
-	for _, entry := range slices.Backward(p.environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (p *project) getenv(name string) string { return input.Getenv(p.environ, name) }
 
 // at follows keys down from a node. Where one is missing it returns an empty node, on the last line that it reached.
 func at(node *input.Node, keys ...string) *input.Node {

@@ -36,7 +36,7 @@ var (
 	hookCall    = regexp.MustCompile(`(?m)^[^#\n]*\bearnedpass"?\s+(-C\s+\S+\s+)?hook\b`)
 	shellFile   = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
 	foreignExit = regexp.MustCompile(`(?:\b[Ee]xit|SystemExit)(?:\s*\(\s*|\s+|Code\s*=\s*)(\w+)`)
-	decides     = regexp.MustCompile(`permissionDecision|\bdecision\W+block|\bcontinue\W+[Ff]alse`)
+	decides     = regexp.MustCompile(`permissionDecision|\bdecision\W+block|\bcontinue\W+(?i:false)`)
 	soundsFinal = regexp.MustCompile(`(?i)\bblock|refus|\bden(y|ied)|forbid|not allowed|reject|results\.json`)
 )
 
@@ -75,6 +75,11 @@ func readShell(file, text string, vars []string) *script {
 		case *syntax.CallExpr:
 			if len(n.Args) > 0 {
 				s.noteCall(call{literals(n.Args, vars), int(n.Pos().Line())})
+			}
+		case *syntax.BinaryCmd:
+			// In `cd x || exit 1`, the exit is housekeeping and no verdict.
+			if first, ok := n.X.Cmd.(*syntax.CallExpr); ok && n.Op == syntax.OrStmt && len(first.Args) > 0 && first.Args[0].Lit() == "cd" {
+				return false
 			}
 		case *syntax.UnaryTest:
 			if isFileTest(n.Op.String()) {
