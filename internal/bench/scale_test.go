@@ -37,5 +37,6 @@ func BenchmarkDocsOnlyChange(b *testing.B) {
 	status := &contender{command: func() *exec.Cmd { return p.Command("git", "status", "--short") }}
 	race(b, verify, status)
 	b.ReportMetric(median(verify.wall), "s")
+	b.ReportMetric(median(verify.cpu), "s-cpu")
 	b.ReportMetric(median(verify.wall)/median(status.wall), "x-git-status")
 }

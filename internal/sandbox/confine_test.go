@@ -105,7 +105,7 @@ func TestOurProcessIsOutOfReach(t *testing.T) {
 // TestEngineSocket has the test's own socket stand for a container engine's.
 func TestEngineSocket(t *testing.T) {
 	testkit.Program(t, "perl")
-	socket := filepath.Join(t.TempDir(), "e.sock")
+	socket := fmt.Sprintf("%s/%d.sock", os.TempDir(), os.Getpid()) // short, as a socket's path must be; Close removes it
 	listener, err := net.Listen("unix", socket)
 	check(t, err)
 	defer listener.Close()
