@@ -3,8 +3,7 @@
 version: 1
 suites:
   - name: go
-    # TestInsideItself would be a third level of nesting here, too deep for a socket's path.
-    run: go test -json -count=1 -fullpath -short -skip ^TestInsideItself$ ./...
+    run: go test -json -count=1 -fullpath -short ./...
     format: go-json
     tests: ["**/*_test.go", "**/testdata/**"]
     harness: [internal/testkit/**]
