@@ -185,7 +185,7 @@ func (v invocation) command() (string, Format) {
 	case "jest":
 		ours, format = `jest --json --outputFile="$REPORT" --testLocationInResults --passWithNoTests`, JestJSON
 	case "vitest":
-		ours, format = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --includeTaskLocation --passWithNoTests`, JestJSON
+		ours, format = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --passWithNoTests`, JestJSON
 	}
 	if len(v.args) > 0 && format == JestJSON {
 		ours += "=true" // so that the flag does not take the next word for its value

@@ -98,7 +98,7 @@ func TestWhatIsKeptOfATestScript(t *testing.T) {
 	const (
 		node   = `node --test --test-reporter=tap --test-reporter-destination="$REPORT"`
 		jest   = `jest --json --outputFile="$REPORT" --testLocationInResults --passWithNoTests`
-		vitest = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --includeTaskLocation --passWithNoTests`
+		vitest = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --passWithNoTests`
 	)
 	for script, want := range map[string]string{
 		"eslint . && jest || true":                                jest,

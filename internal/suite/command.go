@@ -147,6 +147,9 @@ func (c command) selectingJest(sel selection, dir string) []string {
 	pattern := anyOf(sel.only, func(t *test) string {
 		return strings.ReplaceAll(regexp.QuoteMeta(t.Name), testreport.Separator, " (> )?")
 	})
+	if c.runner == vitest { // whose early versions start a name with a space
+		pattern = strings.Replace(pattern, "^", "^ ?", 1)
+	}
 	words := append(slices.Clone(c.words), "--testNamePattern="+verdict.Quote(pattern))
 	if sel.listed || slices.ContainsFunc(sel.only, func(t *test) bool { return t.path == "" }) {
 		return words

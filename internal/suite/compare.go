@@ -135,6 +135,10 @@ func (c *comparison) survey(ctx context.Context) (*run, error) {
 
 // isConclusive reports whether a whole run of the base would say no more than a survey did.
 func (c *comparison) isConclusive(survey *run) bool {
+	// A runner may have read the selection differently, and that must not pass for a skip.
+	if slices.ContainsFunc(c.cross.failed(), func(t *test) bool { return !t.StandIn && !survey.byID[t.id].executed() }) {
+		return false
+	}
 	return survey.unreadable == "" && survey.incomplete == "" && !slices.ContainsFunc(survey.tests, func(t *test) bool {
 		mayNeedCompany := t.is(testreport.Failed) && !c.head.byID[t.id].is(testreport.Failed)
 		onlyListed := t.is(testreport.Skipped) && c.cross.byID[t.id] == nil && c.suite.Format == config.JestJSON

@@ -107,7 +107,7 @@ func (c *comparison) namesakesSurvive(t *test) bool {
 // tableRuns reports whether a test of JavaScript got its title from a table, and
 // the declaration that made it still makes tests in the later run.
 func (c *comparison) tableRuns(t *test, later *run) bool {
-	if t.path == "" || t.Line == 0 || c.suite.Format != config.JestJSON && c.command.runner != nodeTest {
+	if c.suite.Format != config.JestJSON && c.command.runner != nodeTest {
 		return false
 	}
 	old := c.base.block(t.path, t.Line)

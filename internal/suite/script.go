@@ -39,6 +39,12 @@ done
 PATH=$bins$PATH
 `
 
+// askVitestForLines adds a flag that vitest refuses before its version 3.
+const askVitestForLines = `lines=
+manifest=$(command -v vitest) && manifest=${manifest%/*}/../vitest/package.json
+[[ -f $manifest && ! $(<"$manifest") =~ '"version": "'[012]'.' ]] && lines=--includeTaskLocation
+`
+
 // script returns the bash that runs a selection, and whether it leaves any test out.
 // workDir is a folder of this run's own, outside the tree.
 func (b *bench) script(files *snapshot.Snapshot, sel selection, workDir string) (script string, partial bool) {
@@ -67,6 +73,9 @@ func (b *bench) script(files *snapshot.Snapshot, sel selection, workDir string) 
 	case jest, vitest:
 		if b.suite.Detected {
 			script += findPackages
+		}
+		if b.suite.Detected && b.command.runner == vitest {
+			script, words = script+askVitestForLines, append(words, "$lines")
 		}
 		if !b.command.has("--bail", "-b") {
 			words = append(words, "--bail=0")

@@ -194,14 +194,15 @@ func (s *source) placeIn(output, own, near string) (file string, line int) {
 
 // expectsFailure reports whether a test is declared to pass when it fails. vitest's report does not say.
 func (s *source) expectsFailure(t *test) bool {
-	if t.path == "" || t.Line < 1 {
+	if t.path == "" {
 		return false
 	}
+	_, line := s.declaration(t)
 	lines := s.linesOf(t.path)
-	if t.Line > len(lines) {
+	if line < 1 || line > len(lines) {
 		return false
 	}
-	text := strings.Join(lines[t.Line-1:min(t.Line+2, len(lines))], "\n")
+	text := strings.Join(lines[line-1:min(line+2, len(lines))], "\n")
 	return strings.Contains(text, "fail") && expectedFailure.MatchString(text)
 }
 

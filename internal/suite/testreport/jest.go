@@ -7,12 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/input"
 )
 
-var errNotJest = errors.New("it is not jest's JSON")
+var (
+	errNotJest   = errors.New("it is not jest's JSON")
+	runnersFrame = regexp.MustCompile(`\n\s+at .*(node_modules/(jest-|@jest/|@?vitest/)|node:internal/|<anonymous>\)).*`)
+)
 
 type jestAssertion struct {
 	AncestorTitles  []string
@@ -102,10 +106,11 @@ func (j *jestReader) readTest() error {
 	if err := j.decoder.Decode(&a); err != nil {
 		return err
 	}
-	t := Test{Name: strings.Join(append(a.AncestorTitles, a.Title), Separator), Line: a.Location.Line, Status: Skipped}
+	// Early versions of vitest start with an empty title for the file.
+	t := Test{Name: strings.TrimPrefix(strings.Join(append(a.AncestorTitles, a.Title), Separator), Separator), Line: a.Location.Line, Status: Skipped}
 	switch {
 	case a.Status == "failed":
-		t.Status, t.Detail = Failed, Excerpt(strings.Join(a.FailureMessages, "\n"))
+		t.Status, t.Detail = Failed, Excerpt(runnersFrame.ReplaceAllString(strings.Join(a.FailureMessages, "\n"), ""))
 		t.Message = cmp.Or(FirstLine(t.Detail), "failed")
 		t.Assertion = isAssertion(t.Message)
 	case a.Failing:

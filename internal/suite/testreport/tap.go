@@ -142,7 +142,7 @@ func (p *tapPoint) takeYAML(line, text string, indent int) {
 	case key == "type" && isKey:
 		p.isSuite = value == "suite"
 		return
-	case p.Status != Failed:
+	case p.Status != Failed, strings.Contains(text, "node:internal/"), strings.Contains(text, "(node:async_hooks"):
 		return
 	case (key == "location" || key == "at") && tapLocation.MatchString(value):
 		at := tapLocation.FindStringSubmatch(value)
