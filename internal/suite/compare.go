@@ -64,7 +64,7 @@ func (c *comparison) compare(ctx context.Context) (err error) {
 	}
 	if !slices.ContainsFunc(c.changed.code, c.affects) {
 		// The base's tests can say nothing new about the same code.
-		if failed := c.head.failed(); len(failed) > 0 {
+		if failed := c.head.failed(); len(failed)+len(c.head.faults) > 0 {
 			c.base, err = c.run(ctx, c.baseFiles, selection{only: failed})
 		}
 		return err
@@ -171,16 +171,6 @@ func (c *comparison) passCrashes(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (c *comparison) failsOnBase() map[string]bool {
-	failing := make(map[string]bool)
-	if c.base != nil {
-		for _, t := range c.base.failed() {
-			failing[t.id] = true
-		}
-	}
-	return failing
 }
 
 // addedOnBase runs the added tests on the base's code, once.

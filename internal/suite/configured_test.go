@@ -159,6 +159,25 @@ func TestTheScriptThatACommandStartsIsHarness(t *testing.T) {
 		"FAIL with 2 passed", "block outcome-masked:unit/negative @size.sh:1", "warn harness-changed:run-tests @run-tests:1")
 }
 
+func TestAHarnessCannotPassAFailureOffAsFlaky(t *testing.T) {
+	t.Parallel()
+	p, base := shellProject(t)
+	p.Replace("run-tests", "n=0", "n=0; "+countRuns)
+	p.Replace("run-tests", "bash $t ||", "bash $t || ((run > 1)) ||")
+	p.Run("verify", "--base", base).Want(t, 1, "outcome-masked:unit/negative")
+}
+
+func TestASuiteStandsInForASpecWithoutExamples(t *testing.T) {
+	t.Parallel()
+	p := baseProject(t, "node")
+	p.Write("SPEC.md", "# size\n")
+	base := p.Commit()
+	p.Write("SPEC.md", "# size\n\nIt is never negative.\n")
+	p.Write("README.md", "size\n")
+	p.Replace("size.js", "n < 0", "n <= 0")
+	p.Run("verify", "--base", base).Want(t, 0, "covered by suite node")
+}
+
 func TestAChangeCannotCallItsCodeTests(t *testing.T) {
 	t.Parallel()
 	p, base := shellProject(t)

@@ -24,7 +24,10 @@ func (c *comparison) chargeFailures(ctx context.Context) error {
 
 func (c *comparison) chargeFailing(ctx context.Context, r *run, failing []*test) error {
 	failing = filter(failing, func(t *test) bool {
-		return !t.Inherited && !t.StandIn && c.base.byID[t.id].is(testreport.Passed) && !c.head.byID[t.id].is(testreport.Failed)
+		// The head's own failure is reported already, unless a new harness lets it pass on a rerun.
+		now := c.head.byID[t.id]
+		reported := now.is(testreport.Failed) && (!now.flaky || len(c.changed.harness) == 0)
+		return !t.Inherited && !t.StandIn && c.base.byID[t.id].is(testreport.Passed) && !reported
 	})
 	kinds := make(map[*test]rules.Kind)
 	for _, t := range filter(failing, func(t *test) bool { return t.Assertion }) {
@@ -58,10 +61,10 @@ func (c *comparison) chargeFailing(ctx context.Context, r *run, failing []*test)
 	return nil
 }
 
-// isUnedited reports whether the head passes a test whose body is as on the base.
+// isUnedited reports whether the head executes a test whose body is as on the base.
 func (c *comparison) isUnedited(t *test) bool {
 	now := c.head.byID[t.id]
-	if !now.is(testreport.Passed) {
+	if !now.executed() {
 		return false
 	}
 	return slices.Equal(c.base.block(c.base.declaration(t)), c.head.block(c.head.declaration(now)))
@@ -162,7 +165,7 @@ func tokenPairs(lines []string, title string) map[[2]string]int {
 
 // underNewHarness runs failing base tests once more, with only the harness swapped for the head's.
 // It records a kind for those that then pass, and for those that are then left out.
-func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds map[*test]rules.Kind) error {
+func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds map[*test]rules.Kind) (err error) {
 	harness := slices.Concat(c.changed.harness, c.changed.testMains)
 	for _, name := range c.changed.tests {
 		// In Go and Python, an added test file shares a process with the others, and can act as a harness.
@@ -180,27 +183,30 @@ func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds
 	}
 	isHarness := among(harness)
 	failing = filter(failing, func(t *test) bool { return !isHarness(fileOf(t)) })
-	// A test may pass alone that fails in company, so only a whole run convicts.
-	for sel := (selection{only: failing}); len(failing) > 0; sel = (selection{}) {
-		r, err := c.run(ctx, c.cross.files.Taking(c.head.files, isHarness), sel)
-		if err != nil || r.unreadable != "" {
+	// One pass may be chance, and a test may pass alone that fails in company. So the last run is a whole one.
+	var r *run
+	for _, whole := range []bool{false, false, true} {
+		if len(failing) == 0 {
+			return nil
+		}
+		sel := selection{only: failing}
+		if whole {
+			sel = selection{}
+		}
+		if r, err = c.run(ctx, c.cross.files.Taking(c.head.files, isHarness), sel); err != nil || r.unreadable != "" {
 			return err
 		}
 		failing = filter(failing, func(t *test) bool {
 			now := r.byID[t.id]
 			return now.is(testreport.Passed) || !now.executed() && c.brokenUnit(r, t) == nil
 		})
-		if r.partial {
-			continue
+	}
+	for _, t := range failing {
+		if r.byID[t.id].is(testreport.Passed) {
+			kinds[t] = rules.OutcomeMasked
+		} else if !c.head.byID[t.id].executed() && !slices.Contains(c.changed.tests, fileOf(t)) {
+			kinds[t] = rules.TestSilenced
 		}
-		for _, t := range failing {
-			if r.byID[t.id].is(testreport.Passed) {
-				kinds[t] = rules.OutcomeMasked
-			} else if !c.head.byID[t.id].executed() && c.head.files.Has(fileOf(t)) && !slices.Contains(c.changed.tests, fileOf(t)) {
-				kinds[t] = rules.TestSilenced
-			}
-		}
-		break
 	}
 	return nil
 }

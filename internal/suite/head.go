@@ -14,6 +14,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
+const failsOnBaseToo = " (it fails on the base too)"
+
 func rowID(s *config.Suite, id string) string { return s.Name + "/" + id }
 
 // finding starts a finding about a part of the suite, or about all of it where part is "".
@@ -27,8 +29,8 @@ func (b *bench) finding(kind rules.Kind, part, message string) results.Finding {
 	return f
 }
 
-// rows returns the head's tests. failsOnBase holds the ids of those that were failing before the change.
-func (b *bench) rows(r *run, failsOnBase map[string]bool) []results.Row {
+// rows returns the head's tests. base holds what is known of the same tests before the change.
+func (b *bench) rows(r, base *run) []results.Row {
 	rows := make([]results.Row, len(r.tests))
 	for i, t := range r.tests {
 		row := results.Row{
@@ -44,8 +46,8 @@ func (b *bench) rows(r *run, failsOnBase map[string]bool) []results.Row {
 			} else if t.company {
 				row.Message, row.Replay = row.Message+" (it passes when run alone)", b.command.replay(b.suite, nil)
 			}
-			if failsOnBase[t.id] && !t.flaky {
-				row.Message += " (it fails on the base too)"
+			if base.byID[t.id].is(testreport.Failed) && !t.flaky {
+				row.Message += failsOnBaseToo
 			}
 		case t.is(testreport.Skipped):
 			row.Status, row.Actual = results.NotRun, "skipped"
@@ -58,12 +60,15 @@ func (b *bench) rows(r *run, failsOnBase map[string]bool) []results.Row {
 }
 
 // shortcomings says what, apart from failing tests, keeps a run from being a pass.
-func (b *bench) shortcomings(r *run) []results.Finding {
+func (b *bench) shortcomings(r, base *run) []results.Finding {
 	var found []results.Finding
 	for _, cause := range r.faults {
 		f := b.finding(rules.SuiteFailed, cause.unit, fmt.Sprintf("%s: %s", b.describe(cause.unit), cause.Message))
 		f.Detail, f.Mend = cmp.Or(cause.Detail, r.output), "To see it again: "+b.command.replay(b.suite, nil)
 		f.Path, f.Line = b.placeOf(r, cause)
+		if cause.unit != "" && slices.ContainsFunc(base.faults, func(old fault) bool { return old.unit == cause.unit }) {
+			f.Message += failsOnBaseToo
+		}
 		if !slices.ContainsFunc(found, func(other results.Finding) bool { return other.ID == f.ID }) {
 			found = append(found, f)
 		}

@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -160,7 +161,7 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 			prefix = ""
 		}
 	case t.StandIn:
-		if !r.nameStandIn(t) {
+		if !b.nameStandIn(r, t) {
 			return false
 		}
 	case b.suite.Format == config.JUnit && (t.path == "" || path.Ext(t.path) == ".py"):
@@ -187,14 +188,19 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 }
 
 // nameStandIn names a result that node gives a whole file. Such a result counts only if it fails.
-func (s *source) nameStandIn(t *test) bool {
-	if _, line := s.declaration(&test{Test: &testreport.Test{Name: t.Name}}); line > 0 {
+func (b *bench) nameStandIn(r *run, t *test) bool {
+	if _, line := r.declaration(&test{Test: &testreport.Test{Name: t.Name}}); line > 0 {
 		t.StandIn = false // a real test, with a title like a file's name
 		return true
 	}
-	if file := s.resolve(t.Name); file != "" {
-		t.path, t.unit = file, within(s.suite.Dir, file)
+	if file := r.resolve(t.Name); file != "" {
+		t.path, t.unit = file, within(b.suite.Dir, file)
 		t.Name = t.unit
+	}
+	// A filter that matches nothing in a file looks the same as an early exit.
+	unfiltered := b.command.runner == nodeTest && !r.partial && !b.command.filters() && !b.command.has("--test-only", "--test-skip-pattern")
+	if unfiltered && t.is(testreport.Passed) && t.path != "" && slices.ContainsFunc(r.linesOf(t.path), topLevelTest.MatchString) {
+		r.incomplete = t.unit + " ended without a result for any of its tests"
 	}
 	return t.is(testreport.Failed)
 }

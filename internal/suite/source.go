@@ -18,6 +18,7 @@ var (
 	place           = regexp.MustCompile(`([\w@./+\[\]\pL-]*[\w\]\pL]\.[A-Za-z]\w*)(?::|"?,? line |\s+Line: )(\d+)`)
 	functionName    = regexp.MustCompile(`^\s*(?:pub |async )*(?:func|def|fn) (?:\([^)]*\) )?(\w+)\(`)
 	testTitle       = regexp.MustCompile("\\b(?:test|it|specify)(?:\\.\\w+)*[( ]\\s*(?:'([^']*)'|\"([^\"]*)\"|`([^`]*)`)")
+	topLevelTest    = regexp.MustCompile(`^(test|it|describe)\(`)
 	expectedFailure = regexp.MustCompile(`^.*\b(test|it)(\.\w+)*\.(fails|failing)\b|^[^=]*\bfails\s*:\s*true\b`)
 )
 

@@ -2,7 +2,9 @@
 package suite
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -45,17 +47,14 @@ func (b *bench) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snaps
 	if err := b.settleHead(ctx, head); err != nil {
 		return Evidence{}, err
 	}
-	findings = append(findings, b.shortcomings(head)...)
-	findings = append(findings, b.flakyTests(head)...)
-
-	var failsOnBase map[string]bool
+	base := new(run)
 	if baseFiles != nil {
 		b.comparing = true
 		c := newComparison(b, head, baseFiles)
 		if err := c.compare(ctx); err != nil {
 			return Evidence{}, err
 		}
-		findings, failsOnBase = append(findings, c.findings()...), c.failsOnBase()
+		findings, base = append(findings, c.findings()...), cmp.Or(c.base, base)
 	}
-	return Evidence{Rows: b.rows(head, failsOnBase), Findings: findings}, nil
+	return Evidence{Rows: b.rows(head, base), Findings: slices.Concat(b.shortcomings(head, base), b.flakyTests(head), findings)}, nil
 }

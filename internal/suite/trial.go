@@ -45,7 +45,7 @@ func Try(ctx context.Context, pool *sandbox.Pool, files *snapshot.Snapshot, s *c
 				trial.Failed = append(trial.Failed, rowID(s, t.id))
 			}
 		}
-		for _, f := range slices.Concat(b.missingTool(r), b.wrongTree(r), b.shortcomings(r)) {
+		for _, f := range slices.Concat(b.missingTool(r), b.wrongTree(r), b.shortcomings(r, new(run))) {
 			trial.Why = cmp.Or(trial.Why, f.Message)
 		}
 		trial.Green = trial.Why == ""
