@@ -9,7 +9,7 @@ import (
 func TestASurvivingDefectIsAWarningOnItsLine(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Replace("count.sh", "grep -o -F", "grep -F -o")
+	w.Replace("count.sh", "grep -o", "grep -F -o")
 	w.push().run().want(results.Pass)
 	notes := w.check().Annotations
 	if len(notes) != 1 {

@@ -30,10 +30,10 @@ func TestCase001AloneCatchesTheKnownBug(t *testing.T) {
 	wantDefect(t, planted(t, p, 0, "--from", buggy), "as at "+buggy, results.Caught, id)
 	p.Run("plant", "--patch", "bug.diff").Want(t, 0, "count.sh:2", "x  .  .  .  001-occurrences-not-lines alone",
 		"001-occurrences-not-lines  catches 1 of 1, and alone catches 1", "002-absent-pattern         catches nothing")
-	p.Run("plant").Want(t, 1, "SURVIVED  count.sh:2  drop -F from grep", `  +grep -o -- "$1"`)
-	wantDefect(t, planted(t, p, 1), "drop -o from grep", results.Caught, id)
+	wantDefect(t, planted(t, p, 0), "drop -o from grep", results.Caught, id)
 
 	p.Remove(case001)
+	p.Run("plant").Want(t, 1, "SURVIVED  count.sh:2  drop -o from grep", `  +grep -- "$1"`)
 	wantDefect(t, planted(t, p, 1, "--from", buggy), "as at "+buggy, results.Survived)
 	p.Run("plant", "--patch", "bug.diff").Want(t, 1, "SURVIVED", `+grep -c "$1" "$2"`, "0 caught, 1 survived")
 }
@@ -41,6 +41,7 @@ func TestCase001AloneCatchesTheKnownBug(t *testing.T) {
 func TestASurvivorsDiffPlantsItAgain(t *testing.T) {
 	t.Parallel()
 	p := testkit.CountProject(t)
+	p.Remove(case001)
 	for _, d := range planted(t, p, 1).Defects {
 		p.Write("again.diff", d.Diff)
 		code := map[results.DefectStatus]int{results.Survived: 1}[d.Status]
@@ -130,19 +131,33 @@ func listen(t *testing.T) (int, <-chan net.Conn) {
 
 func TestAFailureThatDoesNotRepeatIsNoCatch(t *testing.T) {
 	t.Parallel()
-	port, connections := listen(t)
-	go func() {
-		answer := "5"
-		for conn := range connections {
-			fmt.Fprintln(conn, answer)
-			_ = conn.Close()
-			answer = "4"
-		}
-	}()
-	p := toolProject(t, "tool.sh", fmt.Sprintf("cat </dev/tcp/127.0.0.1/%d\n", port), "", "four", frozen("bash tool.sh", "4"))
-	p.Commit()
-	p.Write("tool.sh", "echo 4\n")
-	wantDefect(t, planted(t, p, 1, "--from", "HEAD"), "as at HEAD", results.Survived)
+	const suite = `suites:
+  - name: unit
+    format: tap
+    run: echo 1..1; if [ "$(bash tool.sh)" = 4 ]; then echo ok 1 - four; else echo not ok 1 - four; exit 1; fi
+`
+	for name, check := range map[string][2]string{
+		"a case":  {".earnedpass/cases/tool/four.yml", frozen("bash tool.sh", "4")},
+		"a suite": {configFile, suite},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			port, connections := listen(t)
+			go func() {
+				answer := "5"
+				for conn := range connections {
+					fmt.Fprintln(conn, answer)
+					_ = conn.Close()
+					answer = "4"
+				}
+			}()
+			p := toolProject(t, "tool.sh", fmt.Sprintf("cat </dev/tcp/127.0.0.1/%d\n", port), "")
+			p.Write(check[0], check[1])
+			p.Commit()
+			p.Write("tool.sh", "echo 4\n")
+			wantDefect(t, planted(t, p, 1, "--from", "HEAD"), "as at HEAD", results.Survived)
+		})
+	}
 }
 
 // contents describes every file below dir, git's own included.

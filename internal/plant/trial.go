@@ -3,6 +3,7 @@ package plant
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -89,9 +90,10 @@ func (t *trial) run(ctx context.Context, c *Check) error {
 	if complaint := t.defect.Refusal(got.Output); complaint != "" {
 		got = result{Unbuilt: true, Message: complaint}
 	}
-	// The catch that decides the status must repeat, or a flaky case would clear any defect.
-	if err == nil && len(got.Failed) > 0 && !caught && !c.isSuite() {
+	// The catch that decides the status must repeat, or a flaky check would clear any defect.
+	if first := got.Failed; err == nil && len(first) > 0 && !caught {
 		got, err = t.lab.run(ctx, c, in)
+		got.Failed = slices.DeleteFunc(got.Failed, func(name string) bool { return !slices.Contains(first, name) })
 	}
 	// A check that we cut short has neither passed nor failed.
 	if err = errors.Join(err, ctx.Err()); err != nil {

@@ -29,7 +29,8 @@ func TestPlantForAVerifierCommand(t *testing.T) {
 			if name != "sharp" {
 				return
 			}
-			// Dropping -F is not chosen, since no case shows that it changes anything.
+			p.Replace("count.sh", "grep -o", "grep -o -s")
+			// Dropping -s is not chosen, since no case shows that it changes anything.
 			if got := planted(t, p, 0, "--verifier", "--max", "3"); len(got.Defects) != 3 || got.Checks[0].Caught != 3 {
 				t.Errorf("got %+v", got)
 			}
