@@ -15,8 +15,8 @@ func DecodeJSON(name string, data []byte, into any) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return &Error{File: name, Problem: "the file is empty"}
 	}
-	if at := firstTooDeep(text); at >= 0 {
-		return tooDeep(name, lineAt(text, at))
+	if err := CheckJSONLimits(name, text); err != nil {
+		return err
 	}
 	err = json.Unmarshal(text, into)
 	if err == nil {
@@ -34,23 +34,46 @@ func DecodeJSON(name string, data []byte, into any) error {
 	return fault
 }
 
-// firstTooDeep returns the offset at which JSON nests past the limit, or -1.
-func firstTooDeep(text []byte) int {
-	depth, inString := 0, false
+// Decoded, a value takes a hundred times the bytes that it can be written in, and an object more.
+const (
+	maxJSONValues  = 50 * MaxCases
+	maxJSONObjects = 10 * MaxCases
+)
+
+// CheckJSONLimits refuses text that nests too deep or would fill memory. It allocates nothing, and checks no syntax.
+func CheckJSONLimits(name string, text []byte) error {
+	depth, values, objects, inWord := 0, 0, 0, false
 	for at := 0; at < len(text); at++ {
-		switch c := text[at]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			at++
-		case inString:
-		case c == '[' || c == '{':
-			if depth++; depth > MaxNesting {
-				return at
+		wasInWord := inWord
+		inWord = false
+		switch text[at] {
+		case '"':
+			values++
+			for at++; at < len(text) && text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
 			}
-		case c == ']' || c == '}':
+		case '{':
+			depth, values, objects = depth+1, values+1, objects+1
+		case '[':
+			depth, values = depth+1, values+1
+		case '}', ']':
 			depth--
+		case ':':
+			values-- // that was a key
+		case ',', ' ', '\t', '\n':
+		default:
+			if inWord = true; !wasInWord {
+				values++
+			}
+		}
+		if depth > MaxNesting {
+			return tooDeep(name, lineAt(text, at))
+		}
+		if values > maxJSONValues || objects > maxJSONObjects {
+			return &Error{File: name, Line: lineAt(text, at), Problem: "more than the limit of 5,000,000 JSON values or 1,000,000 objects", Mend: "split it or make it smaller"}
 		}
 	}
-	return -1
+	return nil
 }

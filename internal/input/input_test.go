@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 	"unicode/utf8"
 
@@ -58,4 +59,20 @@ func FuzzParseJSON(f *testing.F) {
 			t.Fatalf("%q was read as %s", content, node.JSON())
 		}
 	})
+}
+
+func TestJSONThatWouldFillMemoryIsRefused(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"[" + strings.Repeat("{},", 1_000_000) + "{}]":          true,
+		"[" + strings.Repeat("10,", 5_000_000) + "0]":           true,
+		strings.Repeat("[", 101) + strings.Repeat("]", 101):     true,
+		strings.Repeat("[", 100) + strings.Repeat("]", 100):     false,
+		`["\"` + strings.Repeat("[{0,", 2_000_000) + `", 1234]`: false,
+	} {
+		var into []struct{}
+		err := input.DecodeJSON("x", []byte(text), &into)
+		if got := err != nil && strings.Contains(err.Error(), "limit"); got != refused {
+			t.Errorf("%.20s…: got %v", text, err)
+		}
+	}
 }

@@ -25,6 +25,9 @@ func ParseJSON(name string, data []byte) (*Node, error) {
 // ParseJSONLines reads a file that holds any number of JSON values.
 func ParseJSONLines(name string, data []byte) ([]*Node, error) {
 	text, err := Text(name, data)
+	if err == nil {
+		err = CheckJSONLimits(name, text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +35,7 @@ func ParseJSONLines(name string, data []byte) ([]*Node, error) {
 	p.decoder.UseNumber()
 	var values []*Node
 	for len(bytes.TrimSpace(text[p.offset:])) > 0 {
-		value, err := p.value(0)
+		value, err := p.value()
 		if err != nil {
 			return nil, err
 		}
@@ -43,15 +46,11 @@ func ParseJSONLines(name string, data []byte) ([]*Node, error) {
 	return values, nil
 }
 
-// maxJSONValues bounds the memory that a file of many tiny values can take.
-const maxJSONValues = 50 * MaxCases
-
 type jsonParser struct {
 	name         string
 	text         []byte
 	decoder      *json.Decoder
 	offset, line int
-	values       int
 }
 
 func (p *jsonParser) token() (json.Token, error) {
@@ -68,20 +67,14 @@ func (p *jsonParser) token() (json.Token, error) {
 	return token, nil
 }
 
-func (p *jsonParser) value(depth int) (*Node, error) {
+func (p *jsonParser) value() (*Node, error) {
 	token, err := p.token()
 	if err != nil {
 		return nil, err
 	}
-	if p.values++; p.values > maxJSONValues {
-		return nil, &Error{File: p.name, Line: p.line, Problem: "more than the limit of 5,000,000 JSON values", Mend: "split it or make it smaller"}
-	}
 	switch t := token.(type) {
 	case json.Delim:
-		if depth >= MaxNesting {
-			return nil, tooDeep(p.name, p.line)
-		}
-		return p.container(t, depth)
+		return p.container(t)
 	case string:
 		return &Node{Kind: Scalar, Line: p.line, Text: t, Quoted: true}, nil
 	case nil:
@@ -91,13 +84,13 @@ func (p *jsonParser) value(depth int) (*Node, error) {
 	}
 }
 
-func (p *jsonParser) container(open json.Delim, depth int) (*Node, error) {
+func (p *jsonParser) container(open json.Delim) (*Node, error) {
 	n := &Node{Kind: List, Line: p.line}
 	if open == '{' {
 		n.Kind = Map
 	}
 	for p.decoder.More() {
-		item, err := p.value(depth + 1)
+		item, err := p.value()
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +98,7 @@ func (p *jsonParser) container(open json.Delim, depth int) (*Node, error) {
 			n.Items = append(n.Items, item)
 			continue
 		}
-		value, err := p.value(depth + 1)
+		value, err := p.value()
 		if err != nil {
 			return nil, err
 		}

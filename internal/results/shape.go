@@ -29,7 +29,7 @@ func (s rowShape) isForeign() bool { return !bool(s.ID || s.Case || s.Expected) 
 // looksLikeResults reports whether a file is empty, ours, or in a shape that gate reads.
 func looksLikeResults(data []byte) bool {
 	text, err := input.Text("", data)
-	if err != nil {
+	if err != nil || input.CheckJSONLimits("", text) != nil {
 		return false
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
