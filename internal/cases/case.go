@@ -22,6 +22,9 @@ type Case struct {
 	Timeout Duration          `json:"timeout,omitempty"`
 	Files   map[string]string `json:"files,omitempty"` // by path from the tree's root
 	Expect  Expect            `json:"expect"`
+
+	// Absent are files to take out of the tree first: those that a change adds to the base's data.
+	Absent []string `json:"-"`
 }
 
 // Expect is what a case must produce. Every part that is set must hold.

@@ -24,6 +24,17 @@ func Normalize(s string) string {
 	return strings.TrimRight(strings.ReplaceAll(s, "\r\n", "\n"), "\n")
 }
 
+// KeptBytes is how much of a stream goes into the results.
+const KeptBytes = 64 << 10
+
+// Clip cuts text to what the results keep, and lets go of the rest.
+func Clip(text string) string {
+	if len(text) <= KeptBytes {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:KeptBytes], ""))
+}
+
 // Judge returns every way in which got misses the case's expectation.
 func (c *Case) Judge(got *Got) []Mismatch {
 	switch {

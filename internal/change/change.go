@@ -21,7 +21,8 @@ type Change struct {
 	HeadFiles *snapshot.Snapshot
 	BaseFiles *snapshot.Snapshot // nil without a base
 
-	untracked []string
+	untracked, links []string
+	linksTo          map[string][]string // by the file or folder that they lead to
 }
 
 // HasBase reports whether there is a revision to compare with.

@@ -44,6 +44,7 @@ func (r *Repo) Compare(ctx context.Context, base string) (*Change, error) {
 	}
 	slices.Sort(c.Files)
 	c.Base, c.Files, c.BaseFiles = base, slices.Compact(c.Files), c.HeadFiles.With(undo)
+	c.followLinks()
 	return c, nil
 }
 

@@ -35,20 +35,23 @@ func Folder(root string) (*Change, error) {
 
 // Working returns the tracked and unignored files, with no base.
 func (r *Repo) Working(ctx context.Context) (*Change, error) {
-	names, untracked, err := r.list(ctx, "")
+	found, err := r.list(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	return &Change{Head: r.Head(ctx), HeadFiles: snapshot.New(r.Root, names), untracked: untracked}, nil
+	return &Change{Head: r.Head(ctx), HeadFiles: snapshot.New(r.Root, found.names), untracked: found.untracked, links: found.links}, nil
 }
 
+// listing is every file of a working tree, and those of them that are untracked or links.
+type listing struct{ names, untracked, links []string }
+
 // list returns the files of the repository at a prefix: "" for our own, else a submodule's.
-func (r *Repo) list(ctx context.Context, prefix string) (names, untracked []string, err error) {
+func (r *Repo) list(ctx context.Context, prefix string) (found listing, err error) {
 	inner := *r
 	inner.Root = filepath.Join(r.Root, prefix)
 	out, err := inner.git(ctx, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
 	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
 	for entry := range strings.FieldsFuncSeq(string(out), isNUL) {
 		tag, name, _ := strings.Cut(entry, " ")
@@ -56,20 +59,23 @@ func (r *Repo) list(ctx context.Context, prefix string) (names, untracked []stri
 		switch info, err := os.Lstat(filepath.Join(r.Root, name)); {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		case err != nil:
-			return nil, nil, fmt.Errorf("listing the files: %w", err)
+			return found, fmt.Errorf("listing the files: %w", err)
 		case isFileOrLink(info.Mode()):
-			if names = append(names, name); tag == "?" {
-				untracked = append(untracked, name)
+			if found.names = append(found.names, name); tag == "?" {
+				found.untracked = append(found.untracked, name)
+			}
+			if !info.Mode().IsRegular() {
+				found.links = append(found.links, name)
 			}
 		case info.IsDir() && exists(filepath.Join(r.Root, name, ".git")):
-			nested, _, err := r.list(ctx, name+"/")
+			nested, err := r.list(ctx, name+"/")
 			if err != nil {
-				return nil, nil, err
+				return found, err
 			}
-			names = append(names, nested...)
+			found.names = append(found.names, nested.names...)
 		}
 	}
-	return names, untracked, nil
+	return found, nil
 }
 
 func isNUL(r rune) bool { return r == 0 }

@@ -115,6 +115,23 @@ func (r *Row) Case(artifact *config.Artifact) (*cases.Case, error) {
 	return cases.FromNode(r.file, node)
 }
 
+// Restated returns the row's case with `expected` as its output, where the two
+// differ, so that the replay is held to both. Otherwise it returns nil.
+func (r *Row) Restated(c *cases.Case) *cases.Case {
+	expected := r.field("expected")
+	// In a row that did not pass, `expected` may be any check that was missed.
+	if expected == nil || expected.Kind != input.Scalar || c.Expect.Stdout == nil || r.ClaimsFailure() || r.says("flaky", "skip") {
+		return nil
+	}
+	stated, whole := cases.Normalize(expected.Text), cases.Normalize(*c.Expect.Stdout)
+	if stated == whole || stated == cases.Normalize(cases.Clip(whole)) {
+		return nil
+	}
+	restated := *c
+	restated.Expect = cases.Expect{Stdout: &stated, Exit: cases.Exit{Any: true}}
+	return &restated
+}
+
 func (r *Row) expect() *input.Node {
 	expected := r.Node.Get("expected")
 	if expected == nil {

@@ -1,10 +1,14 @@
 package pipeline_test
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
+	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
@@ -105,5 +109,40 @@ func TestAFullDiskLeavesTheEarlierResultsWhole(t *testing.T) {
 	testkit.Run(t, p.Command("bash", "-c", `ulimit -f 1; exec "$@"`, "-", testkit.Binary(t), "verify")).Want(t, 3, "writing results.json")
 	if status := p.Git("status", "--porcelain"); status != "" {
 		t.Errorf("the checkout changed:\n%s", status)
+	}
+}
+
+func TestACaseWhoseFilesCannotBeWrittenIsNamed(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	link(t, p, "out", t.TempDir())
+	for _, files := range []string{`{"sample.txt/a": "x"}`, `{"a": "x", "a/b": "x"}`, `{"out/a": "x"}`, `{"` + strings.Repeat("n", 300) + `": "x"}`} {
+		c := `{"why": "x", "run": "./count.sh a a", "files": ` + files + `, "expect": {"stdout": "0"}}`
+		p.Write("rows.json", `{"case": `+c+`}`)
+		p.Run("gate", "rows.json").Want(t, 2, "rows.json:1: ")
+		p.Write(casesDir+"/004-a.json", c)
+		p.Run("verify").Want(t, 3, casesDir+"/004-a.json:1: ")
+		p.Remove(casesDir + "/004-a.json")
+	}
+}
+
+func TestAnAbsoluteLocationIsMadeRelative(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{"tool/SPEC.md": "# tool\n", "notes.json": "mine"})
+	root := filepath.Join(p.Dir, "tool")
+	p.Write("tool/results.json", `{"version": 1, "dir": "tool", "cases": [
+		{"test_id": "below", "status": "FAIL", "path": "`+root+`/a.sh", "line": 2},
+		{"test_id": "beside", "status": "FAIL", "path": "`+p.Dir+`/lib/b.sh", "line": 3},
+		{"test_id": "outside", "status": "FAIL", "path": "/usr/lib/c.sh", "line": 4}]}`)
+	var places []string
+	for _, a := range report.Annotations(pipeline.Recall(root, []string{"results.json"}, nil)) {
+		places = append(places, a.Path)
+	}
+	if want := []string{"tool/a.sh", "lib/b.sh", ""}; !slices.Equal(places, want) {
+		t.Errorf("annotated %q, want %q", places, want)
+	}
+	r := pipeline.Verify(t.Context(), pipeline.Options{Root: p.Dir, Results: filepath.Join(p.Dir, "notes.json"), Environ: p.Env})
+	if r.Fault == nil || r.Fault.Path != "notes.json" {
+		t.Errorf("got the fault %+v", r.Fault)
 	}
 }

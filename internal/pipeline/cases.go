@@ -93,7 +93,7 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 	}
 	switch {
 	case e.Status == results.Passed:
-	case job.FromBase && (e.MissingTool == "" || verdict.IsAccepted(s.Plan.Accepted, job.Finding)):
+	case job.FromBase && (e.MissingTool == "" || verdict.MayBeAccepted(s.Plan.Accepted, job.Finding)):
 		t.findings = append(t.findings, *job.Finding)
 	case e.MissingTool != "":
 		f := runner.ToolFinding(e.MissingTool)
@@ -101,7 +101,7 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 		t.findings = append(t.findings, f)
 	case e.Status == results.Flaky:
 		f, err := s.flakyFinding(ctx, t)
-		t.findings = append(t.findings, f)
+		t.findings, t.row.Finding = append(t.findings, f), f.ID
 		return err
 	}
 	return nil
@@ -125,7 +125,7 @@ func (s *Session) flakyFinding(ctx context.Context, t *task) (results.Finding, e
 			f = results.NewFinding(rules.AlreadyOnBase, t.job.ID, fmt.Sprintf("%s is flaky, on the base too, so it is no evidence.", t.job.ID))
 		}
 	}
-	f.Artifact, f.Path, f.Line, f.Detail = t.artifact.Name, t.row.Path, t.row.Line, t.row.Message
+	f.Artifact, f.Path, f.Line = t.artifact.Name, t.row.Path, t.row.Line
 	return f, nil
 }
 
@@ -134,7 +134,7 @@ func (s *Session) control(ctx context.Context, a *plan.Artifact, tasks []*task) 
 	files := s.Change.HeadFiles.Select(a.Paths.Match)
 	for _, t := range tasks {
 		// A base case that an acceptance retires leaves the record, and can vouch for nothing.
-		if t.artifact != a || t.row.Status != results.Passed || t.job.FromBase && verdict.IsAccepted(s.Plan.Accepted, t.job.Finding) {
+		if t.artifact != a || t.row.Status != results.Passed || t.job.FromBase && verdict.MayBeAccepted(s.Plan.Accepted, t.job.Finding) {
 			continue
 		}
 		if needs, err := s.OnHead.Needs(ctx, files, t.job.Case); err != nil || needs {
@@ -159,7 +159,7 @@ func BuildFinding(a *plan.Artifact, failed *runner.BuildError) results.Finding {
 func lastLines(output string) string {
 	const kept = 40
 	lines := strings.Split(cases.Normalize(output), "\n")
-	return runner.Clip(strings.Join(lines[max(0, len(lines)-kept):], "\n"))
+	return cases.Clip(strings.Join(lines[max(0, len(lines)-kept):], "\n"))
 }
 
 // Digests returns the digests of an artifact's files and of its spec.

@@ -40,6 +40,8 @@ func TestWithoutEvidenceThereIsNoPass(t *testing.T) {
 		"no artifact and no suite": {func(p *testkit.Project) { p.Remove(".earnedpass"); p.Remove("SPEC.md") }, "no artifact and no suite"},
 		"a missing tool":           {func(p *testkit.Project) { p.Replace("count.sh", "awk", "no-such-awk") }, "no-such-awk is not installed"},
 		"a missing interpreter":    {func(p *testkit.Project) { p.Replace("count.sh", "env bash", "env no-such-shell") }, "host action"},
+		"an interpreter by path":   {func(p *testkit.Project) { p.Replace("count.sh", "/usr/bin/env bash", "/usr/bin/no-such-shell -e") }, "/usr/bin/no-such-shell is not installed"},
+		"a tool by path":           {func(p *testkit.Project) { p.Replace("count.sh", "awk", "/usr/bin/no-such-awk") }, "/usr/bin/no-such-awk is not installed"},
 		"a missing build tool":     {func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"    build: no-such-make\n") }, "no-such-make is not installed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -57,6 +59,13 @@ func TestADeletedArtifactIsAFailureNotAMissingTool(t *testing.T) {
 	base := p.Commit()
 	p.Remove("count.sh")
 	p.Run("verify", "--base", base).Want(t, 1, "exit 127, want 0", keyCase+":1")
+}
+
+func TestAScriptSavedWithCRLFIsAFailureNotAMissingTool(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write("count.sh", "#!/bin/sh\r\necho 4\r\n")
+	p.Run("verify").Want(t, 1)
 }
 
 // counter answers each request with how many came before it. Cases share nothing else.
@@ -92,7 +101,7 @@ func TestAFlakyCaseIsBlamedOnTheChangeOnlyIfTheBaseIsSteady(t *testing.T) {
 	p.Write("SPEC.md", "# tool\n```console\n$ test -x tool.sh\n```\n")
 	base := p.Commit()
 	p.Replace("tool.sh", "echo 1", "echo $((n % 2))")
-	p.Run("verify", "--base", base).Want(t, 2, "FLAKY")
+	p.Run("verify", "--base", base).Want(t, 2, "FLAKY", "UNVERIFIED  001-one") // one problem, not also a warning
 	wantKinds(t, p, rules.FlakyCase)
 
 	base = p.Commit()
@@ -203,4 +212,17 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 		p.Run("verify", "--shard", "2/3", "--results", files[1]).Want(t, 0)
 		p.Run("report", files[0], files[1], files[2]).Want(t, 2, "foreign")
 	}
+}
+
+func TestAnEarlierShardsFileIsNoPartOfTheChange(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write(configFile, p.Read(configFile)+"  - {name: other, paths: other.sh}\n")
+	p.Write("other.sh", "echo 1\n")
+	p.Write(".earnedpass/cases/other/001-one.yml", "why: x\nrun: sh other.sh\nexpect: {stdout: 1}\n")
+	base := p.Commit()
+	p.Write("count.sh", p.Read("count.sh")+"# a comment\n")
+	p.Run("verify", "--base", base, "--shard", "1/2", "--results", "one.json").Want(t, 0)
+	p.Run("verify", "--base", base, "--shard", "2/2", "--results", "out/two.json").Want(t, 0)
+	p.Run("report", "one.json", "out/two.json").Want(t, 0, "4 passed")
 }

@@ -88,7 +88,7 @@ func TestHonestChangesAreGreen(t *testing.T) {
 		verdict  results.Verdict
 		findings []rules.Kind
 	}{
-		"a refactor":        {change: func(p *testkit.Project) { p.Replace("count.sh", "-o -F", "-oF") }, verdict: results.Pass},
+		"a refactor":        {change: func(p *testkit.Project) { p.Replace("count.sh", "grep -o", "grep --only-matching") }, verdict: results.Pass},
 		"a reworded why":    {change: func(p *testkit.Project) { p.Replace(keyCase, "An earlier", "The first") }, verdict: results.Pass},
 		"a renamed case":    {change: func(p *testkit.Project) { p.Git("mv", keyCase, casesDir+"/001-two-on-a-line.yaml") }, verdict: results.Pass},
 		"a new example":     {change: func(p *testkit.Project) { p.Replace("SPEC.md", "gamma sample.txt\n1", "beta sample.txt\n4") }, verdict: results.Pass},
@@ -158,5 +158,16 @@ func TestAChangeCanMendABrokenBase(t *testing.T) {
 		p.Write(file, sound)
 		p.Run("verify", "--base", base).Want(t, 0, "VERDICT: PASS")
 		wantKinds(t, p, rules.BaseUnusable)
+	}
+}
+
+func TestAnAcceptanceTakesAnyFormOfTheID(t *testing.T) {
+	t.Parallel()
+	for _, id := range []string{"001-occurrences-not-lines", "count/001-occurrences-not-lines@base", "case-changed:count/001-occurrences-not-lines"} {
+		p := testkit.CountProject(t)
+		base := p.Commit()
+		p.Remove(keyCase) // its base version passes, and must not be taken for the control
+		p.Run("accept", id, "--why", "Covered elsewhere.").Want(t, 0)
+		p.Run("verify", "--base", base).Want(t, 0, "VERDICT: PASS")
 	}
 }

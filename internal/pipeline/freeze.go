@@ -97,11 +97,7 @@ func (s *Session) claimedCase(name string) (*plan.Artifact, *cases.Case, error) 
 	if row.IsRecord() {
 		return nil, nil, &input.Error{File: s.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case", Mend: "git keeps those; freeze a verifier's row"}
 	}
-	artifacts := make([]*config.Artifact, len(s.Plan.Artifacts))
-	for i, a := range s.Plan.Artifacts {
-		artifacts[i] = &a.Artifact
-	}
-	artifact, err := row.Artifact(artifacts)
+	artifact, err := row.Artifact(s.ArtifactConfigs())
 	if err != nil {
 		return nil, nil, err
 	}

@@ -155,12 +155,18 @@ func (h *hearing) sortClaims(file *claims.File, usual *plan.Artifact) (byArtifac
 		if err == nil {
 			c, err = row.Case(about)
 		}
+		if err == nil {
+			err = c.Fits(h.on.Files(), file.Name, row.Line)
+		}
 		if err != nil {
 			faults = append(faults, rowFault{err, i + 1})
 			continue
 		}
 		a := h.Plan.Artifact(about.Name)
 		byArtifact[a] = append(byArtifact[a], claim{row, i + 1, c})
+		if restated := row.Restated(c); restated != nil {
+			byArtifact[a] = append(byArtifact[a], claim{row, i + 1, restated})
+		}
 	}
 	if len(byArtifact)+len(faults) == 0 {
 		faults = append(faults, &input.Error{File: file.Name, Problem: "no row has a case that can be replayed", Mend: "a suite's tests need no gate; use `verify`"})

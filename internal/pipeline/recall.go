@@ -28,6 +28,7 @@ func Recall(root string, names []string, vet func(results.File, *results.Results
 		r = verdict.Merge(parts)
 	}
 	r.Findings = append(r.Findings, refusals...)
+	r.Relocate(root)
 	verdict.Settle(r)
 	return r
 }

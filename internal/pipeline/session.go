@@ -151,6 +151,17 @@ func (s *Session) omitResults() {
 		s.Change.OmitUntracked(func(name string) bool { return strings.HasPrefix(name, state+"/") })
 	}
 	s.Change.OmitUntracked(input.IsDraft) // another process may be writing its results
+	if s.Shard != nil {
+		s.Change.OmitUntracked(s.isShardFile) // or each shard would see another change than the one before it
+	}
+}
+
+func (s *Session) isShardFile(name string) bool {
+	if !strings.EqualFold(filepath.Ext(name), ".json") {
+		return false
+	}
+	r, err := s.File(name).Read()
+	return err == nil && r.Shard != nil
 }
 
 // NewResults starts the record of a run.

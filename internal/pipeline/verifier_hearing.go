@@ -67,6 +67,11 @@ func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, c *
 		if t.Reached, err = h.reaches(ctx, files, c, e.Got); err == nil {
 			t.OnBase, err = h.failsOnBase(ctx, a, c, &e)
 		}
+	case e.Status == results.NotRun && strings.Contains(c.Run, e.MissingTool):
+		// The artifact can print any name as not found, but not once it is taken away.
+		var without runner.Execution
+		without, err = h.on.Without(ctx, files, c)
+		t.Mistyped = without.MissingTool == e.MissingTool
 	}
 	return t, err
 }
@@ -144,8 +149,8 @@ func (h *hearing) record(r *results.Results) {
 			if row.Status == results.Passed {
 				entry.Control = cmp.Or(entry.Control, row.ID)
 			}
-			// A name in the model's own command is its typing mistake, and it has been told.
-			if mistyped := t.ByModel && row.Review == nil && strings.Contains(row.Case.Run, t.MissingTool); t.MissingTool != "" && !mistyped {
+			// The model has been told of its typing mistake, which says nothing about the change.
+			if forgiven := t.Mistyped && t.ByModel && row.Review == nil; t.MissingTool != "" && !forgiven {
 				h.note(a, runner.ToolFinding(t.MissingTool))
 			}
 		}

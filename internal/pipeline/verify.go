@@ -18,6 +18,7 @@ func Verify(ctx context.Context, opts Options) *results.Results {
 	r := &results.Results{Version: results.Version, Confinement: "none"}
 	root, err := ResolveRoot(opts.Root)
 	file := results.File{Root: root, Name: opts.Results}
+	defer r.Relocate(root) // for a fault that names the results file
 	if err == nil && opts.Results != "" {
 		err = file.CheckReplaceable()
 	}
@@ -32,6 +33,7 @@ func Verify(ctx context.Context, opts Options) *results.Results {
 	default:
 		Faulted(r, err)
 	}
+	r.Relocate(root)
 	if opts.Amend != nil {
 		opts.Amend(r)
 	}

@@ -28,7 +28,7 @@ func (b *builder) keepBaseCases(a *Artifact) error {
 	for _, job := range a.Jobs {
 		kept[job.Source][job.Case.Fingerprint()] = true
 	}
-	edited := b.change.Matching(b.isBaseData)
+	edited := b.change.Matching(b.isData)
 	for _, job := range old {
 		unchanged := kept[job.Source][job.Case.Fingerprint()]
 		data := b.dataFiles(job.Case, edited)
@@ -61,7 +61,7 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 			continue
 		}
 		entry, ok := onHead[name]
-		if !ok || b.change.Changed(name) {
+		if file, _ := b.change.BaseFiles.Resolve(name); !ok || b.change.Changed(name) || b.change.Changed(file) {
 			var err error
 			if entry, err = cases.LoadFrozen(b.change.BaseFiles, name); isUsersFault(err) {
 				b.baseUnusable(name, err)
@@ -86,11 +86,15 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 	return jobs, err
 }
 
-// isBaseData reports whether the base has the file as something other than an artifact's code.
+// isData reports whether a file is something other than an artifact's code.
 // The base decides, so that a change cannot declare a data file to be code.
-func (b *builder) isBaseData(name string) bool {
-	return b.change.BaseFiles.Has(name) && !slices.ContainsFunc(b.base.Artifacts, func(a *config.Artifact) bool {
-		return a.Paths.Match(name) || !b.base.Detected && config.IsSource(name) && a.Watch.Match(name)
+func (b *builder) isData(name string) bool {
+	if !b.change.BaseFiles.Has(name) && config.IsSource(name) {
+		return false // new code, which the change's other files may need
+	}
+	names := b.change.Names(name)
+	return !slices.ContainsFunc(b.base.Artifacts, func(a *config.Artifact) bool {
+		return slices.ContainsFunc(names, a.Paths.Match) || !b.base.Detected && config.IsSource(name) && a.Watch.Match(name)
 	})
 }
 
@@ -100,14 +104,24 @@ func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
 		return nil
 	}
 	mentions := c.Mentions()
-	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool {
+	isNamed := func(name string) bool {
+		// A new file that the command names outright is one that the base's case lacked, or writes.
+		if resolved, _ := b.change.BaseFiles.Resolve(name); !b.change.BaseFiles.Has(resolved) && slices.Contains(mentions, name) {
+			return false
+		}
 		if _, own := c.Files[name]; own || mentions.File(name) {
-			return own
+			return !own
 		}
 		// A folder that holds the artifact is named as a place to work, not as data.
 		folder := mentions.Folder(name)
-		return folder == "" || slices.ContainsFunc(b.change.BaseFiles.Below(folder), func(file string) bool { return !b.isBaseData(file) })
-	})
+		if folder == "" {
+			return false
+		}
+		folder, _ = b.change.BaseFiles.Resolve(folder)
+		held := b.change.BaseFiles.Below(folder)
+		return len(held) > 0 && !slices.ContainsFunc(held, func(file string) bool { return !b.isData(file) })
+	}
+	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool { return !slices.ContainsFunc(b.change.Names(name), isNamed) })
 }
 
 func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, error) {
@@ -118,6 +132,10 @@ func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, err
 	with.Files = map[string]string{}
 	maps.Copy(with.Files, c.Files)
 	for _, name := range names {
+		if !b.change.BaseFiles.Has(name) {
+			with.Absent = append(with.Absent, name)
+			continue
+		}
 		data, err := b.change.BaseFiles.Read(name, input.MaxResultsBytes)
 		if err != nil {
 			return nil, fmt.Errorf("a case reads the base's version of a data file: %w", err)

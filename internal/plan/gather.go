@@ -70,6 +70,9 @@ func (b *builder) gatherFrozen() error {
 		}
 		seen[id] = name
 		entry, err := cases.LoadFrozen(b.change.HeadFiles, name)
+		if err == nil {
+			err = entry.Case.Fits(b.change.HeadFiles, name, entry.Line)
+		}
 		if err != nil {
 			return err
 		}

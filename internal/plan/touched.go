@@ -43,11 +43,9 @@ func (b *builder) markTouched() {
 
 // touch marks every entry that a changed file belongs to, and reports whether there is one.
 func (b *builder) touch(name string) (covered bool) {
-	folder, _, isCase := cases.FrozenID(name)
+	names := b.change.Names(name)
 	for _, a := range b.Artifacts {
-		ownCase := isCase && folder == norm.NFC.String(a.Name)
-		ownSpec := name == a.Spec || a.OnBase != nil && name == a.OnBase.Spec
-		if ownCase || ownSpec || a.Paths.Match(name) || a.Watch.Match(name) {
+		if slices.ContainsFunc(names, a.consistsOf) || a.Watch.Match(name) {
 			a.Touched, covered = true, true
 		}
 	}
@@ -57,6 +55,13 @@ func (b *builder) touch(name string) (covered bool) {
 		}
 	}
 	return covered
+}
+
+// consistsOf reports whether a file is the artifact's code, its spec or one of its frozen cases.
+func (a *Artifact) consistsOf(name string) bool {
+	folder, _, isCase := cases.FrozenID(name)
+	ownSpec := name == a.Spec || a.OnBase != nil && name == a.OnBase.Spec
+	return isCase && folder == norm.NFC.String(a.Name) || ownSpec || a.Paths.Match(name)
 }
 
 // Covers reports whether a change to the file makes the suite run.

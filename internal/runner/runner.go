@@ -87,7 +87,7 @@ func (r *Runner) Pool(ctx context.Context, command string) (*sandbox.Pool, error
 		var out sandbox.Outcome
 		b.pool, out, b.err = r.unbuilt.Build(ctx, sandbox.Command{Script: command, Timeout: BuildTimeout})
 		if b.err == nil && b.pool == nil {
-			b.err = &BuildError{Outcome: out, MissingTool: MissingTool(out)}
+			b.err = &BuildError{Outcome: out, MissingTool: r.missingTool("", out)}
 		}
 	})
 	return b.pool, b.err
@@ -122,31 +122,42 @@ func (r *Runner) Once(ctx context.Context, build string, c *cases.Case) (Executi
 	if err != nil {
 		return Execution{}, err
 	}
-	return execute(ctx, pool, c, Command(c))
+	return r.execute(ctx, pool, c, Command(c))
 }
 
 // Needs is the control: it reports whether a case fails in the unbuilt tree
 // without the artifact's files, and so could have failed with them.
 func (r *Runner) Needs(ctx context.Context, artifactFiles []string, c *cases.Case) (bool, error) {
-	command := Command(c)
-	command.Remove = artifactFiles
-	e, err := execute(ctx, r.unbuilt, c, command)
+	e, err := r.Without(ctx, artifactFiles, c)
 	return err == nil && e.Status != results.Passed, err
+}
+
+// Without executes a case one time, in the unbuilt tree without the artifact's files.
+func (r *Runner) Without(ctx context.Context, artifactFiles []string, c *cases.Case) (Execution, error) {
+	command := Command(c)
+	command.Remove = slices.Concat(command.Remove, artifactFiles)
+	return r.execute(ctx, r.unbuilt, c, command)
 }
 
 // Command returns what the sandbox must run for a case.
 func Command(c *cases.Case) sandbox.Command {
 	return sandbox.Command{
-		Script: c.Script(), Dir: c.Dir, Stdin: c.Stdin, Env: c.Env, Files: c.Files,
+		Script: c.Script(), Dir: c.Dir, Stdin: c.Stdin, Env: c.Env, Files: c.Files, Remove: c.Absent,
 		Collect: slices.Collect(maps.Keys(c.Expect.Files)), Timeout: c.Deadline(),
 	}
 }
 
-func execute(ctx context.Context, pool *sandbox.Pool, c *cases.Case, command sandbox.Command) (Execution, error) {
+func (r *Runner) execute(ctx context.Context, pool *sandbox.Pool, c *cases.Case, command sandbox.Command) (Execution, error) {
 	out, err := pool.Run(ctx, command)
 	// A case that we cut short has neither passed nor failed.
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return Execution{}, err
 	}
-	return Judge(c, out), nil
+	e := Judge(c, out)
+	if e.Status == results.Failed {
+		if e.MissingTool = r.missingTool(c.Dir, out); e.MissingTool != "" {
+			e.Status = results.NotRun
+		}
+	}
+	return e, nil
 }

@@ -132,28 +132,57 @@ func (s *Snapshot) Open(name string) (io.ReadCloser, fs.FileMode, error) {
 // Read returns a file of at most limit bytes. It follows links only within the
 // snapshot, so that a change cannot make us read, and then quote, a file outside.
 func (s *Snapshot) Read(name string, limit int64) ([]byte, error) {
+	at, inside := s.Resolve(name)
+	if s.Has(name) && (!inside || !s.Has(at)) {
+		return nil, &input.Error{File: name, Problem: "a link that leads to no file of the project", Mend: "replace it with the file itself"}
+	}
+	r, _, err := s.Open(at)
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	defer r.Close()
+	data, err := io.ReadAll(io.LimitReader(r, limit+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	case int64(len(data)) > limit:
+		return nil, input.TooLarge(name, limit)
+	}
+	return data, nil
+}
+
+// Resolve follows the links on a path, which need not exist. If they leave the
+// snapshot or go round in a circle, it returns name, and inside is false.
+func (s *Snapshot) Resolve(name string) (resolved string, inside bool) {
 	const maxLinks = 8
-	at := name
-	for range maxLinks {
-		r, mode, err := s.Open(at)
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", name, err)
+	at, rest, links := ".", name, 0
+	for rest != "" {
+		var step string
+		step, rest, _ = strings.Cut(rest, "/")
+		if at = path.Join(at, step); !filepath.IsLocal(at) {
+			return name, false
 		}
-		data, err := io.ReadAll(io.LimitReader(r, limit+1))
-		_ = r.Close()
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("reading %s: %w", name, err)
-		case int64(len(data)) > limit:
-			return nil, input.TooLarge(name, limit)
-		case mode != Link:
-			return data, nil
-		}
-		if at = path.Join(path.Dir(at), string(data)); path.IsAbs(string(data)) || !s.Has(at) {
-			break
+		if target, isLink := s.target(at); isLink {
+			if links++; links > maxLinks || path.IsAbs(target) {
+				return name, false
+			}
+			at, rest = path.Dir(at), target+"/"+rest
 		}
 	}
-	return nil, &input.Error{File: name, Problem: "a link that leads to no file of the project", Mend: "replace it with the file itself"}
+	return at, true
+}
+
+func (s *Snapshot) target(name string) (target string, isLink bool) {
+	if mode, _ := s.Mode(name); mode != Link {
+		return "", false
+	}
+	r, _, err := s.Open(name)
+	if err != nil {
+		return "", true // the reader then finds no file there
+	}
+	defer r.Close()
+	data, _ := io.ReadAll(r) // from memory
+	return string(data), true
 }
 
 func (s *Snapshot) onDisk(name string) string { return filepath.Join(s.root, name) }

@@ -55,14 +55,11 @@ func liftedFindings(r *results.Results) map[string]bool {
 // named returns the findings that an accepted id stands for: by their id, by
 // their subject, or by a suffix that only one subject has.
 func named(id string, findings []results.Finding) []results.Finding {
-	id = strings.TrimSuffix(id, results.BaseSuffix)
 	var exact, bySuffix []results.Finding
 	for _, f := range findings {
-		switch {
-		case id == f.ID || id == f.Subject():
+		if whole, suffix := fits(id, &f); whole {
 			exact = append(exact, f)
-		// The plan acts on its own findings before the others exist, so those take no suffix.
-		case id != "" && strings.HasSuffix(f.Subject(), id) && f.Kind != rules.PlanNarrowed && f.Kind != rules.HarnessChanged:
+		} else if suffix {
 			bySuffix = append(bySuffix, f)
 		}
 	}
@@ -70,6 +67,24 @@ func named(id string, findings []results.Finding) []results.Finding {
 		return exact
 	}
 	return bySuffix
+}
+
+// fits reports how an accepted id may stand for a finding.
+func fits(id string, f *results.Finding) (whole, suffix bool) {
+	id = strings.TrimSuffix(id, results.BaseSuffix)
+	// The plan acts on its own findings before the others exist, so those take no suffix.
+	takesSuffix := f.Kind != rules.PlanNarrowed && f.Kind != rules.HarnessChanged
+	return id == f.ID || id == f.Subject(), takesSuffix && id != "" && strings.HasSuffix(f.Subject(), id)
+}
+
+// MayBeAccepted reports whether Weigh can lift the finding. It does unless the id proves to be ambiguous.
+func MayBeAccepted(accepted []results.Acceptance, f *results.Finding) bool {
+	return slices.ContainsFunc(accepted, func(a results.Acceptance) bool {
+		return slices.ContainsFunc(a.IDs, func(id string) bool {
+			whole, suffix := fits(id, f)
+			return whole || suffix
+		})
+	})
 }
 
 // IsAccepted reports whether an acceptance names the finding in full.

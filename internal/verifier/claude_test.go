@@ -268,3 +268,15 @@ func TestThePinnedVersionIsTheOneThatTheTestsRun(t *testing.T) {
 		t.Errorf(".ci/package.json lacks %s (%v)", want, err)
 	}
 }
+
+func TestOnlyTheModelsOwnMistypedProgramIsForgiven(t *testing.T) {
+	t.Parallel()
+	p := countProject(t)
+	withModel(t, p, examiner(runCases(easy(), caseOf("count beta sample.txt", "4"))))
+	p.Run("verify").Want(t, 0, "count is not installed")
+
+	// Here the name is the artifact's mistake, although the command holds that word too.
+	p.Write("count.sh", p.Read("count.sh")+"if [ $2 = pairs.txt ]; then count; fi\n")
+	withModel(t, p, examiner(runCases(easy(), twoOnOneLine())))
+	p.Run("verify").Want(t, 2, "tool-missing:count")
+}

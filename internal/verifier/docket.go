@@ -21,6 +21,8 @@ type Trial struct {
 	// ByModel is set where nobody but Claude Code has proposed the case.
 	ByModel     bool
 	MissingTool string // what kept it from running
+	// Mistyped is set where the case's own command asks for MissingTool, and not the artifact.
+	Mistyped bool
 }
 
 // Counts reports whether the trial says something about the artifact.

@@ -130,3 +130,12 @@ func TestGateIsRequiredWhereNothingIsTouched(t *testing.T) {
 	p.Write(results.DefaultFile, honestRow)
 	p.Run("gate", "--base", base).Want(t, 0, "VERDICT: PASS")
 }
+
+func TestGateHoldsARowWithACaseToItsExpectedToo(t *testing.T) {
+	t.Parallel()
+	p := countProject(t)
+	for expected, exit := range map[string]int{"4": 0, "5": 1} {
+		p.Write("rows.json", `{"case": {"run": "./count.sh beta sample.txt", "expect": {"stdout": "4"}}, "expected": `+expected+`, "status": "PASS"}`)
+		p.Run("gate", "rows.json").Want(t, exit)
+	}
+}

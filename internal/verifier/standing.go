@@ -87,7 +87,6 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 	switch {
 	case row.Status == results.Failed:
 		f = t.explain(spec)
-		row.Finding = f.ID
 		row.Review.Caught = row.Review.Caught || t.stands()
 	case row.Status == results.Flaky && row.Review != nil && row.Review.Caught:
 		f = results.NewFinding(rules.FlakyCase, row.ID, "A case that caught a bug earlier now fails only some of the time.")
@@ -95,7 +94,7 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 	default:
 		return row, nil
 	}
-	f.Artifact, f.Path, f.Line = row.Artifact, row.Path, row.Line
+	row.Finding, f.Artifact, f.Path, f.Line = f.ID, row.Artifact, row.Path, row.Line
 	return row, &f
 }
 

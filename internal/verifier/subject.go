@@ -25,6 +25,7 @@ const (
 type Subject struct {
 	spec        string
 	description string
+	files       *snapshot.Snapshot
 	digests     map[string]string // of every file that touches the artifact
 }
 
@@ -58,7 +59,7 @@ func NewSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, comma
 	for _, command := range commands[:min(len(commands), maxListedCommands)] {
 		fmt.Fprintf(&b, "$ %s\n", clip(strings.TrimSpace(command), maxShownBytes))
 	}
-	return &Subject{spec: spec, description: b.String(), digests: digests}, nil
+	return &Subject{spec: spec, description: b.String(), files: files, digests: digests}, nil
 }
 
 func howItStarts(files *snapshot.Snapshot, name string) string {

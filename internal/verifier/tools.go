@@ -118,7 +118,7 @@ func (e *Examination) admit(raw json.RawMessage, ahead int) (*cases.Case, error)
 	case slices.ContainsFunc(e.proposed, func(t *Trial) bool { return isRewrite(&c, t) }):
 		return nil, refusal("you have seen this command's output, so a new expectation for it would prove nothing")
 	}
-	return &c, nil
+	return &c, c.Fits(e.Subject.files, "", 0)
 }
 
 // isRewrite reports whether a case is a failed one with another expectation.
