@@ -17,7 +17,7 @@ type Mentions []string
 // Mentions reads the paths out of the case's command and environment. It errs
 // towards too many: any word may be a file, also inside a quoted script.
 func (c *Case) Mentions() Mentions {
-	texts := shellWords(c.Run)
+	texts, unquoted := shellWords(c.Run)
 	dirs := []string{c.Dir}
 	for i := 1; i < len(texts); i++ {
 		if texts[i-1] == "cd" {
@@ -31,6 +31,10 @@ func (c *Case) Mentions() Mentions {
 	for _, text := range append(texts, c.Run) {
 		pieces := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,:;|&<>()'\"`@", r) })
 		for _, word := range append(pieces, text) {
+			// In quotes, a bare * or .* is arithmetic or a pattern, and would name every file.
+			if !strings.ContainsFunc(word, isAlphanumeric) && !unquoted[word] {
+				continue
+			}
 			for _, dir := range dirs {
 				if name := path.Join(dir, word); name != "." && name != "" && word != "." && !path.IsAbs(word) {
 					found = append(found, name)
@@ -42,22 +46,25 @@ func (c *Case) Mentions() Mentions {
 	return slices.Compact(found)
 }
 
-// shellWords returns each word of a script with its quotes removed.
-func shellWords(script string) []string {
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// shellWords returns each word of a script with its quotes removed, and the set of those that had none.
+func shellWords(script string) (words []string, unquoted map[string]bool) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	var words []string
+	unquoted = map[string]bool{}
 	config := &expand.Config{Env: expand.ListEnviron("PWD=.")}
 	for node := range syntax.Preorder(file) {
 		if word, ok := node.(*syntax.Word); ok && isPlain(word) {
+			unquoted[word.Lit()] = true
 			if text, err := expand.Literal(config, word); err == nil {
 				words = append(words, text, strings.ReplaceAll(text, `\`, ""))
 			}
 		}
 	}
-	return slices.Compact(words)
+	return slices.Compact(words), unquoted
 }
 
 // isPlain reports whether a word can be expanded without running or computing anything.
