@@ -25,10 +25,12 @@ var (
 
 // step is one command of a transcript.
 type step struct {
-	command string
+	command []string // its lines
 	output  []string
 	exit    int
 }
+
+func (s step) script() string { return strings.Join(s.command, "\n") }
 
 // FromTranscript makes a case of a console block. An error's line counts from the block's first.
 func FromTranscript(block string) (*Case, error) {
@@ -42,7 +44,7 @@ func FromTranscript(block string) (*Case, error) {
 func commands(steps []step) []string {
 	all := make([]string, len(steps))
 	for i, s := range steps {
-		all[i] = s.command
+		all[i] = s.script()
 	}
 	return all
 }
@@ -52,13 +54,13 @@ func parseTranscript(block string) ([]step, error) {
 	for i, line := range strings.Split(Normalize(block), "\n") {
 		last := len(steps) - 1
 		if command, ok := afterPrompt(line, "$"); ok {
-			steps = append(steps, step{command: command})
+			steps = append(steps, step{command: []string{command}})
 		} else if last < 0 {
 			if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' {
 				return nil, noCommand(i + 1)
 			}
 		} else if more, ok := afterPrompt(line, ">"); ok && len(steps[last].output) == 0 {
-			steps[last].command += "\n" + more
+			steps[last].command = append(steps[last].command, more)
 		} else {
 			steps[last].output = append(steps[last].output, line)
 		}
@@ -74,7 +76,7 @@ func parseTranscript(block string) ([]step, error) {
 		}
 	}
 	// A bare prompt closes many pasted sessions.
-	steps = slices.DeleteFunc(steps, func(s step) bool { return strings.TrimSpace(s.command) == "" && len(s.output) == 0 })
+	steps = slices.DeleteFunc(steps, func(s step) bool { return strings.TrimSpace(s.script()) == "" && len(s.output) == 0 })
 	if len(steps) == 0 {
 		return nil, noCommand(1)
 	}
@@ -138,7 +140,7 @@ func judgeTranscript(transcript string, got *Got) []Mismatch {
 	marks := printedMark.FindAllStringSubmatch(got.Stdout, len(steps)-1)
 	for i, s := range steps {
 		if i > len(marks) {
-			return []Mismatch{{What: "transcript", Want: "$ " + s.command, Got: fmt.Sprintf("(the shell had ended, with status %d)", got.Exit)}}
+			return []Mismatch{{What: "transcript", Want: "$ " + s.script(), Got: fmt.Sprintf("(the shell had ended, with status %d)", got.Exit)}}
 		}
 		exit := got.Exit
 		if i < len(marks) {

@@ -112,11 +112,12 @@ func (c *yamlConverter) convertMap(y *yaml.Node, depth int, inAlias bool) (*Node
 	if err := repeatedKey(c.name, n.Pairs); err != nil {
 		return nil, err
 	}
-	for _, p := range merged {
-		if n.Get(p.Key) == nil {
-			n.Pairs = append(n.Pairs, p)
-		}
-	}
+	given := map[string]bool{}
+	n.Pairs = slices.DeleteFunc(append(n.Pairs, merged...), func(p Pair) bool {
+		overridden := given[p.Key]
+		given[p.Key] = true
+		return overridden
+	})
 	return n, nil
 }
 

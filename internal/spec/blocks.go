@@ -9,16 +9,15 @@ import (
 	"unicode"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
 	"github.com/earnedpass/earnedpass/internal/input"
 )
 
-var (
-	consoleFence = regexp.MustCompile("(?i)^([ \t]*)(`{3,}|~{3,})[ \t]*console[ \t]*\n?$")
-	tooNested    = regexp.MustCompile(fmt.Sprintf(`^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){%d}`, input.MaxNesting+1))
-)
+var consoleFence = regexp.MustCompile("(?i)^([ \t]*)(`{3,}|~{3,})[ \t]*console[ \t]*\n?$")
+
+// maxHeading is how many characters of a heading each example below it carries.
+const maxHeading = 200
 
 // block is the content of one console fence.
 type block struct {
@@ -29,18 +28,16 @@ type block struct {
 
 func consoleBlocks(name string, source []byte) ([]block, error) {
 	lines := bytes.SplitAfter(source, []byte("\n"))
-	for i, line := range lines {
-		if len(line) > input.MaxNesting && tooNested.Match(line) {
-			return nil, &input.Error{File: name, Line: i + 1, Problem: fmt.Sprintf("nested deeper than the limit of %d", input.MaxNesting), Mend: "flatten it"}
-		}
-	}
-	doc := read(lines)
-	if len(doc.strays) > 0 {
+	doc, err := read(name, lines)
+	if err == nil && len(doc.strays) > 0 {
 		// Markdown takes a fence that is indented too far for plain text, and the example would never run.
 		for _, at := range doc.strays {
 			outdent(lines[at:])
 		}
-		doc = read(lines)
+		doc, err = read(name, lines)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(doc.strays) > 0 {
 		return nil, &input.Error{File: name, Line: doc.strays[0] + 1, Problem: "Markdown does not read this line as the start of a block", Mend: "put a blank line before it"}
@@ -68,14 +65,17 @@ type document struct {
 	strays  []int // lines that look like a console fence, and that Markdown does not take for one
 }
 
-func read(lines [][]byte) *document {
+func read(name string, lines [][]byte) (*document, error) {
 	doc := &document{settled: make([]bool, len(lines))}
 	for _, line := range lines {
 		doc.starts = append(doc.starts, len(doc.source))
 		doc.source = append(doc.source, line...)
 	}
-	blocksOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
-	_ = ast.Walk(blocksOnly.Parse(text.NewReader(doc.source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	root, err := parseBlocks(name, doc.source)
+	if err != nil {
+		return nil, err
+	}
+	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
 			doc.visit(node)
 		}
@@ -86,13 +86,13 @@ func read(lines [][]byte) *document {
 			doc.strays = append(doc.strays, i)
 		}
 	}
-	return doc
+	return doc, nil
 }
 
 func (d *document) visit(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.Heading:
-		d.heading = strings.Join(strings.Fields(string(n.Lines().Value(d.source))), " ")
+		d.heading = fmt.Sprintf("%.*s", maxHeading, strings.Join(strings.Fields(string(n.Lines().Value(d.source))), " "))
 	case *ast.HTMLBlock:
 		if n.HTMLBlockType == ast.HTMLBlockType2 { // a comment
 			d.settle(n.Lines())

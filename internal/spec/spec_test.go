@@ -45,14 +45,32 @@ func TestWhatIsNoExample(t *testing.T) {
 	}
 }
 
+// staircase is a list that nests by indentation.
+func staircase(depth int) string {
+	var b strings.Builder
+	for i := range depth {
+		b.WriteString(strings.Repeat("  ", i) + "- a\n")
+	}
+	return b.String()
+}
+
+func TestALongHeadingIsNotCopiedIntoEachExample(t *testing.T) {
+	got, err := spec.Examples("a", "SPEC.md", []byte("# "+strings.Repeat("é", 10_000)+"\n```console\n$ x\n```\n"))
+	if err != nil || len(got) != 1 || len(got[0].Case.Why) > 500 {
+		t.Errorf("got %d examples, or a long why: %v", len(got), err)
+	}
+}
+
 func TestAnExampleIsNeverDroppedInSilence(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"<details>\n```console\n$ x\n```\n": "SPEC.md:2: Markdown does not read this line",
-		"\n```console\n% x\n```\n":          "SPEC.md:3: a console block must start with a command",
-		strings.Repeat("> ", 101) + "x":     "limit of 100",
+		"<details>\n```console\n$ x\n```\n":           "SPEC.md:2: Markdown does not read this line",
+		"\n```console\n% x\n```\n":                    "SPEC.md:3: a console block must start with a command",
+		strings.Repeat("> ", 101) + "x":               "limit of 100",
+		staircase(101):                                "SPEC.md:101: nested deeper than the limit of 100",
+		staircase(100) + strings.Repeat("\n", 20_000): "limit of 2,000,000",
 	} {
 		if _, err := spec.Examples("a", "SPEC.md", []byte(markdown)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", markdown, err, want)
+			t.Errorf("%.80q: got %v, want %s", markdown, err, want)
 		}
 	}
 }
