@@ -34,6 +34,14 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleMend)
 }
 
+// Unsteady returns the way in which a flaky replay differs from what the row says happened, or nil.
+func (r *Row) Unsteady() error {
+	if !r.ClaimsPass() || r.says("flaky") {
+		return nil
+	}
+	return r.fault("says that it passed, but its replay is flaky", "remove what varies from run to run: time, order, randomness, the network")
+}
+
 // ClaimsPass reports whether the row says that its case passed, or that it got what it expected.
 func (r *Row) ClaimsPass() bool {
 	expected, actual := r.field("expected"), r.field("actual")

@@ -17,7 +17,7 @@ func (a *App) conclude(r *results.Results) error {
 	if r.Fault != nil && len(r.Cases) == 0 {
 		a.complain(r.Fault.Message)
 		fmt.Fprintf(a.Stdout, "VERDICT: %s\n", r.Verdict)
-	} else if err := report.Text(a.Stdout, r, report.TextOptions{Color: a.color()}); err != nil {
+	} else if err := report.Text(a.Stdout, r, report.TextOptions{Color: a.color(), Dir: a.dir}); err != nil {
 		return err
 	}
 	return exit(r.ExitCode())

@@ -124,6 +124,7 @@ func TestACaseWhoseFilesCannotBeWrittenIsNamed(t *testing.T) {
 		p.Run("verify").Want(t, 3, casesDir+"/004-a.json:1: ")
 		p.Remove(casesDir + "/004-a.json")
 	}
+	p.Run("case", "--run", "true", "--file", "sample.txt/a=x", "--exit", "0").Want(t, 3, "sample.txt is a file, not a folder")
 }
 
 func TestAnAbsoluteLocationIsMadeRelative(t *testing.T) {

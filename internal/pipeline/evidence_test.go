@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -225,4 +226,30 @@ func TestAnEarlierShardsFileIsNoPartOfTheChange(t *testing.T) {
 	p.Run("verify", "--base", base, "--shard", "1/2", "--results", "one.json").Want(t, 0)
 	p.Run("verify", "--base", base, "--shard", "2/2", "--results", "out/two.json").Want(t, 0)
 	p.Run("report", "one.json", "out/two.json").Want(t, 0, "4 passed")
+}
+
+func TestAFlakyReplayContradictsAClaimedPass(t *testing.T) {
+	t.Parallel()
+	count, _ := counter(t)
+	p := testkit.CountProject(t)
+	p.Write("flaky.sh", count+"; echo $n\n")
+	p.Write("rows.json", `[{"run": "./count.sh beta sample.txt", "expected": 4}, {"run": "bash flaky.sh", "expected": 1, "status": "PASS"}]`)
+	p.Run("gate", "rows.json").Want(t, 2, "row 2 says that it passed, but its replay is flaky")
+}
+
+func TestReportRefusesAPassThatRecordsAMiss(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write("count.sh", testkit.BuggyCount)
+	p.Run("verify").Want(t, 1)
+	p.Replace(results.DefaultFile, `"FAIL"`, `"PASS"`)
+	p.Run("report").Want(t, 2, "row 1 is marked PASS")
+}
+
+func TestTheReplayLineWorksFromWhereVerifyWasCalled(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{"my tool/SPEC.md": "```console\n$ sh a.sh\n4\n```\n", "my tool/a.sh": "echo 2\n"})
+	_, replay, _ := strings.Cut(p.Run("verify", "-C", "my tool").Stdout, "replay")
+	replay, _, _ = strings.Cut(replay, "\n")
+	testkit.Run(t, p.Command("bash", "-c", replay)).Want(t, 1, "got 2, want 4")
 }

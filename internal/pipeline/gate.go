@@ -127,6 +127,10 @@ func (h *hearing) replay(ctx context.Context, file *claims.File, usual *plan.Art
 				if err := claim.row.Contradiction(claim.c, t.Row.Got); err != nil {
 					out.faults = append(out.faults, rowFault{err, claim.place})
 				}
+			case results.Flaky:
+				if err := claim.row.Unsteady(); err != nil {
+					out.faults = append(out.faults, rowFault{err, claim.place})
+				}
 			case results.Failed:
 				// What a model once said of the same case does not soften a row, and the base does not excuse a false claim.
 				t.Row.Review, t.OnBase = &results.Review{Caught: t.Row.Review.Caught}, t.OnBase && !claim.row.ClaimsPass()

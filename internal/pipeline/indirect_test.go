@@ -82,3 +82,16 @@ func TestAnEditBehindALinkTouchesTheArtifact(t *testing.T) {
 		})
 	}
 }
+
+func TestTheBasesDataGoesBackWhereAFileTookItsFoldersName(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write("data/in.txt", p.Read("sample.txt"))
+	p.Replace(keyCase, "sample.txt", "data/in.txt")
+	base := p.Commit()
+	p.Remove("data")
+	p.Write("data", p.Read("sample.txt"))
+	p.Replace(keyCase, "data/in.txt", "data")
+	p.Run("accept", "001-occurrences-not-lines", "--why", "The data moved.").Want(t, 0)
+	p.Run("verify", "--base", base).Want(t, 0)
+}

@@ -34,6 +34,9 @@ func AddCase(ctx context.Context, opts Options, artifact string, c *cases.Case) 
 	}
 	defer s.Close()
 	a, err := s.artifactNamed(artifact)
+	if err == nil {
+		err = c.Fits(s.Change.HeadFiles, "", 0)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -124,10 +125,8 @@ func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
 	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool { return !slices.ContainsFunc(b.change.Names(name), isNamed) })
 }
 
+// withBaseFiles returns the case with the named files as the base has them, or lacks them.
 func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, error) {
-	if len(names) == 0 {
-		return c, nil
-	}
 	with := *c
 	with.Files = map[string]string{}
 	maps.Copy(with.Files, c.Files)
@@ -141,6 +140,14 @@ func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, err
 			return nil, fmt.Errorf("a case reads the base's version of a data file: %w", err)
 		}
 		with.Files[name] = string(data)
+	}
+	// The change may have put a file or a link where the base has their folder.
+	for name := range with.Files {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if b.change.HeadFiles.Has(dir) && !b.change.BaseFiles.Has(dir) {
+				with.Absent = append(with.Absent, dir)
+			}
+		}
 	}
 	return &with, nil
 }

@@ -14,11 +14,13 @@ type TextOptions struct {
 	Color bool
 	// Bare gives only a line for each row, any findings, and the tally.
 	Bare bool
+	// Dir is the root, from where the reader will type a replay line.
+	Dir string
 }
 
 // Text writes the report for a terminal or a log.
 func Text(w io.Writer, r *results.Results, options TextOptions) error {
-	t := &terminal{color: options.Color}
+	t := &terminal{color: options.Color, dir: options.Dir}
 	name, all := namer(r), problems(r)
 	if !options.Bare {
 		t.acceptances(r)
@@ -50,6 +52,7 @@ func Text(w io.Writer, r *results.Results, options TextOptions) error {
 type terminal struct {
 	strings.Builder
 	color bool
+	dir   string
 }
 
 const (
@@ -151,7 +154,7 @@ func (t *terminal) problem(p problem, name func(*results.Row) string) {
 	if p.row == nil {
 		t.line("  " + oneLine(p.message(), sentenceBytes))
 	}
-	for _, f := range p.facts("") {
+	for _, f := range p.facts(t.dir) {
 		t.fact(f)
 	}
 	t.gap()

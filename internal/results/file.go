@@ -155,8 +155,11 @@ func (r *Results) flaw() string {
 		return fmt.Sprintf("%s is not a shard", s)
 	}
 	for i := range r.Cases {
-		if row := &r.Cases[i]; row.ID == "" || !slices.Contains([]Status{Passed, Failed, NotRun, Flaky, Vacuous}, row.Status) {
+		switch row := &r.Cases[i]; {
+		case row.ID == "" || !slices.Contains([]Status{Passed, Failed, NotRun, Flaky, Vacuous}, row.Status):
 			return fmt.Sprintf("row %d has no id, or the unknown status %q", i+1, row.Status)
+		case row.Status == Passed && len(row.Mismatches) > 0:
+			return fmt.Sprintf("row %d is marked PASS, but records a missed expectation", i+1)
 		}
 	}
 	return ""
