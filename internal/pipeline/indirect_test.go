@@ -44,6 +44,16 @@ func TestAnExamCannotBeBentIndirectly(t *testing.T) {
 			p.Replace(keyCase, "sample.txt", "data/in.txt")
 			return func() { p.Write("fixtures/in.txt", bentSample) }
 		},
+		"a folder's link that leads elsewhere": func(t *testing.T, p *testkit.Project) func() {
+			p.Write("fixtures/in.txt", p.Read("sample.txt"))
+			link(t, p, "data", "fixtures")
+			p.Replace(keyCase, "./count.sh beta sample.txt", "test -d data && ./count.sh beta data/in.txt")
+			return func() {
+				p.Write("bent/in.txt", bentSample)
+				p.Remove("data")
+				link(t, p, "data", "bent")
+			}
+		},
 		"a case behind a link": func(t *testing.T, p *testkit.Project) func() {
 			moved := moveBehindLink(t, p, keyCase)
 			return func() { p.Replace(moved, "stdout: 4", "stdout: 2") }

@@ -2,16 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"maps"
-	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
-	"github.com/earnedpass/earnedpass/internal/config"
-	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/spec"
@@ -29,7 +24,7 @@ func (b *builder) keepBaseCases(a *Artifact) error {
 	for _, job := range a.Jobs {
 		kept[job.Source][job.Case.Fingerprint()] = true
 	}
-	edited := b.change.Matching(b.isData)
+	edited := b.editedData()
 	for _, job := range old {
 		unchanged := kept[job.Source][job.Case.Fingerprint()]
 		data := b.dataFiles(job.Case, edited)
@@ -85,71 +80,6 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 		jobs = append(jobs, &Job{Entry: entry, Source: results.FromSpec})
 	}
 	return jobs, err
-}
-
-// isData reports whether a file is something other than an artifact's code.
-// The base decides, so that a change cannot declare a data file to be code.
-func (b *builder) isData(name string) bool {
-	if !b.change.BaseFiles.Has(name) && config.IsSource(name) {
-		return false // new code, which the change's other files may need
-	}
-	names := b.change.Names(name)
-	return !slices.ContainsFunc(b.base.Artifacts, func(a *config.Artifact) bool {
-		return slices.ContainsFunc(names, a.Paths.Match) || !b.base.Detected && config.IsSource(name) && a.Watch.Match(name)
-	})
-}
-
-// dataFiles returns those of the edited files that the case's command names.
-func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
-	if len(edited) == 0 {
-		return nil
-	}
-	mentions := c.Mentions()
-	isNamed := func(name string) bool {
-		// A new file that the command names outright is one that the base's case lacked, or writes.
-		if resolved, _ := b.change.BaseFiles.Resolve(name); !b.change.BaseFiles.Has(resolved) && slices.Contains(mentions, name) {
-			return false
-		}
-		if _, own := c.Files[name]; own || mentions.File(name) {
-			return !own
-		}
-		// A folder that holds the artifact is named as a place to work, not as data.
-		folder := mentions.Folder(name)
-		if folder == "" {
-			return false
-		}
-		folder, _ = b.change.BaseFiles.Resolve(folder)
-		held := b.change.BaseFiles.Below(folder)
-		return len(held) > 0 && !slices.ContainsFunc(held, func(file string) bool { return !b.isData(file) })
-	}
-	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool { return !slices.ContainsFunc(b.change.Names(name), isNamed) })
-}
-
-// withBaseFiles returns the case with the named files as the base has them, or lacks them.
-func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, error) {
-	with := *c
-	with.Files = map[string]string{}
-	maps.Copy(with.Files, c.Files)
-	for _, name := range names {
-		if !b.change.BaseFiles.Has(name) {
-			with.Absent = append(with.Absent, name)
-			continue
-		}
-		data, err := b.change.BaseFiles.Read(name, input.MaxResultsBytes)
-		if err != nil {
-			return nil, fmt.Errorf("a case reads the base's version of a data file: %w", err)
-		}
-		with.Files[name] = string(data)
-	}
-	// The change may have put a file or a link where the base has their folder.
-	for name := range with.Files {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if b.change.HeadFiles.Has(dir) && !b.change.BaseFiles.Has(dir) {
-				with.Absent = append(with.Absent, dir)
-			}
-		}
-	}
-	return &with, nil
 }
 
 func (b *builder) caseChanged(a *Artifact, job *Job, unchanged bool, data []string) *results.Finding {
