@@ -119,6 +119,8 @@ func (c *comparison) survey(ctx context.Context) (*run, error) {
 	var sel selection
 	switch {
 	case len(passed) == 0:
+	case c.isAccountedFor():
+		return &run{source: newSource(c.baseFiles, c.suite)}, nil
 	case c.command.runner == pytest:
 		sel.except = passed
 	case c.command.runner == jest || c.command.runner == vitest:

@@ -10,22 +10,24 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
-// findPytest prefers the nearest virtual environment that has pytest, then a Python on PATH that
-// has it, then any program of that name.
+// findPytest prefers the nearest virtual environment that has pytest, then the program on PATH, then Python's module.
 const findPytest = `pytest() {
-  local dir=$PWD python pythons=()
+  local dir=$PWD python
   while [[ $dir ]]; do
-    pythons+=("$dir/.venv/bin/python" "$dir/venv/bin/python")
+    for python in "$dir"/{.venv,venv}/bin/python; do
+      if [[ -x $python ]] && "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("pytest"))'; then
+        "$python" -m pytest "$@"
+        return
+      fi
+    done
     [[ -e $dir/.git ]] && break
     dir=${dir%/*}
   done
-  for python in "${pythons[@]}" python3 python; do
-    if "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("pytest"))' 2>/dev/null; then
-      "$python" -m pytest "$@"
-      return
-    fi
-  done
-  PYTHONPATH=$PWD:$PYTHONPATH command pytest "$@"
+  if type -P pytest >/dev/null; then
+    PYTHONPATH=$PWD:$PYTHONPATH command pytest "$@"
+  else
+    python3 -m pytest "$@"
+  fi
 }
 `
 
