@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/earnedpass/earnedpass/internal/change"
@@ -37,14 +38,13 @@ func (j *job) openCheckout(ctx context.Context, root string) (*checkout, error) 
 	c := &checkout{repo: repo, fetcher: repo.Fetcher(change.Remote{
 		Server: j.runner.Getenv("GITHUB_SERVER_URL"), Repository: j.runner.Getenv("GITHUB_REPOSITORY"), Token: j.in.token,
 	})}
-	switch e.kind {
-	case pullRequest, mergeGroup:
+	switch err = c.holdsHead(ctx, e); {
+	case err != nil:
+	case e.kind == pullRequest || e.kind == mergeGroup:
 		err = c.findBase(ctx, e)
-	case push:
+	case e.base != "":
 		// After a force push the old tip may be gone for good.
-		if e.base == "" {
-			break
-		} else if err := c.fetcher.Ensure(ctx, e.base); err != nil {
+		if err := c.fetcher.Ensure(ctx, e.base); err != nil {
 			j.runner.warn(fmt.Errorf("verifying everything, since the commit before this push cannot be had: %w", err))
 		} else {
 			c.base = e.base
@@ -63,6 +63,27 @@ func (c *checkout) close() {
 	}
 }
 
+// holdsHead refuses a workspace without the commit that the verdict is posted on.
+// The base's own commit, for one, would differ in nothing and be SKIPPED.
+func (c *checkout) holdsHead(ctx context.Context, e *event) error {
+	at := c.repo.Head(ctx)
+	parents, _ := c.repo.Parents(ctx, "HEAD")
+	if e.kind == other || at == e.head || slices.Contains(parents, e.head) || e.landed && at == e.sha {
+		return nil
+	}
+	shared, err := c.fetcher.MergeBase(ctx, at, e.head)
+	head, _ := c.repo.Resolve(ctx, e.head) // a push can name an annotated tag
+	// Where git cannot tell, GitHub's word stands; and a push may have checked out another repository.
+	if err == nil && (shared == e.head || shared == head) || err != nil && (at == e.sha || e.kind == push) {
+		return nil
+	}
+	mend := "leave `ref` out of the actions/checkout step"
+	if at == e.sha {
+		mend = "GitHub's test merge commit is out of date, and a re-run reuses it: push again"
+	}
+	return &input.Error{Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head), Mend: mend}
+}
+
 func (c *checkout) findBase(ctx context.Context, e *event) error {
 	at := c.repo.Head(ctx)
 	parents, err := c.repo.Parents(ctx, "HEAD")
@@ -71,15 +92,6 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 	}
 	// The payload's base can lag the merge commit's, and would bring in other people's files.
 	c.merged = e.kind == pullRequest && len(parents) == 2 && at != e.head && (parents[1] == e.head || at == e.sha)
-	// Some other commit, such as the base's own, would differ in nothing and be SKIPPED.
-	if !c.merged && at != e.head && at != e.sha {
-		if shared, _ := c.fetcher.MergeBase(ctx, at, e.head); shared != e.head {
-			return &input.Error{
-				Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head),
-				Mend:    "leave `ref` out of the actions/checkout step",
-			}
-		}
-	}
 	switch {
 	case c.merged:
 		c.base = parents[0]

@@ -34,6 +34,7 @@ type event struct {
 	run       int64  // the workflow run that verifies head
 	runURL    string
 	fork      bool // the pull request comes from another repository
+	landed    bool // the pull request is merged, so sha is on its base branch
 
 	// A workflow_run's pull request is found from its head's repository and branch.
 	fromRepository, fromBranch string
@@ -41,11 +42,12 @@ type event struct {
 
 // payload is the part of GitHub's payloads that we read.
 type payload struct {
-	Before      string
-	Deleted     bool
-	Number      int
-	PullRequest struct {
+	Before, After string
+	Deleted       bool
+	Number        int
+	PullRequest   struct {
 		Number     int
+		Merged     bool
 		Head, Base struct {
 			SHA  string
 			Repo struct {
@@ -106,6 +108,7 @@ func (e *event) read(r *runner) error {
 	switch e.kind {
 	case pullRequest:
 		e.head, e.base, e.number = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA, cmp.Or(p.PullRequest.Number, p.Number)
+		e.landed = p.PullRequest.Merged
 		from := p.PullRequest.Head.Repo.FullName
 		e.fork = from != "" && !strings.EqualFold(from, cmp.Or(p.PullRequest.Base.Repo.FullName, r.Getenv("GITHUB_REPOSITORY")))
 	case mergeGroup:
@@ -116,7 +119,7 @@ func (e *event) read(r *runner) error {
 			e.fromRepository, e.fromBranch = p.WorkflowRun.Repository.FullName, p.WorkflowRun.Branch
 		}
 	default:
-		if e.head = e.sha; !p.Deleted && strings.Trim(p.Before, "0") != "" {
+		if e.head = cmp.Or(e.sha, p.After); !p.Deleted && strings.Trim(p.Before, "0") != "" {
 			e.base = p.Before
 		}
 		return nil

@@ -182,6 +182,30 @@ func TestACheckoutOfSomethingElseIsAnError(t *testing.T) {
 	s := w.step("pull_request", "main", w.pullPayload())
 	s.sha = w.merge
 	s.run().want(results.Error, "leave `ref` out")
+
+	s = w.step("push", "main", object{"before": w.base, "deleted": false})
+	s.sha = w.head
+	s.run().want(results.Error, "leave `ref` out")
+}
+
+func TestAMergeCommitOfAnOlderHeadIsAnError(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).pushFix()
+	s := w.pullRequest()
+	w.Git("update-ref", "refs/pull/7/older", w.merge)
+	s.payload = w.pushBug().pullPayload()
+	s.run().want(results.Error, "push again")
+
+	// A squashed pull request's commit never holds its head.
+	w.advanceMain(1, func() { w.Write("count.sh", testkit.BuggyCount) })
+	w.step("pull_request", "main", overlay(w.pullPayload(), object{"pull_request": object{"merged": true}})).run().want(results.Fail)
+}
+
+func TestAPushWithoutGitHubSHA(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).pushBug()
+	w.step("push", "change", object{"before": w.base, "after": w.head, "deleted": false}).run("GITHUB_SHA=").want(results.Fail)
+	equal(t, "the check's commit", w.check().Head, w.head)
 }
 
 func TestALinkCannotSwapTheProject(t *testing.T) {
