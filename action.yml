@@ -39,7 +39,7 @@ outputs:
   failed:
     description: How many cases failed.
   results:
-    description: The results file, from the workspace.
+    description: The results file, from the workspace. Empty in gate mode, which writes none.
 
 runs:
   using: docker

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/publish"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // job is one run of the Action.
@@ -89,10 +91,20 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 			j.label(r)
 		},
 	}
-	if j.in.mode == modeGate {
-		opts.Results, opts.Gate = "", j.in.results
+	if j.in.mode == modeVerify {
+		return pipeline.Verify(ctx, opts), nil
 	}
-	return pipeline.Verify(ctx, opts), nil
+	opts.Results, opts.Gate = "", j.in.results
+	r := pipeline.Verify(ctx, opts)
+	// Otherwise a change could stand in for the step that examines it. The gate has refused a missing file.
+	file := results.File{Root: root, Name: j.in.results}
+	if _, err := os.Lstat(file.Path()); err == nil && ctx.Err() == nil {
+		if err := j.refuseTracked(ctx, file); err != nil {
+			r.Findings = append(r.Findings, verdict.Refused(file.Name+"#tracked", err.Error()).Findings...)
+			verdict.Settle(r)
+		}
+	}
+	return r, nil
 }
 
 // label makes results fit to leave the job: they name their commit, and hold no secret.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -113,8 +115,27 @@ func TestGateModeRequiresAndReplaysTheFile(t *testing.T) {
 	for expected, verdict := range map[int]results.Verdict{1: results.Pass, 9: results.Fail} {
 		claims := fmt.Sprintf(`[{"run": "./count.sh alpha sample.txt", "expected": "%d", "status": "PASS"}]`, expected)
 		s.Write("results.json", claims)
-		equal(t, "the file", s.run("INPUT_MODE=gate").want(verdict).Read("results.json"), claims)
+		o := s.run("INPUT_MODE=gate").want(verdict)
+		equal(t, "the file", o.Read("results.json"), claims)
+		equal(t, "the results output", o.outputs["results"], "")
 	}
+}
+
+func TestGateModeRefusesACommittedFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("claims.json", `[{"run": "./count.sh alpha sample.txt", "expected": "1"}]`)
+	w.pushFix().run("INPUT_MODE=gate", "INPUT_RESULTS=claims.json").want(results.Unverified, "git tracks claims.json")
+}
+
+func TestAnUnsetTokenIsTheJobs(t *testing.T) {
+	t.Parallel()
+	s := newWorld(t).pushBug().pullRequest()
+	s.run("INPUT_GITHUB_TOKEN=", "GITHUB_TOKEN="+fakegithub.Token)
+	equal(t, "check runs with an empty input", len(s.w.hub.Checks()), 0)
+	cmd := s.command("GITHUB_TOKEN=" + fakegithub.Token)
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(entry string) bool { return strings.HasPrefix(entry, "INPUT_") })
+	s.outcome(testkit.Run(t, cmd)).want(results.Fail)
 }
 
 func TestSecretsAreMaskedEverywhere(t *testing.T) {

@@ -34,7 +34,11 @@ func (j *job) collect(ctx context.Context, root string) *results.Results {
 	slices.Sort(names)
 	return pipeline.Recall(root, names, func(file results.File, r *results.Results) error {
 		if !j.event.isFor(r) {
-			return fmt.Errorf("%s is for another commit: %s, not %s", file.Name, cmp.Or(r.PullHead, r.Head, "none"), j.event.head)
+			err := fmt.Errorf("%s is for another commit: %s, not %s", file.Name, cmp.Or(r.PullHead, r.Head, "none"), j.event.head)
+			if r.PullHead == "" && j.event.privileged() {
+				err = fmt.Errorf("%w; a file from the command line counts here only if it was written with the head itself checked out", err)
+			}
+			return err
 		}
 		return j.refuseTracked(ctx, file)
 	})

@@ -49,7 +49,11 @@ func (j *job) connect(ctx context.Context) {
 // deliver shows the results everywhere. What needs no network comes first.
 func (j *job) deliver(ctx context.Context, r *results.Results) {
 	_ = report.Text(j.runner.log, r, report.TextOptions{})
-	j.runner.setOutputs(r, j.in.fromWorkspace(j.event.workspace, j.in.results))
+	file := j.in.fromWorkspace(j.event.workspace, j.in.results)
+	if j.in.mode == modeGate {
+		file = "" // it holds someone else's claims, which a later job must not post as our verdict
+	}
+	j.runner.setOutputs(r, file)
 	if j.in.shard != nil {
 		return // the merge speaks for it
 	}

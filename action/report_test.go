@@ -56,6 +56,19 @@ func TestForksArePostedBySecondWorkflow(t *testing.T) {
 	post(w.run("INPUT_GITHUB_TOKEN=read-only", "INPUT_COMMENT=wrong").wantLocally(results.Error).Read("results.json")).want(results.Error, "`comment`")
 }
 
+func TestReportTakesTheCommandLinesFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).pushBug()
+	post := func(ref string) *outcome {
+		verified, s := w.step("pull_request", ref, nil), w.afterRun()
+		verified.Run("verify").Want(t, 1)
+		s.Write("results.json", verified.Read("results.json"))
+		return s.run("INPUT_MODE=report")
+	}
+	post("change").want(results.Fail)
+	post(mergeRef).want(results.Unverified, "another commit", "the head itself checked out")
+}
+
 func TestOnlyReportRunsBesideSecrets(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).pushFix()

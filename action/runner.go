@@ -9,6 +9,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 )
@@ -28,14 +29,9 @@ type runner struct {
 }
 
 func newRunner(environ []string, log io.Writer, secrets *secrets) *runner {
-	getenv := func(name string) string {
-		for _, entry := range slices.Backward(environ) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
+	// The input's default, for a step that runs the program itself. An empty input comes later, and wins.
+	environ = append([]string{"INPUT_GITHUB_TOKEN=" + input.Getenv(environ, "GITHUB_TOKEN")}, environ...)
+	getenv := func(name string) string { return input.Getenv(environ, name) }
 	return &runner{githubactions.New(githubactions.WithWriter(log), githubactions.WithGetenv(getenv)), log, secrets}
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -119,14 +120,22 @@ func (w *world) pullRequest() *step { return w.step("pull_request", mergeRef, w.
 // run is a pull_request run with more variables.
 func (w *world) run(env ...string) *outcome { return w.pullRequest().run(env...) }
 
+var (
+	readExamples sync.Once
+	examples     string
+)
+
 // example returns GitHub's own example of an event where those are installed, and else an empty payload.
 func example(t *testing.T, event string) object {
-	data, err := os.ReadFile(filepath.Join(testkit.Root(t), ".tools/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
-	if err != nil {
+	readExamples.Do(func() {
+		data, _ := os.ReadFile(filepath.Join(testkit.Root(t), ".tools/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
+		examples = string(data)
+	})
+	if examples == "" {
 		return object{}
 	}
-	// Only the wanted event is parsed: the file is large, and read for every run.
-	_, rest, found := strings.Cut(string(data), "\n  {\n    \"name\": \""+strings.TrimSuffix(event, "_target")+"\",")
+	// Only the wanted event is parsed: the file is large.
+	_, rest, found := strings.Cut(examples, "\n  {\n    \"name\": \""+strings.TrimSuffix(event, "_target")+"\",")
 	_, rest, _ = strings.Cut(rest, "\n    \"examples\": [")
 	var payload object
 	if err := json.NewDecoder(strings.NewReader(rest)).Decode(&payload); !found || err != nil {

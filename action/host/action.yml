@@ -42,7 +42,7 @@ outputs:
     description: How many cases failed.
     value: ${{ steps.earnedpass.outputs.failed }}
   results:
-    description: The results file, from the workspace.
+    description: The results file, from the workspace. Empty in gate mode, which writes none.
     value: ${{ steps.earnedpass.outputs.results }}
 
 runs:
