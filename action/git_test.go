@@ -227,3 +227,21 @@ func TestTheTokenGoesOnlyToGitHubAndOnNoCommandLine(t *testing.T) {
 	// The origin is now another host than the server, and its repository is private.
 	w.run("GITHUB_SERVER_URL=http://127.0.0.1:1").want(results.Error, "could not read Username")
 }
+
+// Landlock cannot keep the fetched base read-only in /tmp and still let a case make a file there.
+func TestAFetchedBaseLeavesTmpWritable(t *testing.T) {
+	t.Parallel()
+	// As on a runner, nothing else that is kept from cases lies in /tmp.
+	runner, err := os.MkdirTemp("/var/tmp", "earnedpass-test-")
+	if err != nil {
+		t.Skip("needs a folder outside /tmp: ", err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(runner) })
+	w := newWorld(t, func(p *testkit.Project) {
+		addCases(p, 1, `rm "$(mktemp -p /tmp)" && git cat-file -t "$(git cat-file -p HEAD | sed -n '2s/parent //p')"`, "commit")
+	})
+	s := w.pushFix().pullRequest()
+	testkit.Run(t, s.Command("bash", "-ec", `cp -a . "$0/work"; mkdir "$0/temp" "$0/home"`, runner)).Want(t, 0)
+	s.Dir, s.temp = runner+"/work", runner+"/temp"
+	s.run("HOME="+runner+"/home", "TMPDIR=").want(results.Pass)
+}

@@ -121,7 +121,7 @@ func (f *Fetcher) newStore(ctx context.Context, commits ...string) (*Repo, error
 			return nil, fmt.Errorf("%q is not a commit's id", commit)
 		}
 	}
-	dir, err := os.MkdirTemp("", "earnedpass-fetch-")
+	dir, err := newStoreFolder()
 	if err == nil {
 		f.dirs = append(f.dirs, dir)
 		err = os.Chmod(dir, 0o755) // git in a case's tree reads it, maybe as another user
@@ -136,6 +136,18 @@ func (f *Fetcher) newStore(ctx context.Context, commits ...string) (*Repo, error
 	store := &Repo{Root: dir, environ: append(slices.Clone(f.repo.environ), "GIT_DIR="+dir)}
 	_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format)
 	return store, err
+}
+
+// newStoreFolder avoids /tmp itself. Cases must not write a store, and Landlock
+// could then not let them make files beside it.
+func newStoreFolder() (string, error) {
+	const prefix = "earnedpass-fetch-"
+	if filepath.Clean(os.TempDir()) == "/tmp" {
+		if dir, err := os.MkdirTemp("/var/tmp", prefix); err == nil {
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("", prefix)
 }
 
 func (f *Fetcher) fetch(ctx context.Context, store *Repo, option string, commits ...string) error {
