@@ -151,6 +151,8 @@ func TestARedSuiteIsNotTurnedIntoAPass(t *testing.T) {
 	a := started(t, p, "one")
 	p.Run("verify").Want(t, 1)
 	a.stop("VERDICT: PASS").Want(t, 2, "adds")
+	a.shell("rm results.json; "+hardCase).Want(t, 0)
+	a.stop("VERDICT: PASS").Want(t, 2, "adds")
 	a.stop("VERDICT: FAIL").Want(t, 0)
 }
 

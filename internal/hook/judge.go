@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -79,7 +80,7 @@ func (s *server) replay(ctx context.Context, root string, run *ledger.Run) (judg
 	}
 	forgiveTypos(r)
 	verdict.Weigh(r, nil)
-	keepOtherFailures(project, r)
+	keepOtherFailures(project, file, r)
 	verdict.Settle(r)
 	return conclude(r, project.Plan.ArtifactNames()), nil
 }
@@ -196,15 +197,17 @@ func forgiveTypos(r *results.Results) {
 
 // keepOtherFailures believes what `verify` recorded against the project and no
 // replay repeats, such as a red suite. It can only make the verdict worse.
-func keepOtherFailures(project *pipeline.Session, r *results.Results) {
+func keepOtherFailures(project *pipeline.Session, file *claims.File, r *results.Results) {
+	seen := map[string]bool{} // a row can be both in the file and in the run's record
+	for _, claim := range file.Rows {
+		var row results.Row
+		if claim.IsRecord() && json.Unmarshal([]byte(claim.Node.JSON()), &row) == nil && row.Blocks() && !seen[row.ID] {
+			r.Cases, seen[row.ID] = append(r.Cases, row), true
+		}
+	}
 	recorded, err := project.File(results.DefaultFile).Read()
 	if err != nil {
 		return // not a file of ours
-	}
-	for _, row := range recorded.Cases {
-		if row.Blocks() && (row.Source == results.FromSuite || row.FromBase) {
-			r.Cases = append(r.Cases, row)
-		}
 	}
 	replayed := []rules.Kind{rules.VerifierCaseFailed, rules.NoEvidence, rules.ToolMissing, rules.BuildFailed, rules.ResultsRefused}
 	for _, f := range recorded.Findings {

@@ -149,8 +149,8 @@ func (l Ledger) NoteFailures(root string, rows []results.Row) error {
 			continue
 		}
 		for i := range rows {
-			if rows[i].Blocks() && rows[i].Seal != "" {
-				errs = append(errs, json.NewEncoder(journal).Encode(&rows[i]))
+			if row := &rows[i]; row.Blocks() && (row.Seal != "" || row.Source == results.FromSuite || row.FromBase) {
+				errs = append(errs, json.NewEncoder(journal).Encode(row))
 			}
 		}
 		errs = append(errs, journal.Close())
