@@ -3,6 +3,7 @@ package setup
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -125,7 +126,8 @@ func (in *installer) addIgnoreLine() error {
 	}
 	for line := range strings.Lines(strings.TrimPrefix(string(old), "\uFEFF")) {
 		// A line that starts with ! is the user's decision too.
-		if strings.TrimLeft(strings.TrimSpace(line), "!*/") == in.resultsFile {
+		start, named := strings.CutSuffix(strings.TrimPrefix(strings.TrimSpace(line), "!"), in.resultsFile)
+		if named && slices.Contains([]string{"", "/", "*", "**/"}, start) {
 			in.keep(name)
 			return nil
 		}
@@ -169,11 +171,13 @@ func (in *installer) addClaude() error {
 		in.step("Have your own %s run its cases with `earnedpass case`, since the hook refuses commands that were only typed into results.json. Or delete it, and run init --claude again.", agent)
 	}
 	// Someone else's script of that name would block events that it was never meant for.
-	script := hooksDir + "/require-results.sh"
-	if in.exists(script) && !callsHook(in.text(script)) {
+	script, spare := hooksDir+"/require-results.sh", hooksDir+"/earnedpass.sh"
+	if !in.exists(script) && callsHook(in.text(spare)) {
+		script = spare // an earlier run had to use it
+	} else if in.exists(script) && !callsHook(in.text(script)) {
 		in.keep(script)
 		in.step("Remove the hook that runs your own %s, if it only guards the verifier: ours does that now.", script)
-		script = hooksDir + "/earnedpass.sh"
+		script = spare
 	}
 	in.create(script, templateText("require-results.sh"), snapshot.Executable)
 	if err := in.addHooks(script); err != nil {
@@ -234,6 +238,11 @@ func (in *installer) apply() error {
 		return fmt.Errorf("opening the repository: %w", err)
 	}
 	defer top.Close()
+	for _, file := range in.Files {
+		if _, err := top.Lstat(filepath.FromSlash(in.fromTop(file.Name))); file.Verb != kept && err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return &input.Error{File: file.Name, Problem: "this cannot be written: " + errors.Unwrap(err).Error(), Mend: "make each folder on its way a real one, inside the repository"}
+		}
+	}
 	for _, file := range in.Files {
 		name := filepath.FromSlash(in.fromTop(file.Name))
 		switch file.Verb {

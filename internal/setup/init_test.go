@@ -103,6 +103,11 @@ func TestTheWorkflowFitsTheProjectAndPassesActionlint(t *testing.T) {
 			[]string{"--action", "acme/gate@v1"}, workflow, []string{"uses: acme/gate/action/host@v1"}},
 		"three suites": {mixed, nil, workflow, []string{"/action/host@", "setup-go", "go mod download", "pytest -r requirements.txt -e .", "npm ci\n        working-directory: \"web ui\""}},
 		"a folder":     {nested, []string{"-C", "tools/hello"}, ".github/workflows/earnedpass-tools-hello.yml", []string{"working_directory: tools/hello"}},
+		"extras": {files{"test_a.py": "def test_it(): pass\n", "requirements/dev.txt": "", "test-requirements.txt": "", "requirements-docs.txt": "",
+			"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndocs = []\ntest = []\n[dependency-groups]\ndev = []\n"},
+			nil, workflow, []string{`-r requirements/dev.txt -r test-requirements.txt -e ".[test]" --group dev`, "--upgrade pip", "!docs"}},
+		"an application": {files{"test_a.py": "def test_it(): pass\n", "pyproject.toml": "[project]\ndependencies = [\"flask\"]\n"},
+			nil, workflow, []string{`["project"]["dependencies"]`, "!-e ."}},
 		"a taken name": {files{"results.json": `{"accuracy": 0.9}`}, nil, workflow, []string{"results: earnedpass-results.json"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -194,4 +199,27 @@ func TestInitWritesNothingWhereItCannotWriteAll(t *testing.T) {
 		t.Fatal(err)
 	}
 	p.Run("init").Want(t, 3, "this is a link")
+}
+
+func TestInitWritesNothingWhereAFolderLeadsOut(t *testing.T) {
+	p := testkit.NewProject(t, nil)
+	if err := os.Symlink(t.TempDir(), filepath.Join(p.Dir, ".claude")); err != nil {
+		t.Fatal(err)
+	}
+	p.Run("init", "--claude").Want(t, 3, agent, "inside the repository")
+	if now := contents(t, p); len(now) > 0 {
+		t.Errorf("the project holds %q", now)
+	}
+}
+
+func TestRemovingAnOldGateDoesNotDoubleOurHooks(t *testing.T) {
+	p := testkit.NewProject(t, files{script: "#!/bin/sh\n[ -f results.json ] || exit 2\n"})
+	p.Run("init", "--claude").Want(t, 0, "Remove the hook")
+	p.Remove(script)
+	wantText(t, p.Run("init", "--claude").Stdout, "!wrote", "!updated")
+}
+
+func TestAnIgnoreLineForSubfoldersDoesNotCoverTheRoot(t *testing.T) {
+	p := testkit.NewProject(t, files{".gitignore": "*/results.json\n"})
+	p.Run("init").Want(t, 0, "updated  .gitignore")
 }

@@ -18,10 +18,14 @@ import (
 // Placeholder stands in a workflow for the place where the Action is published.
 const Placeholder = "OWNER/earnedpass@REF"
 
+// forTests matches the usual names for the packages that tests need.
+const forTests = `dev|test|tests|testing`
+
 var (
-	actionName = regexp.MustCompile(`^([\w.-]+/[\w.-]+)@([\w./+-]+)$`)
-	notInName  = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	plainYAML  = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+	requirements = regexp.MustCompile(`^((` + forTests + `)[-_/])?requirements([-_/](base|` + forTests + `))?\.txt$`)
+	actionName   = regexp.MustCompile(`^([\w.-]+/[\w.-]+)@([\w./+-]+)$`)
+	notInName    = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	plainYAML    = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 )
 
 // addWorkflow adds a workflow unless one runs the gate already, and returns its path.
@@ -46,7 +50,7 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	}
 
 	name, check := path.Join(in.top, workflowsDir, data.Name+".yml"), data.Name
-	gates, _ := in.readGates() // a workflow that cannot be read is for doctor to report
+	gates, unread := in.readGates()
 	gates = slices.DeleteFunc(gates, func(g *gate) bool { return !g.mayWorkIn(in.prefix) })
 	if len(gates) > 0 {
 		name, check = gates[0].file, gates[0].checkName()
@@ -59,6 +63,8 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	in.create(name, content.String(), snapshot.Regular)
 
 	switch isNew := !in.exists(name); {
+	case unread[name] != nil:
+		in.step("Mend the workflow, which cannot be read: %v.", unread[name])
 	case !isNew && len(gates) == 0:
 		in.step("Rename your own %s, which does not run earnedpass, and run init again.", name)
 	case isNew && action == "", strings.Contains(in.text(name), "OWNER/earnedpass"):
@@ -116,7 +122,9 @@ func (in *installer) toolchainSteps() []string {
 		}
 		if uses("pytest") {
 			add("uses: actions/setup-python@v6", "with:", `  python-version: "3.x"`)
-			run(in.pipInstall(c.dir), c.dir)
+			for _, script := range in.pipInstall(c.dir) {
+				run(script, c.dir)
+			}
 		}
 		if uses("node", "npm", "npx", "yarn", "pnpm", "jest", "vitest") {
 			add("uses: actions/setup-node@v4", "with:", "  node-version: lts/*")
@@ -128,17 +136,44 @@ func (in *installer) toolchainSteps() []string {
 	return steps
 }
 
-func (in *installer) pipInstall(dir string) string {
-	script := []string{"python -m pip install pytest"}
-	for _, name := range []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt"} {
-		if in.files.Has(path.Join(dir, name)) {
-			script = append(script, "-r", name)
+// pipInstall returns the commands that install a Python project's packages, and those of its tests.
+func (in *installer) pipInstall(dir string) (scripts []string) {
+	const pip = "python -m pip install "
+	args := []string{"pytest"}
+	for _, name := range in.files.Paths() {
+		if name, below := strings.CutPrefix(name, strings.TrimPrefix(path.Clean(dir)+"/", "./")); below && requirements.MatchString(name) {
+			args = append(args, "-r", name)
 		}
 	}
-	if in.files.Has(path.Join(dir, "setup.py")) || strings.Contains(in.text(path.Join(dir, "pyproject.toml")), "[build-system]") {
-		script = append(script, "-e .")
+	manifest := in.text(path.Join(dir, "pyproject.toml"))
+	switch extras := keysIn(manifest, "project.optional-dependencies", forTests); {
+	case in.files.Has(path.Join(dir, "setup.py")) || strings.Contains(manifest, "[build-system]"):
+		if extras == nil {
+			args = append(args, "-e .")
+		} else {
+			args = append(args, `-e ".[`+strings.Join(extras, ",")+`]"`)
+		}
+	case keysIn(manifest, "project", "dependencies") != nil:
+		// An application, which need not build as a package.
+		args = append(args, `-r <(python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")')`)
 	}
-	return strings.Join(script, " ")
+	for _, group := range keysIn(manifest, "dependency-groups", forTests) {
+		scripts, args = []string{pip + "--upgrade pip"}, append(args, "--group", group) // --group came with pip 25.1
+	}
+	return append(scripts, pip+strings.Join(args, " "))
+}
+
+// keysIn returns the keys of a TOML table that match a pattern and hold a list.
+func keysIn(toml, table, pattern string) (keys []string) {
+	key, current := regexp.MustCompile(`^(`+pattern+`)\s*=\s*\[`), ""
+	for line := range strings.Lines(toml) {
+		if header, ok := strings.CutPrefix(line, "["); ok {
+			current, _, _ = strings.Cut(header, "]")
+		} else if match := key.FindStringSubmatch(line); match != nil && current == table {
+			keys = append(keys, match[1])
+		}
+	}
+	return keys
 }
 
 // nodeInstall goes by the nearest lock file, which in a workspace is above the package.
