@@ -57,12 +57,12 @@ func Doctor(ctx context.Context, root string, environ []string) (*Diagnosis, err
 	}
 	d := &doctor{project: p}
 	hasHooks := d.checkClaude(ctx)
-	gates := d.checkWorkflows()
+	gates, allRead := d.checkWorkflows()
 	if len(gates) > 0 || d.exists(config.Dir) {
 		d.checkExam(ctx)
 		d.checkOwners(gates)
 	}
-	if len(gates) == 0 {
+	if len(gates) == 0 && allRead {
 		// A hook guards only those who run it, which may be all that its author wants.
 		d.add(!hasHooks, "no-gate", place{d.workflows(), 1}, "No workflow runs earnedpass, so nothing verifies a pull request.", "Run earnedpass init.")
 	}

@@ -69,10 +69,14 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 		{workflow, uses, uses + "        continue-on-error: true\n", "check-skippable", "continue-on-error"},
 		{workflow, uses, uses + "        with: {advisory: true}\n", "check-skippable", "advisory"},
 		{workflow, uses, "      - run: earnedpass verify || true\n", "check-skippable", "|| true"},
+		{workflow, uses, "      - run: earnedpass verify | tee log\n", "check-skippable", "| tee"},
+		{workflow, uses, "      - run: |\n          earnedpass verify \\\n            --base main || true\n", "check-skippable", "run:"},
+		{workflow, uses, "      - uses: ./\n        if: env.KEY\n", "check-skippable", "if:"},
 		{workflow, "jobs:\n", "jobs: [\n", "unreadable", ""},
 		{codeowners, "/.earnedpass/ ", "/.earnedpass/* ", "no-codeowners", ""},
 		{codeowners, "/.github/ @acme/leads\n", "/.github/ @acme/leads\n*.yml\n", "no-codeowners", "*.yml"},
 		{codeowners, "/.github/ @acme/leads", "/.github/ leads", "no-codeowners", ""},
+		{codeowners, "/.github/ ", "/.earnedpass/cases/root/\n/.github/ ", "no-codeowners", "cases/root"},
 		{agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit,", "tools: Bash, Edit\ndisallowedTools:", "verifier-edits", "tools:"},
 		{agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit, Write, NotebookEdit\n", "", "verifier-edits", "name:"},
 		{agent, "maxTurns: 12\n", "", "verifier-turns", "name:"},
@@ -94,10 +98,38 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 		t.Run(tc.kind+" "+tc.at, func(t *testing.T) {
 			t.Parallel()
 			p := adopted(t)
+			p.Write(".earnedpass/cases/root/001.yml", "run: ./hello.sh\nexpect: {stdout: hello}\n")
 			p.Replace(tc.file, tc.old, tc.now)
 			wantFinding(t, p, "fault", tc.kind, tc.file, tc.at)
 		})
 	}
+}
+
+func TestDoctorAcceptsOtherSoundWorkflows(t *testing.T) {
+	const uses = "      - uses: acme/earnedpass@v1\n"
+	for name, now := range map[string]string{
+		"an action of another name": "      - uses: acme/gate@v1\n      - uses: actions/upload-artifact@v4\n        if: failure()\n",
+		"an image":                  "      - uses: docker://example.com/earnedpass:1\n",
+		"go run":                    "      - run: go run example.com/earnedpass/cmd/earnedpass@v1 verify\n",
+		"a pipe that can fail":      "      - run: earnedpass verify | tee log\n        shell: bash\n",
+		"a report on a failure":     uses + "      - run: earnedpass report results.json || true\n        if: failure()\n",
+		"False with a capital":      uses + "        continue-on-error: False\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := adopted(t)
+			p.Replace(workflow, uses, now)
+			p.Run("doctor").Want(t, 0, "faults: 0, warnings: 0")
+			wantText(t, p.Run("init").Stdout, "!Rename")
+		})
+	}
+}
+
+func TestAnUnreadableWorkflowIsNotCalledMissing(t *testing.T) {
+	p := adopted(t)
+	p.Replace(workflow, "jobs:\n", "jobs: [\n")
+	wantText(t, p.Run("doctor").Stdout, "[unreadable]", "![no-gate]")
+	wantText(t, p.Run("init").Stdout, "cannot be read", "!Rename")
 }
 
 func TestDoctorFindsWhatTheFilesAloneDoNotShow(t *testing.T) {
@@ -137,6 +169,17 @@ func TestDoctorReadsOtherPeoplesHooks(t *testing.T) {
 		"a decision in JSON":      {"Stop", "", run, "#!/bin/sh\necho '{\"decision\": \"block\"}'\n", "", "", "", ""},
 		"a bare test":             {"Stop", "", "test -s out.txt", "", "fault", "exit-1", settings, "test -s"},
 		"bare tests":              {"Stop", "", "go test ./...", "", "fault", "exit-1", settings, "go test"},
+		"tests in a script":       {"Stop", "", run, "#!/bin/sh\ncd app\nnpm test\n", "fault", "exit-1", gate, "npm test"},
+		"tests under set -e":      {"Stop", "", run, "#!/bin/bash\nset -euo pipefail\npytest -q\necho done\n", "fault", "exit-1", gate, "pytest"},
+		"tests that block":        {"Stop", "", run, "#!/bin/sh\nset -e\nif ! pytest; then exit 2; fi\nnpm test || exit 2\n", "", "", "", ""},
+		"tests that only inform":  {"Stop", "", run, "#!/bin/sh\nnpm test >log || true\n", "", "", "", ""},
+		"a last grep":             {"Stop", "", run, "#!/bin/sh\ntest -f out && grep -q PASS out\n", "fault", "exit-1", gate, "grep"},
+		"exit 1 under sh -c":      {"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 1; exit 0'", "", "fault", "exit-1", settings, "sh -c"},
+		"exit 2 under sh -c":      {"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 2; exit 0'", "", "", "", "", ""},
+		"a message as the status": {"Stop", "", run, "#!/usr/bin/env python3\nimport sys\nsys.exit('no')\n", "fault", "exit-1", gate, "sys.exit"},
+		"existence, in Python":    {"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\nif not os.path.exists('out'):\n  sys.exit(2)\n", "fault", "file-exists", gate, "exists"},
+		"content, in Python":      {"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\nif not os.path.exists('out') or not open('out').read():\n  sys.exit(2)\n", "", "", "", ""},
+		"existence, asked once":   {"Stop", "", run, "#!/bin/sh\njq -e .stop_hook_active && exit 0\n[ -f out ] || exit 2\n", "fault", "file-exists", gate, "-f out"},
 		"a notice that may fail":  {"Stop", "", run, "#!/bin/sh\ncd logs || exit 1\ndate >> stops\n", "", "", "", ""},
 		"a log":                   {"PostToolUse", "", "cat >> log.txt", "", "", "", "", ""},
 		"after the tool":          {"PostToolUse", "Bash", run, exitTwo, "fault", "cannot-block", settings, "command"},

@@ -2,6 +2,8 @@ package setup
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -74,9 +76,16 @@ func (o owners) cover(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !o.rule(name).owned })
 }
 
-// examFiles returns, from the top, one path for each part of the exam that a change could write.
+// examFiles returns, from the top, one path for each part of the exam that a change could write, and the files that it has.
 func (p *project) examFiles() []string {
-	return []string{p.fromTop(config.Dir + "/config.yml"), p.fromTop(config.Dir + "/accepted/any.yml"), p.fromTop(config.Dir + "/cases/any/any.yml")}
+	names := []string{p.fromTop(config.Dir + "/config.yml"), p.fromTop(config.Dir + "/accepted/any.yml"), p.fromTop(config.Dir + "/cases/any/any.yml")}
+	_ = fs.WalkDir(os.DirFS(p.root), config.Dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, p.fromTop(name))
+		}
+		return nil // no folder, no files
+	})
+	return names
 }
 
 func (d *doctor) checkOwners(gates []*gate) {

@@ -19,6 +19,7 @@ type script struct {
 
 	exitTwo   []int // the lines that exit 2
 	exitOther []int // those that exit with a status that neither passes nor blocks
+	checks    []int // those that run tests whose failure ends the script with their status
 	// exitUnknown is set where the status is computed, or is that of another program.
 	exitUnknown bool
 	fileTest    int // the line of a test that a file is there
@@ -35,7 +36,12 @@ type call struct {
 var (
 	hookCall    = regexp.MustCompile(`(?m)^[^#\n]*\bearnedpass"?\s+(-C\s+\S+\s+)?hook\b`)
 	shellFile   = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
-	foreignExit = regexp.MustCompile(`(?:\b[Ee]xit|SystemExit)(?:\s*\(\s*|\s+|Code\s*=\s*)(\w+)`)
+	foreignExit = regexp.MustCompile(`(?:\b[Ee]xit|SystemExit)(?:\s*\(\s*|\s+|Code\s*=\s*)(f?["']|\w+)`)
+	foreignTest = regexp.MustCompile(`\b(exists|existsSync|isfile|is_file)\(`)
+	foreignWork = regexp.MustCompile(`open\(|read_(text|bytes)|readFile|subprocess|system\(|child_process|mtime|[Ss]tat(Sync)?\(`)
+	eventField  = regexp.MustCompile(`\.(stop_hook_active|agent_type|agent_id|session_id|hook_event_name|cwd)\b`)
+	bareTest    = regexp.MustCompile(`^(\[|test|false|grep -\w*q\w*)( |$)`)
+	errExit     = regexp.MustCompile(`^set (-\w*e|.*errexit)`)
 	decides     = regexp.MustCompile(`permissionDecision|\bdecision\W+block|\bcontinue\W+(?i:false)`)
 	soundsFinal = regexp.MustCompile(`(?i)\bblock|refus|\bden(y|ied)|forbid|not allowed|reject|results\.json`)
 )
@@ -47,13 +53,25 @@ func readScript(file, text string, vars []string) *script {
 	if shellFile.MatchString(text) || !strings.HasPrefix(text, "#!") && slices.Contains([]string{".sh", ".bash", ""}, path.Ext(file)) {
 		return readShell(file, text, vars)
 	}
-	s := &script{file: file, text: text, doesMore: true}
+	return readForeign(file, text)
+}
+
+// readForeign reads by pattern what is not shell.
+func readForeign(file, text string) *script {
+	s := &script{file: file, text: text, doesMore: foreignWork.MatchString(text)}
 	for i, line := range strings.Split(text, "\n") {
 		if trimmed := strings.TrimSpace(line); strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") {
 			continue
 		}
 		for _, match := range foreignExit.FindAllStringSubmatch(line, -1) {
-			s.noteExit(match[1], i+1)
+			if status := match[1]; !strings.ContainsAny(status, `"'`) {
+				s.noteExit(status, i+1)
+			} else if strings.Contains(match[0], "(") {
+				s.noteExit("1", i+1) // Python's status for a message
+			}
+		}
+		if foreignTest.MatchString(line) {
+			s.fileTest = i + 1
 		}
 	}
 	return s
@@ -74,7 +92,7 @@ func readShell(file, text string, vars []string) *script {
 		switch n := node.(type) {
 		case *syntax.CallExpr:
 			if len(n.Args) > 0 {
-				s.noteCall(call{literals(n.Args, vars), int(n.Pos().Line())})
+				s.noteCall(call{literals(n.Args, vars), int(n.Pos().Line())}, vars)
 			}
 		case *syntax.BinaryCmd:
 			// In `cd x || exit 1`, the exit is housekeeping and no verdict.
@@ -88,26 +106,48 @@ func readShell(file, text string, vars []string) *script {
 		}
 		return true
 	})
-	if len(parsed.Stmts) > 0 && endsInTest(parsed.Stmts[len(parsed.Stmts)-1]) {
-		s.exitOther = append(s.exitOther, int(parsed.Stmts[len(parsed.Stmts)-1].Pos().Line()))
-	}
+	s.noteStatus(parsed.Stmts)
 	return s
+}
+
+// noteStatus finds the commands whose failure is the script's own: the last, and under `set -e` any.
+func (s *script) noteStatus(stmts []*syntax.Stmt) {
+	stopsOnError := false
+	for i, stmt := range stmts {
+		command, line, last := strings.Join(finalCommand(stmt), " "), int(stmt.Pos().Line()), i == len(stmts)-1
+		switch {
+		case errExit.MatchString(command):
+			stopsOnError = true
+		case last && bareTest.MatchString(command):
+			s.exitOther = append(s.exitOther, line)
+		case (last || stopsOnError) && runsChecks.MatchString(command) && !strings.HasPrefix(command, "echo "):
+			s.checks = append(s.checks, line)
+		}
+	}
+}
+
+// finalCommand returns the words of the command that ends a statement, such as c in `a && b | c`.
+func finalCommand(stmt *syntax.Stmt) []string {
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return finalCommand(cmd.Y)
+	case *syntax.TestClause:
+		return []string{"test"}
+	case *syntax.CallExpr:
+		return literals(cmd.Args, nil)
+	}
+	return nil
 }
 
 func isFileTest(operator string) bool {
 	return slices.Contains([]string{"-f", "-e", "-s", "-r"}, operator)
 }
 
-// endsInTest reports whether a script's status is that of a bare test, which is 1 when it fails.
-func endsInTest(last *syntax.Stmt) bool {
-	if c, ok := last.Cmd.(*syntax.CallExpr); ok && len(c.Args) > 0 {
-		return slices.Contains([]string{"[", "test", "false"}, c.Args[0].Lit())
+func (s *script) noteCall(c call, vars []string) {
+	if inner := c.inline(s.file, vars); inner != nil {
+		s.absorb(inner, c.line)
+		return
 	}
-	_, ok := last.Cmd.(*syntax.TestClause)
-	return ok
-}
-
-func (s *script) noteCall(c call) {
 	switch c.words[0] {
 	case "exit":
 		s.noteExit(strings.Join(c.words[1:], ""), c.line)
@@ -117,7 +157,38 @@ func (s *script) noteCall(c call) {
 		}
 	case "echo", "printf", "cd", "set", "cat", "read", "dirname", "pwd", "true", "false", ":":
 	default:
-		s.doesMore, s.calls = true, append(s.calls, c)
+		readsEvent := c.words[0] == "jq" && slices.ContainsFunc(c.words, eventField.MatchString)
+		s.doesMore, s.calls = s.doesMore || !readsEvent, append(s.calls, c)
+	}
+}
+
+// inline reads the code that a call is given as text, as by `sh -c` or `trap`, or returns nil.
+func (c call) inline(file string, vars []string) *script {
+	if len(c.words) < 3 || c.words[2] == "" {
+		return nil
+	}
+	switch path.Base(c.words[0]) + " " + c.words[1] {
+	case "sh -c", "bash -c", "bash -lc", "zsh -c":
+		return readShell(file, c.words[2], vars)
+	case "python -c", "python3 -c", "node -e":
+		return readForeign(file, c.words[2])
+	}
+	if c.words[0] == "trap" {
+		return readShell(file, c.words[1], vars)
+	}
+	return nil
+}
+
+// absorb takes on what is known of code that stands on one of the script's lines.
+func (s *script) absorb(inner *script, line int) {
+	here := func(lines []int) []int { return slices.Repeat([]int{line}, len(lines)) }
+	s.exitTwo, s.exitOther = append(s.exitTwo, here(inner.exitTwo)...), append(s.exitOther, here(inner.exitOther)...)
+	s.exitUnknown, s.doesMore = s.exitUnknown || inner.exitUnknown, s.doesMore || inner.doesMore
+	if inner.fileTest > 0 {
+		s.fileTest = line
+	}
+	for _, c := range inner.calls {
+		s.calls = append(s.calls, call{c.words, line})
 	}
 }
 

@@ -19,6 +19,10 @@ var (
 func (d *doctor) checkStatus(h *handler) {
 	_, exitsTwo := h.where(func(s *script) []int { return s.exitTwo })
 	other, exitsOther := h.where(func(s *script) []int { return s.exitOther })
+	check, endsInCheck := h.where(func(s *script) []int { return s.checks })
+	if len(h.scripts) == 1 {
+		check, endsInCheck = h.place, runsChecks.MatchString(h.command())
+	}
 	answers := h.any(func(s *script) bool { return decides.MatchString(s.text) })
 	final := h.any(func(s *script) bool { return soundsFinal.MatchString(s.text) })
 	stops := h.event == hook.Stop || h.event == hook.SubagentStop
@@ -42,8 +46,8 @@ func (d *doctor) checkStatus(h *handler) {
 		canBlock := exitsTwo || answers || h.any(func(s *script) bool { return s.exitUnknown }) && !final
 		d.add(!canBlock, "exit-1", other, fmt.Sprintf("This %s hook fails with exit 1 or the like, which does not block: Claude Code goes ahead. Only exit 2 blocks.", h.event),
 			"Use exit 2, or end the hook's command in `|| exit 2`.")
-	case !isGate && len(h.scripts) == 1 && runsChecks.MatchString(h.command()) && !dropsStatus.MatchString(h.command()):
-		d.fault("exit-1", h.place, "A failing check ends in exit 1, which does not block: Claude Code goes ahead. Only exit 2 blocks.", "End the command in `|| exit 2`.")
+	case !isGate && endsInCheck && !dropsStatus.MatchString(h.command()):
+		d.fault("exit-1", check, "A failing check ends in exit 1, which does not block: Claude Code goes ahead. Only exit 2 blocks.", "End the hook's command in `|| exit 2`.")
 	}
 	if stops {
 		d.checkStopGate(h, exitsTwo)

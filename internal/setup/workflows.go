@@ -18,8 +18,10 @@ type gate struct {
 }
 
 var (
-	usesUs      = regexp.MustCompile(`(?i)(^|/)[\w.-]*earnedpass[\w.-]*(/action/host)?/?(@|$)|/action/host(@|$)`)
-	runsUs      = regexp.MustCompile(`(?m)^[^#\n]*\bearnedpass\s+(-C\s+\S+\s+)?(verify|gate|report)\b.*`)
+	usesUs      = regexp.MustCompile(`(?i)(^|/)[\w.-]*earnedpass[\w.-]*(/action/host)?/?(@|:|$)|/action/host(@|$)`)
+	runsUs      = regexp.MustCompile(`(?m)^[^#\n]*\bearnedpass(@\S+|")?\s+(-C\s+\S+\s+)?(verify|gate|report)\b.*`)
+	prepares    = regexp.MustCompile(`^actions/|setup|cache`)
+	pipes       = regexp.MustCompile(`[^|]\|[^|]`)
 	swallows    = regexp.MustCompile(`\|\|\s*(true|:|echo|exit 0)`)
 	alwaysHolds = regexp.MustCompile(`^(\$\{\{)?\s*(always\(\)|!\s*cancelled\(\))\s*(\}\})?$`)
 )
@@ -39,24 +41,64 @@ func (p *project) readGates() (gates []*gate, faults map[string]error) {
 			continue
 		}
 		for _, job := range at(workflow, "jobs").Pairs {
-			for _, step := range at(job.Value, "steps").Items {
-				if g := (&gate{name, job.Key, workflow, job.Value, step}); g.isFor(p.prefix) {
-					gates = append(gates, g)
-				}
-			}
+			gates = append(gates, slices.DeleteFunc(gatesOf(name, workflow, job), func(g *gate) bool { return !g.isFor(p.prefix) })...)
 		}
 	}
 	return gates, faults
 }
 
+// gatesOf returns the steps of a job that run us.
+func gatesOf(file string, workflow *input.Node, job input.Pair) []*gate {
+	var verifying, reporting, guessed []*gate
+	for _, step := range at(job.Value, "steps").Items {
+		g, uses := &gate{file, job.Key, workflow, job.Value, step}, at(step, "uses").Text
+		// As init names its jobs. A copy of the action can have any name.
+		ourJob := job.Key == "earnedpass" || strings.HasPrefix(job.Key, "earnedpass-") && g.input("working_directory").Text != ""
+		switch line, command := g.commandLine(); {
+		case command == "report":
+			reporting = append(reporting, g)
+		case line != "" || usesUs.MatchString(uses):
+			verifying = append(verifying, g)
+		case ourJob && uses != "" && !prepares.MatchString(uses):
+			guessed = []*gate{g}
+		}
+	}
+	switch {
+	case verifying != nil:
+		return verifying // a report beside them only shows their verdict
+	case reporting != nil:
+		return reporting
+	}
+	return guessed
+}
+
+// commandLine returns the line of the step's script that runs us, and which command it gives.
+func (g *gate) commandLine() (line, command string) {
+	match := runsUs.FindStringSubmatch(strings.ReplaceAll(at(g.step, "run").Text, "\\\n", " "))
+	if match == nil {
+		return "", ""
+	}
+	return match[0], match[len(match)-1]
+}
+
+// hasPipefail reports whether a pipe in the step's script fails with its first command. GitHub's default shell does not.
+func (g *gate) hasPipefail() bool {
+	shell := cmp.Or(at(g.step, "shell").Text, at(g.job, "defaults", "run", "shell").Text, at(g.workflow, "defaults", "run", "shell").Text)
+	script := at(g.step, "run").Text
+	return shell == "bash" || strings.Contains(shell+script, "pipefail") || strings.Contains(script, "PIPESTATUS")
+}
+
+// isOn reports whether a switch is set to anything but false.
+func isOn(value *input.Node) bool { return value.Text != "" && !strings.EqualFold(value.Text, "false") }
+
 func (g *gate) input(name string) *input.Node { return at(g.step, "with", name) }
 
 func (g *gate) isFor(prefix string) bool {
-	if line := runsUs.FindString(at(g.step, "run").Text); line != "" {
+	if line, _ := g.commandLine(); line != "" {
 		return !strings.Contains(line, "--shard")
 	}
 	// A shard gives no verdict: the job that merges them does.
-	return usesUs.MatchString(at(g.step, "uses").Text) && g.input("shard").Text == "" && (prefix == "" || g.mayWorkIn(prefix))
+	return g.input("shard").Text == "" && (prefix == "" || g.mayWorkIn(prefix))
 }
 
 // mayWorkIn reports whether the step can be about the project in this folder of the repository.
@@ -72,7 +114,8 @@ func (g *gate) triggeredBy(event string) bool {
 }
 
 // checkWorkflows audits the workflows that run us, and returns the steps that can be a required check.
-func (d *doctor) checkWorkflows() []*gate {
+// Where one cannot be read, there may be more.
+func (d *doctor) checkWorkflows() (gates []*gate, allRead bool) {
 	gates, faults := d.readGates()
 	for name, err := range faults {
 		d.unreadable(name, err)
@@ -87,7 +130,7 @@ func (d *doctor) checkWorkflows() []*gate {
 		d.checkTriggers(g)
 		d.checkJob(g)
 	}
-	return gates
+	return gates, len(faults) == 0
 }
 
 func (d *doctor) checkTriggers(g *gate) {
@@ -134,21 +177,24 @@ func (d *doctor) checkJob(g *gate) {
 		d.fault(kind, place{g.file, lineOf(g.step, "if")}, "When its `if` skips this step, the job passes without a verdict.", "Remove the `if`.")
 	}
 	for _, node := range []*input.Node{g.job, g.step} {
-		if value := at(node, "continue-on-error"); value.Text != "" && value.Text != "false" {
+		if value := at(node, "continue-on-error"); isOn(value) {
 			d.fault(kind, place{g.file, value.Line}, "With `continue-on-error`, a FAIL does not fail the run.", "Remove it.")
 		}
 	}
-	if value := g.input("advisory"); value.Text != "" && !strings.EqualFold(value.Text, "false") {
+	if value := g.input("advisory"); isOn(value) {
 		d.fault(kind, place{g.file, value.Line}, "With `advisory`, the check passes whatever the verdict.", "Remove it once the trial is over.")
 	}
-	if run := at(g.step, "run"); swallows.MatchString(runsUs.FindString(run.Text)) {
-		d.fault(kind, place{g.file, run.Line}, "The command's status is thrown away, so the check passes whatever the verdict.", "Remove what follows the ||.")
+	const dropped = "The command's status is thrown away, so the check passes whatever the verdict."
+	if line, _ := g.commandLine(); swallows.MatchString(line) {
+		d.fault(kind, place{g.file, lineOf(g.step, "run")}, dropped, "Remove what follows the ||.")
+	} else if _, after, _ := strings.Cut(line, "earnedpass"); pipes.MatchString(after) && !g.hasPipefail() {
+		d.fault(kind, place{g.file, lineOf(g.step, "run")}, dropped, "Add `shell: bash` to the step, so that the pipe fails with it.")
 	}
 	if uses := at(g.step, "uses"); strings.HasPrefix(uses.Text, "OWNER/") || strings.HasSuffix(uses.Text, "@REF") {
 		d.warn("placeholder", place{g.file, uses.Line}, "The action is still a placeholder, so the job fails before it verifies anything.", "Replace OWNER and REF with the repository and commit that you take earnedpass from.")
 	}
 	for _, step := range at(g.job, "steps").Items {
-		if strings.HasPrefix(at(step, "uses").Text, "actions/checkout@") && at(step, "with", "persist-credentials").Text != "false" {
+		if strings.HasPrefix(at(step, "uses").Text, "actions/checkout@") && !strings.EqualFold(at(step, "with", "persist-credentials").Text, "false") {
 			d.warn("credentials", place{g.file, step.Line}, "The checkout leaves the job's token on disk, in a job that runs the change's code.", "Add `persist-credentials: false` under `with`.")
 		}
 	}
