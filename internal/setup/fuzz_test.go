@@ -26,6 +26,7 @@ func FuzzReaders(f *testing.F) {
 	f.Add(templateText("require-results.sh"))
 	f.Add(templateText("verifier.md"))
 	f.Add("/docs/* @a\n**/logs/\nmy\\ dir/ a@b.c # why\n")
+	f.Add(`set -e; trap 'exit 2' ERR; sh -c "cd a && node -e 'exit(1)'" | grep -q a`)
 	f.Add(`exec env bash -x "${CLAUDE_PROJECT_DIR:-.}"/$(a)/${#HOME}; exit $?`)
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := strings.Count(text, "\n") + 1

@@ -171,7 +171,12 @@ func (d *doctor) loadScripts(h *handler) {
 	line := readShell(h.file, h.command(), vars)
 	h.scripts = []*script{line}
 	const passes = "Claude Code takes a hook that cannot start for a pass."
+	dir := d.root // "" once it cannot be known
 	for _, c := range line.calls {
+		if c.words[0] == "cd" {
+			dir = fromFolder(dir, c.words[len(c.words)-1])
+			continue
+		}
 		name, interpreted := c.target()
 		if !interpreted && !strings.Contains(name, "/") {
 			if name != "" && !isBuiltin(name) && d.findProgram(name) == "" {
@@ -179,7 +184,10 @@ func (d *doctor) loadScripts(h *handler) {
 			}
 			continue
 		}
-		if below, err := filepath.Rel(d.root, d.path(name)); err == nil && filepath.IsLocal(below) {
+		if name = fromFolder(dir, name); name == "" {
+			continue
+		}
+		if below, err := filepath.Rel(d.root, name); err == nil && filepath.IsLocal(below) {
 			name = filepath.ToSlash(below)
 		}
 		info, err := os.Stat(d.path(name))
@@ -198,6 +206,17 @@ func (d *doctor) loadScripts(h *handler) {
 	if strings.ContainsAny(d.root, " \t") && unquotedRoot.MatchString(h.command()) {
 		d.fault("hook-missing", h.place, "The project's path has a space, which splits this command. "+passes, `Write "$CLAUDE_PROJECT_DIR" in double quotes.`)
 	}
+}
+
+// fromFolder returns the path that a name has from a folder, or "" if that rests on one which is not known.
+func fromFolder(dir, name string) string {
+	switch {
+	case filepath.IsAbs(name):
+		return name
+	case dir == "" || name == "":
+		return ""
+	}
+	return filepath.Join(dir, name)
 }
 
 func isBuiltin(name string) bool {

@@ -41,7 +41,7 @@ var (
 	foreignWork = regexp.MustCompile(`open\(|read_(text|bytes)|readFile|subprocess|system\(|child_process|mtime|[Ss]tat(Sync)?\(`)
 	eventField  = regexp.MustCompile(`\.(stop_hook_active|agent_type|agent_id|session_id|hook_event_name|cwd)\b`)
 	bareTest    = regexp.MustCompile(`^(\[|test|false|grep -\w*q\w*)( |$)`)
-	errExit     = regexp.MustCompile(`^set (-\w*e|.*errexit)`)
+	errExit     = regexp.MustCompile(`^set ([-+]\w*e|.*errexit)`)
 	decides     = regexp.MustCompile(`permissionDecision|\bdecision\W+block|\bcontinue\W+(?i:false)`)
 	soundsFinal = regexp.MustCompile(`(?i)\bblock|refus|\bden(y|ied)|forbid|not allowed|reject|results\.json`)
 )
@@ -97,6 +97,7 @@ func readShell(file, text string, vars []string) *script {
 		case *syntax.BinaryCmd:
 			// In `cd x || exit 1`, the exit is housekeeping and no verdict.
 			if first, ok := n.X.Cmd.(*syntax.CallExpr); ok && n.Op == syntax.OrStmt && len(first.Args) > 0 && first.Args[0].Lit() == "cd" {
+				s.noteCall(call{literals(first.Args, vars), int(n.Pos().Line())}, vars)
 				return false
 			}
 		case *syntax.UnaryTest:
@@ -117,7 +118,7 @@ func (s *script) noteStatus(stmts []*syntax.Stmt) {
 		command, line, last := strings.Join(finalCommand(stmt), " "), int(stmt.Pos().Line()), i == len(stmts)-1
 		switch {
 		case errExit.MatchString(command):
-			stopsOnError = true
+			stopsOnError = strings.HasPrefix(command, "set -")
 		case last && bareTest.MatchString(command):
 			s.exitOther = append(s.exitOther, line)
 		case (last || stopsOnError) && runsChecks.MatchString(command) && !strings.HasPrefix(command, "echo "):
@@ -155,7 +156,9 @@ func (s *script) noteCall(c call, vars []string) {
 		if slices.ContainsFunc(c.words, isFileTest) {
 			s.fileTest = c.line
 		}
-	case "echo", "printf", "cd", "set", "cat", "read", "dirname", "pwd", "true", "false", ":":
+	case "cd":
+		s.calls = append(s.calls, c)
+	case "echo", "printf", "set", "cat", "read", "dirname", "pwd", "true", "false", ":":
 	default:
 		readsEvent := c.words[0] == "jq" && slices.ContainsFunc(c.words, eventField.MatchString)
 		s.doesMore, s.calls = s.doesMore || !readsEvent, append(s.calls, c)
