@@ -1,2 +1,2 @@
 #!/usr/bin/env bash
-grep -o -- "$1" "$2" | awk 'END { print NR }'
+grep -o -- "$1" "$2" | awk 'END {print NR}'

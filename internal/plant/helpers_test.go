@@ -17,7 +17,7 @@ const (
 	grepCPatch = `--- a/count.sh
 +++ b/count.sh
 @@ -2 +2 @@
--grep -o -- "$1" "$2" | awk 'END { print NR }'
+-grep -o -- "$1" "$2" | awk 'END {print NR}'
 +grep -c "$1" "$2"
 `
 )
