@@ -100,10 +100,12 @@ func worktreeOf(dir string) string {
 	return ""
 }
 
-// run returns the record of an agent in this session, or nil.
+// run returns the record of an agent in this session, or nil. One from another project says nothing of this one.
 func (s *server) run(agent string) (latest *ledger.Run) {
+	here, _ := s.root() // a root that cannot be found has no runs
+	project, _ := pipeline.ResolveRoot(cmp.Or(s.Root, s.ProjectDir, s.Cwd, "."))
 	for _, run := range s.ledger.InSession(s.Session) {
-		if run.Agent == agent && (latest == nil || run.Started.After(latest.Started)) {
+		if run.Agent == agent && (run.Root == here || run.Root == project) && (latest == nil || run.Started.After(latest.Started)) {
 			latest = run
 		}
 	}

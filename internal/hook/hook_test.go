@@ -211,6 +211,21 @@ func TestWithoutARecordOfItsStartTheParentGetsNoPass(t *testing.T) {
 	a.stop("VERDICT: PASS").Want(t, 2, "stale")
 }
 
+func TestAStartInAnotherProjectEarnsNothingHere(t *testing.T) {
+	there := started(t, countProject(t, false), "one")
+	there.shell(hardCase).Want(t, 0)
+	here := agent{countProject(t, true), t, "one"}
+	here.Env = there.Env
+	here.stop("VERDICT: PASS").Want(t, 2, "Nothing was executed")
+}
+
+func TestAStopAfterTheRunIsOverSaysSo(t *testing.T) {
+	a := started(t, countProject(t, false), "one")
+	a.returned(0).Want(t, 0, "UNVERIFIED")
+	a.shell(hardCase).Want(t, 0)
+	a.stop("VERDICT: PASS").Want(t, 2, "run is over")
+}
+
 func TestAUsersOwnResultsFileIsNeverCleared(t *testing.T) {
 	p := countProject(t, false)
 	p.Write("results.json", `{"accuracy": 0.9}`)

@@ -52,6 +52,9 @@ func (s *server) replay(ctx context.Context, root string, run *ledger.Run) (judg
 	if run != nil && run.Fault != "" {
 		return judgement{}, errors.New(run.Fault)
 	}
+	if run != nil && run.Told {
+		return judgement{}, errors.New("this verifier's run is over and its verdict has been given; a new verdict needs a new verifier")
+	}
 	project, err := s.open(ctx, root)
 	if run != nil {
 		// Before the error, which may be of the verifier's own making, and before
