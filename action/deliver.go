@@ -32,7 +32,9 @@ func (j *job) connect(ctx context.Context) {
 	}
 	if e := &j.event; e.fromRepository != "" {
 		e.number, err = j.github.FindPull(ctx, e.fromRepository, e.fromBranch, e.head)
-		if j.runner.warn(err); err == nil && e.number == 0 {
+		if j.runner.warn(err); err != nil {
+			e.number = e.listed
+		} else if e.number == 0 {
 			j.runner.notice("No comment is posted: " + e.head + " is not the head of exactly one open pull request.")
 		}
 	}

@@ -38,6 +38,7 @@ type event struct {
 
 	// A workflow_run's pull request is found from its head's repository and branch.
 	fromRepository, fromBranch string
+	listed                     int // the pull request that its payload names, for when that search fails
 }
 
 // payload is the part of GitHub's payloads that we read.
@@ -67,7 +68,28 @@ type payload struct {
 		Repository struct {
 			FullName string `json:"full_name"`
 		} `json:"head_repository"`
+		Pulls []struct {
+			Number int
+			Head   struct{ SHA string }
+			Base   struct{ Repo struct{ ID int64 } }
+		} `json:"pull_requests"`
 	} `json:"workflow_run"`
+	Repository struct{ ID int64 }
+}
+
+// listedPull returns the only pull request into this repository that a workflow_run
+// lists with its head, or 0. The list also holds other repositories' pull requests.
+func (p *payload) listedPull() int {
+	var numbers []int
+	for _, pull := range p.WorkflowRun.Pulls {
+		if pull.Head.SHA == p.WorkflowRun.Head && pull.Base.Repo.ID == p.Repository.ID {
+			numbers = append(numbers, pull.Number)
+		}
+	}
+	if len(numbers) != 1 {
+		return 0
+	}
+	return numbers[0]
 }
 
 func kindOf(name string) kind {
@@ -116,7 +138,11 @@ func (e *event) read(r *runner) error {
 	case workflowRun:
 		e.head, e.run = p.WorkflowRun.Head, p.WorkflowRun.ID
 		if kindOf(p.WorkflowRun.Event) == pullRequest {
-			e.fromRepository, e.fromBranch = p.WorkflowRun.Repository.FullName, p.WorkflowRun.Branch
+			ours := r.Getenv("GITHUB_REPOSITORY")
+			e.fromRepository, e.fromBranch = cmp.Or(p.WorkflowRun.Repository.FullName, ours), p.WorkflowRun.Branch
+			if strings.EqualFold(e.fromRepository, ours) { // a fork's own is never listed
+				e.listed = p.listedPull()
+			}
 		}
 	default:
 		if e.head = cmp.Or(e.sha, p.After); !p.Deleted && strings.Trim(p.Before, "0") != "" {

@@ -56,6 +56,27 @@ func TestForksArePostedBySecondWorkflow(t *testing.T) {
 	post(w.run("INPUT_GITHUB_TOKEN=read-only", "INPUT_COMMENT=wrong").wantLocally(results.Error).Read("results.json")).want(results.Error, "`comment`")
 }
 
+func TestTheRunsOwnListStandsInForTheSearch(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).pushBug()
+	red := w.run("INPUT_COMMENT=off").Read("results.json")
+	w.hub.Inject(fakegithub.Fault{Match: `GET .*/pulls(\?|$)`, Status: 404})
+	post := func(head string, baseRepository int) *outcome {
+		s := w.afterRun()
+		listed := object{"number": number, "head": object{"sha": head}, "base": object{"repo": object{"id": baseRepository}}}
+		overlay(s.payload, object{"repository": object{"id": 1}, "workflow_run": object{"pull_requests": []any{listed}}})
+		s.Write("results.json", red)
+		return s.run("INPUT_MODE=report")
+	}
+	post(w.base, 1)
+	post(w.head, 2)
+	w.from = "stranger/octo-repo"
+	post(w.head, 1)
+	equal(t, "comments on the wrong pull request", len(w.hub.Comments()), 0)
+	w.from = fakegithub.Repository
+	post(w.head, 1).want(results.Fail)
+}
+
 func TestReportTakesTheCommandLinesFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).pushBug()
