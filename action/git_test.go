@@ -232,7 +232,7 @@ func TestTheTokenGoesOnlyToGitHubAndOnNoCommandLine(t *testing.T) {
 func TestAFetchedBaseLeavesTmpWritable(t *testing.T) {
 	t.Parallel()
 	// As on a runner, nothing else that is kept from cases lies in /tmp.
-	runner, err := os.MkdirTemp("/var/tmp", "earnedpass-test-")
+	runner, err := os.MkdirTemp("/var/tmp", "earnedpass-test-") //nolint:usetesting // t.TempDir is in /tmp
 	if err != nil {
 		t.Skip("needs a folder outside /tmp: ", err)
 	}
