@@ -57,6 +57,11 @@ func TestACaughtBugStaysCaught(t *testing.T) {
 	w.push().run(key...).want(results.Fail, "got 2, want 4")
 	equal(t, "requests for new code", len(model.Requests()), 2)
 
+	sample := w.Read("sample.txt")
+	w.Write("sample.txt", "beta alpha\nbeta\nbeta gamma\nbeta\n")
+	w.push().run().want(results.Fail, "got 2, want 4")
+	w.Write("sample.txt", sample)
+
 	w.pushFix().run(key...).want(results.Pass)
 	model.Script(proposing("alpha", "1")...)
 	equal(t, "passed on a re-run", w.run(key...).want(results.Pass, "no model called").outputs["passed"], "3")

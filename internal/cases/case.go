@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 	"time"
 )
 
@@ -59,6 +60,15 @@ func (c *Case) Deadline() time.Duration {
 		return DefaultTimeout
 	}
 	return time.Duration(c.Timeout)
+}
+
+// WithFiles returns a copy of the case that also brings these files.
+func (c *Case) WithFiles(files map[string]string) *Case {
+	with := *c
+	with.Files = map[string]string{}
+	maps.Copy(with.Files, c.Files)
+	maps.Copy(with.Files, files)
+	return &with
 }
 
 // Fingerprint identifies what a case does and demands. It leaves out Why and

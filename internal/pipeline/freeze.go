@@ -12,16 +12,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/claims"
-	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/runner"
-	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
 // maxCopiedBytes bounds the data that goes into one case, which people must be able to review.
@@ -56,13 +53,14 @@ func Freeze(ctx context.Context, opts Options, which FreezeOptions) (*Frozen, er
 	if err != nil {
 		return nil, err
 	}
-	c, frozen := s.withData(claimed)
+	data, notCopied := s.readData(claimed, maxCopiedBytes)
+	c, frozen := claimed.WithFiles(data), &Frozen{Copied: slices.Sorted(maps.Keys(data)), NotCopied: notCopied}
 	c.Why = strings.TrimSpace(which.Why)
 	for _, job := range a.Jobs {
 		if cases.Normalize(job.Case.Run) != cases.Normalize(c.Run) {
 			continue
 		}
-		if other, _ := s.withData(job.Case); other.Fingerprint() == c.Fingerprint() {
+		if data, _ := s.readData(job.Case, maxCopiedBytes); job.Case.WithFiles(data).Fingerprint() == c.Fingerprint() {
 			return nil, &input.Error{File: job.Path, Problem: "this case is already frozen, as " + job.ID, Mend: "edit its `why` if there is more to say"}
 		}
 	}
@@ -103,43 +101,6 @@ func (s *Session) claimedCase(name string) (*plan.Artifact, *cases.Case, error) 
 	}
 	c, err := row.Case(artifact)
 	return s.Plan.Artifact(artifact.Name), c, err
-}
-
-// withData returns a copy of the case that holds the data files which its command names.
-func (s *Session) withData(c *cases.Case) (*cases.Case, *Frozen) {
-	whole, frozen, room := *c, &Frozen{}, int64(maxCopiedBytes)
-	whole.Files = map[string]string{}
-	maps.Copy(whole.Files, c.Files)
-	for _, name := range s.dataFiles(c) {
-		data, err := s.Change.HeadFiles.Read(name, room)
-		if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
-			frozen.NotCopied = append(frozen.NotCopied, name)
-			continue
-		}
-		whole.Files[name], frozen.Copied, room = string(data), append(frozen.Copied, name), room-int64(len(data))
-	}
-	return &whole, frozen
-}
-
-// dataFiles leaves out code, since a copy of that would hide the next change to it from the case.
-func (s *Session) dataFiles(c *cases.Case) []string {
-	files, mentions := s.Change.HeadFiles, c.Mentions()
-	isCode := func(name string) bool {
-		mode, _ := files.Mode(name)
-		return config.IsSource(name) || mode == snapshot.Executable || config.IsOurs(name) ||
-			slices.ContainsFunc(s.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Match(name) })
-	}
-	onlyData := map[string]bool{"": false}
-	return files.Select(func(name string) bool {
-		if _, given := c.Files[name]; given {
-			return false
-		}
-		folder := mentions.Folder(name)
-		if _, known := onlyData[folder]; !known {
-			onlyData[folder] = !slices.ContainsFunc(files.Below(folder), isCode)
-		}
-		return onlyData[folder] || mentions.File(name) && !isCode(name)
-	})
 }
 
 func (s *Session) presentOutcome(ctx context.Context, a *plan.Artifact, c *cases.Case) (results.Status, string, error) {

@@ -48,9 +48,13 @@ func (s *Session) newHearing(on *runner.Runner) *hearing {
 }
 
 // try executes a proposed case. files are the artifact's, which the control takes away.
-func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, c *cases.Case) (*verifier.Trial, error) {
+func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, proposed *cases.Case) (*verifier.Trial, error) {
+	c := proposed
+	if data := h.memory.Of(a.Name).DataOf(proposed); data != nil {
+		c = proposed.WithFiles(data)
+	}
 	e, err := h.on.Run(ctx, a.Build, c)
-	t := &verifier.Trial{Row: e.Row(a.Name+"/"+c.Fingerprint(), results.FromVerifier, c), MissingTool: e.MissingTool}
+	t := &verifier.Trial{Row: e.Row(a.Name+"/"+proposed.Fingerprint(), results.FromVerifier, proposed), MissingTool: e.MissingTool}
 	row := &t.Row
 	row.Artifact, row.Replay = a.Name, claims.CommandLine(a.Name, c)
 	row.Path, row.Line = a.Locate(a.Spec, 1)
@@ -142,6 +146,7 @@ func (h *hearing) record(r *results.Results) {
 		spec, _ := h.spec(a) // only words a caveat, and the plan has read it already
 		entry := h.entry(r, a)
 		for _, t := range trials {
+			h.pinData(a, &t.Row)
 			row, f := t.Conclude(spec)
 			if r.Cases, r.Skipped = append(r.Cases, row), ""; f != nil {
 				h.note(a, *f)
@@ -157,6 +162,17 @@ func (h *hearing) record(r *results.Results) {
 	}
 	slices.SortStableFunc(h.runs, func(a, b results.VerifierRun) int { return cmp.Compare(a.Artifact, b.Artifact) })
 	r.Findings, r.Verifiers = append(r.Findings, h.findings...), append(r.Verifiers, h.runs...)
+}
+
+// pinData keeps with a case that has failed the data that it first failed on.
+func (h *hearing) pinData(a *plan.Artifact, row *results.Row) {
+	const maxBytes = 4 << 10 // it must fit in a comment
+	if row.Review == nil {
+		return
+	}
+	if row.Review.Data = h.memory.Of(a.Name).DataOf(row.Case); row.Review.Data == nil {
+		row.Review.Data, _ = h.readData(row.Case, maxBytes)
+	}
 }
 
 // entry returns an artifact's place in the results. A row may be about one that the plan did not list.

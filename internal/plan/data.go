@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 
@@ -76,9 +75,7 @@ func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
 
 // withBaseFiles returns the case with the named files as the base has them, or lacks them.
 func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, error) {
-	with := *c
-	with.Files = map[string]string{}
-	maps.Copy(with.Files, c.Files)
+	with := c.WithFiles(nil)
 	for _, name := range names {
 		if !b.baseReads(name) {
 			with.Absent = append(with.Absent, name)
@@ -98,5 +95,5 @@ func (b *builder) withBaseFiles(c *cases.Case, names []string) (*cases.Case, err
 			}
 		}
 	}
-	return &with, nil
+	return with, nil
 }

@@ -7,6 +7,9 @@ type Review struct {
 	Pending   bool        `json:"pending,omitempty"`   // the second opinion is still to come
 	Predicted *Prediction `json:"predicted,omitempty"`
 	Caught    bool        `json:"caught,omitempty"` // a failure of it has stood
+
+	// Data holds the small files that it read when it first failed, so that editing them cannot make it pass.
+	Data map[string]string `json:"data,omitempty"`
 }
 
 // Prediction is what a model that saw only the spec and the command said that

@@ -56,6 +56,16 @@ func (r *Record) HasCaught() bool {
 	return len(r.Lost) > 0 || slices.ContainsFunc(r.Failed, func(f FailedCase) bool { return f.Review.Caught })
 }
 
+// DataOf returns the data files that a case first failed on, or nil.
+func (r *Record) DataOf(c *cases.Case) map[string]string {
+	for _, failed := range r.Failed {
+		if failed.Case.Run == c.Run && failed.Case.Fingerprint() == c.Fingerprint() {
+			return failed.Review.Data
+		}
+	}
+	return nil
+}
+
 func (r *Record) cases() []*cases.Case {
 	all := slices.Clone(r.Passed)
 	for _, failed := range r.Failed {
