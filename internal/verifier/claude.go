@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/earnedpass/earnedpass/internal/input"
 )
 
 // KeyVariable holds the API key that turns Claude Code on.
@@ -35,14 +37,7 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Cause }
 
 // Key returns the API key in an environment, or "".
-func Key(environ []string) string {
-	for _, entry := range slices.Backward(environ) {
-		if key, ok := strings.CutPrefix(entry, KeyVariable+"="); ok {
-			return strings.TrimSpace(key)
-		}
-	}
-	return ""
-}
+func Key(environ []string) string { return strings.TrimSpace(input.Getenv(environ, KeyVariable)) }
 
 // Claude starts Claude Code. It is safe for concurrent use.
 type Claude struct {
