@@ -127,7 +127,7 @@ func (b *builder) mergeSuite(old *config.Suite) {
 	now := s.Suite
 	sameCommand := old.Run == now.Run && old.Dir == now.Dir && old.Format == now.Format && old.Report == now.Report
 	s.OnBase = old
-	s.Touched = !sameCommand || !samePatterns(old.Paths, now.Paths) || !samePatterns(old.Tests, now.Tests) || !samePatterns(old.Harness, now.Harness)
+	s.Touched = !sameCommand // for a listed suite, any edit to the config does this too
 	if loss := b.suiteLoss(old, &now); loss == "" || !b.narrowed(subject, now.Line, fmt.Sprintf("The change narrows the suite %q: %s.", old.Name, loss)) {
 		s.Paths, s.Tests, s.Harness = now.Paths.Union(old.Paths), now.Tests.Union(old.Tests), now.Harness.Union(old.Harness)
 	}

@@ -1,6 +1,8 @@
 package verdict_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -71,5 +73,31 @@ func TestMergeKeepsWhatOneRunWouldRecord(t *testing.T) {
 	all[1].Confinement = "uid"
 	if got := verdict.Merge(all).Confinement; got != "none" {
 		t.Errorf("confinement %q held in only some shards", got)
+	}
+}
+
+func TestMergeKeepsPlantingOnlyWhereOneRunWouldHavePlanted(t *testing.T) {
+	for _, status := range []results.Status{results.Passed, results.Failed} {
+		all := shards()
+		all[0].Untried, all[2].Untried, all[1].Cases[0].Status = 2, 3, status
+		survivor := finding(rules.DefectSurvived, "x")
+		survivor.Blocks = true
+		all[0].Findings = append(all[0].Findings, survivor)
+		want := "FAIL a=PASS s=PASS defect-survived:x uncovered:x uncovered:y, 2 planted, 5 untried"
+		if status == results.Failed {
+			want = "FAIL a=FAIL s=PASS uncovered:x uncovered:y, 0 planted, 0 untried"
+		}
+		r := verdict.Merge(all)
+		if got := fmt.Sprintf("%s, %d planted, %d untried", summary(r), len(r.Defects), r.Untried); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestARefusalSaysWhichFileAndWhatToDo(t *testing.T) {
+	for want, given := range map[string]parts{"File 2 is foreign": {passing(), passing()}, "no results": nil} {
+		if f := verdict.Merge(given).Findings[0]; !strings.Contains(f.Message, want) || f.Mend == "" {
+			t.Errorf("got %+v", f)
+		}
 	}
 }

@@ -83,11 +83,11 @@ func TestSettle(t *testing.T) {
 			r.Findings = []results.Finding{finding(rules.WrongTree, "x"), finding(rules.CaseChanged, "y")}
 		}, want: "FAIL a=PASS case-changed:y wrong-tree:x"},
 		"a fault":            {edit: func(r R) { *r = results.Results{Fault: &results.Fault{}} }, want: "ERROR"},
-		"no control":         {edit: func(r R) { r.Artifacts[0].Control = "" }, want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a", says: "taken away"},
+		"no control":         {edit: func(r R) { r.Artifacts[0].Control = "" }, want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a", says: "taken away. Add a case that runs it"},
 		"a flaky control":    {edit: func(r R) { r.Cases[0].Status = results.Flaky }, want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a", says: "no case that passed"},
 		"a borrowed control": {edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "b", Control: "a/1"}) }, want: "UNVERIFIED a=PASS b=UNVERIFIED no-evidence:artifact/b", says: "has no cases"},
 		"an untouched one":   {edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "0", Untouched: true}) }, want: "PASS 0=SKIPPED a=PASS"},
-		"only untouched":     {edit: func(r R) { r.Artifacts[0] = results.Artifact{Name: "a", Untouched: true} }, want: "UNVERIFIED a=SKIPPED no-evidence:project", says: "needs its artifact"},
+		"only untouched":     {edit: func(r R) { r.Artifacts[0] = results.Artifact{Name: "a", Untouched: true} }, want: "UNVERIFIED a=SKIPPED no-evidence:project", says: "shown to work. Add a case that runs an artifact"},
 		"nothing":            {edit: func(r R) { *r = results.Results{} }, want: "UNVERIFIED no-evidence:project", says: "no artifact and no suite"},
 		"nothing to do":      {edit: func(r R) { *r = results.Results{Skipped: "docs"} }, want: "SKIPPED"},
 		"a skip with work":   {edit: func(r R) { r.Skipped = "docs" }, want: "PASS a=PASS"},
@@ -105,6 +105,15 @@ func TestSettle(t *testing.T) {
 			addSuite(r, "s", results.Passed)
 			r.Cases = append(r.Cases, frozen("b/1", results.Passed))
 		}, want: "UNVERIFIED a=PASS b=UNVERIFIED s=PASS no-evidence:artifact/b"},
+		"a stand-in for vacuous proposals": {edit: func(r R) {
+			covered(r, "s")
+			addSuite(r, "s", results.Passed)
+			r.Cases = append(r.Cases, results.Row{ID: "b/1", Artifact: "b", Source: results.FromVerifier, Status: results.Vacuous})
+		}, want: "PASS a=PASS b=PASS s=PASS"},
+		"a skip with a suite": {edit: func(r R) {
+			*r = results.Results{Skipped: "docs", Cases: []results.Row{test("s", results.Passed)}}
+			addSuite(r, "s")
+		}, want: "PASS s=PASS"},
 		"a shard":        {edit: func(r R) { r.Shard = &results.Shard{} }, want: "UNVERIFIED a=PASS"},
 		"an empty shard": {edit: func(r R) { r.Shard, r.Cases = &results.Shard{}, nil; addSuite(r, "s") }, want: "UNVERIFIED a=UNVERIFIED s=UNVERIFIED"},
 		"a stale gap":    {edit: func(r R) { r.Findings = append(r.Findings, finding(rules.NoEvidence, "artifact/a")) }, want: "PASS a=PASS"},
@@ -116,7 +125,7 @@ func TestSettle(t *testing.T) {
 			if got := summary(r); got != tc.want {
 				t.Fatalf("got  %s\nwant %s", got, tc.want)
 			}
-			if tc.says != "" && (!strings.Contains(r.Findings[0].Message, tc.says) || r.Findings[0].Mend == "") {
+			if tc.says != "" && (!strings.Contains(r.Findings[0].Message+" "+r.Findings[0].Mend, tc.says) || r.Findings[0].Mend == "") {
 				t.Errorf("the finding does not say %q with a mend: %+v", tc.says, r.Findings[0])
 			}
 		})
