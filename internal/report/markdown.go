@@ -81,7 +81,7 @@ func (m *markdown) lead() string {
 		text = "Executed " + ran
 	}
 	const shortHash = 7
-	if m.Head != "" {
+	if m.Head != "" && m.Head != m.Base { // otherwise the change is uncommitted, and no commit holds it
 		text += " at " + code(m.Head[:min(len(m.Head), shortHash)])
 	}
 	if m.Base != "" {
