@@ -50,6 +50,7 @@ func FuzzText(f *testing.F) {
 func FuzzParseJSON(f *testing.F) {
 	f.Add(`{"a": [1e3, "\ud83d\ude00", null, {}]}`)
 	f.Add(`[1 2] ]`)
+	f.Add("0\u3000")
 	f.Fuzz(func(t *testing.T, content string) {
 		node, err := input.ParseJSON("x", []byte(content))
 		if err != nil || node.Kind == input.Empty {

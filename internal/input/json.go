@@ -34,7 +34,7 @@ func ParseJSONLines(name string, data []byte) ([]*Node, error) {
 	p := jsonParser{name: name, text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1}
 	p.decoder.UseNumber()
 	var values []*Node
-	for len(bytes.TrimSpace(text[p.offset:])) > 0 {
+	for len(bytes.TrimLeft(text[p.offset:], " \t\n")) > 0 {
 		value, err := p.value()
 		if err != nil {
 			return nil, err
