@@ -160,6 +160,19 @@ func TestAFailureThatDoesNotRepeatIsNoCatch(t *testing.T) {
 	}
 }
 
+func TestASuiteThatStopsAtAnotherFailureEachTimeCatches(t *testing.T) {
+	t.Parallel()
+	p := toolProject(t, "tool.sh", "echo 5\n", "")
+	p.Write(configFile, `suites:
+  - name: unit
+    format: tap
+    run: echo 1..1; if [ "$(bash tool.sh)" = 4 ]; then echo ok 1 - all; else echo not ok 1 - in process $$; exit 1; fi
+`)
+	p.Commit()
+	p.Write("tool.sh", "echo 4\n")
+	p.Run("plant", "--from", "HEAD").Want(t, 0, "1 caught")
+}
+
 // contents describes every file below dir, git's own included.
 func contents(t *testing.T, dir string) map[string]string {
 	t.Helper()

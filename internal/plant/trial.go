@@ -93,7 +93,10 @@ func (t *trial) run(ctx context.Context, c *Check) error {
 	// The catch that decides the status must repeat, or a flaky check would clear any defect.
 	if first := got.Failed; err == nil && len(first) > 0 && !caught {
 		got, err = t.lab.run(ctx, c, in)
-		got.Failed = slices.DeleteFunc(got.Failed, func(name string) bool { return !slices.Contains(first, name) })
+		// A suite that stops at its first failure may name another test each time.
+		if both := slices.DeleteFunc(slices.Clone(got.Failed), func(name string) bool { return !slices.Contains(first, name) }); len(both) > 0 {
+			got.Failed = both
+		}
 	}
 	// A check that we cut short has neither passed nor failed.
 	if err = errors.Join(err, ctx.Err()); err != nil {
