@@ -12,11 +12,12 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-// files maps paths to content. In an edit, gone deletes the file.
+// files maps paths to content. gone deletes the file, and linkTo starts a link's target.
 type files map[string]string
 
 const (
 	gone       = "\x00gone"
+	linkTo     = "\x00link "
 	configFile = ".earnedpass/config.yml"
 	accepted   = ".earnedpass/accepted/x.yml"
 	toolCase   = ".earnedpass/cases/tool/1.yml"
@@ -39,7 +40,11 @@ func (f files) with(edits files) files {
 func (f files) snapshot() *snapshot.Snapshot {
 	contents := map[string]*snapshot.Content{}
 	for name, content := range f {
-		contents[name] = snapshot.Bytes(snapshot.Regular, []byte(content))
+		mode := snapshot.Regular
+		if target, isLink := strings.CutPrefix(content, linkTo); isLink {
+			mode, content = snapshot.Link, target
+		}
+		contents[name] = snapshot.Bytes(mode, []byte(content))
 	}
 	return snapshot.New("", nil).With(contents)
 }

@@ -85,3 +85,12 @@ func TestIsAcceptedNeedsTheWholeName(t *testing.T) {
 		}
 	}
 }
+
+func TestMayBeAcceptedTakesASuffixToo(t *testing.T) {
+	f := finding(rules.CaseChanged, "tool/001-x")
+	for id, want := range map[string]bool{f.ID: true, "001-x": true, "002-y": false} {
+		if verdict.MayBeAccepted([]results.Acceptance{{IDs: []string{id}}}, &f) != want {
+			t.Errorf("%q: want %t", id, want)
+		}
+	}
+}
