@@ -32,6 +32,9 @@ func languageOf(name string) language {
 	return otherLanguage
 }
 
+// IsScript reports whether a file is JavaScript or TypeScript.
+func IsScript(name string) bool { return languageOf(name) == javascript }
+
 // project is a folder whose tests one runner runs.
 type project struct {
 	dir      string // "." is the root

@@ -171,7 +171,7 @@ func (b *bench) name(r *run, t *test, module goModule) bool {
 		if r.namePython(t) {
 			return true
 		}
-	case b.suite.Format == config.JestJSON && t.Status == testreport.Passed && r.expectsFailure(t):
+	case (b.suite.Format == config.JestJSON || config.IsScript(t.path)) && t.Status == testreport.Passed && r.expectsFailure(t):
 		t.Status, t.Message = testreport.Skipped, "an expected failure"
 	}
 	if prefix != "" {
