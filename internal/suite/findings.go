@@ -118,6 +118,11 @@ func (c *comparison) placeOnHead(t *test) (string, int) {
 	if line := c.head.declared(old)[t.title()]; line > 0 {
 		return old, line
 	}
+	if moved := filter(c.added, func(now *test) bool { return now.title() == t.title() }); len(moved) == 1 {
+		if file, line := c.head.declaration(moved[0]); line > 0 {
+			return file, line
+		}
+	}
 	return c.fileOnHead(old)
 }
 
