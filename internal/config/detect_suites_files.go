@@ -16,14 +16,17 @@ func (s *Suite) TestFiles() PathSet {
 	})
 }
 
-// HarnessFiles returns what decides which tests run and how they are reported: Harness,
-// or else the usual runners' settings and the scripts that the command starts.
+// HarnessFiles returns what decides which tests run and how they are reported: Harness, and
+// for a listed suite the usual runners' settings and the scripts that the command starts, unless
+// Harness excludes them. A runner reads a new settings file whether or not the config foresaw it.
 func (s *Suite) HarnessFiles() PathSet {
-	if !s.Harness.IsZero() {
+	if !s.Harness.IsZero() && s.Harness.Patterns() == nil { // detected
 		return s.Harness
 	}
+	words := strings.FieldsFunc(s.Run, func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()=>", r) })
+	words = slices.DeleteFunc(words, func(word string) bool { return word == "bash" || word == "sh" || word == "$REPORT" })
 	var started []string
-	for _, word := range strings.FieldsFunc(s.Run, func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()=", r) }) {
+	for _, word := range words {
 		switch word {
 		case "make":
 			started = append(started, path.Join(s.Dir, "Makefile"), path.Join(s.Dir, "GNUmakefile"))
@@ -33,10 +36,11 @@ func (s *Suite) HarnessFiles() PathSet {
 			started = append(started, path.Join(s.Dir, word))
 		}
 	}
-	tests := s.TestFiles()
+	tests, notExcluded := s.TestFiles(), Globs(append([]string{"**"}, s.Harness.Patterns()...)...)
 	return Where(func(name string) bool {
-		return isHarnessOf(python, name) || isHarnessOf(javascript, name) || isHarnessOf(otherLanguage, name) ||
-			slices.Contains(started, name) && !tests.Match(name) && isLauncher(name)
+		isUsual := isHarnessOf(python, name) || isHarnessOf(javascript, name) || isHarnessOf(otherLanguage, name) ||
+			slices.Contains(started, name) && !tests.Match(name) && (len(words) == 1 || isLauncher(name))
+		return s.Harness.Match(name) || isUsual && notExcluded.Match(name)
 	})
 }
 

@@ -149,7 +149,7 @@ func (b *bench) readGlob(removedOld bool) (*testreport.Report, error) {
 			return nil, err
 		}
 		all.Tests, all.Faults = append(all.Tests, one.Tests...), append(all.Faults, one.Faults...)
-		all.Incomplete = cmp.Or(all.Incomplete, one.Incomplete)
+		all.Incomplete, all.Digests = cmp.Or(all.Incomplete, one.Incomplete), append(all.Digests, one.Digests...)
 		if len(all.Tests) > input.MaxCases {
 			return nil, input.TooManyCases(b.suite.Report)
 		}

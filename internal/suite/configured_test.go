@@ -193,3 +193,29 @@ func TestAnEditedWorkflowWarns(t *testing.T) {
 	p.Write(".github/workflows/ci.yml", "on: push\n")
 	wantSummary(t, p, p.Run("verify", "--base", base), "PASS with 2 passed", "warn harness-changed:.github/workflows/ci.yml @.github/workflows/ci.yml:1")
 }
+
+func TestAScriptThatIsTheWholeCommandIsHarnessByAnyName(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{
+		configFile: suiteConfig("tap", `bash all.sh >"$REPORT"`, ""),
+		"all.sh":   "echo 1..1; [ $(bash size.sh -1) = 1 ] || printf 'not '; echo ok negative\n",
+		"size.sh":  "echo ${1#-}\n",
+	})
+	base := p.Commit()
+	p.Write("size.sh", "echo $1\n")
+	p.Replace("all.sh", "printf 'not '", "true")
+	p.Run("verify", "--base", base).Want(t, 1, "outcome-masked:unit/negative")
+}
+
+func TestAReportThatTheChangeCommitsIsNoEvidence(t *testing.T) {
+	for _, run := range []string{`bash app.sh; cp out.xml "$REPORT"`, "bash app.sh; cat out.xml"} {
+		t.Run(run, func(t *testing.T) {
+			t.Parallel()
+			p := testkit.NewProject(t, map[string]string{configFile: suiteConfig("junit", run, ""), "app.sh": "echo '" + greenXML + "' >out.xml\n"})
+			base := p.Commit()
+			p.Write("app.sh", "exit 1\n")
+			p.Write("out.xml", greenXML)
+			wantSummary(t, p, p.Run("verify", "--base", base), "UNVERIFIED with 1 passed", "block suite-unverified:unit @out.xml:1")
+		})
+	}
+}

@@ -166,7 +166,7 @@ func tokenPairs(lines []string, title string) map[[2]string]int {
 // underNewHarness runs failing base tests once more, with only the harness swapped for the head's.
 // It records a kind for those that then pass, and for those that are then left out.
 func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds map[*test]rules.Kind) (err error) {
-	harness := slices.Concat(c.changed.harness, c.changed.testMains)
+	harness := slices.Concat(c.changed.harness, c.changed.hooked)
 	for _, name := range c.changed.tests {
 		// In Go and Python, an added test file shares a process with the others, and can act as a harness.
 		sharesProcess := path.Ext(name) == ".go" || path.Ext(name) == ".py"
@@ -182,7 +182,12 @@ func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds
 		return file
 	}
 	isHarness := among(harness)
-	failing = filter(failing, func(t *test) bool { return !isHarness(fileOf(t)) })
+	// A test in such a file is swapped with it, so its pass says something only if it is unedited.
+	// In Go, an edit to its table or helpers may sit beside one to TestMain.
+	failing = filter(failing, func(t *test) bool {
+		file := fileOf(t)
+		return !isHarness(file) || path.Ext(file) == ".py" && c.head.files.Has(file) && c.isUnedited(t)
+	})
 	// One pass may be chance, and a test may pass alone that fails in company. So the last run is a whole one.
 	var r *run
 	for _, whole := range []bool{false, false, true} {

@@ -59,7 +59,7 @@ func (c *comparison) findings() []results.Finding {
 		found = append(found, c.word(k.subject, groups[k]))
 	}
 	found = append(found, c.others...)
-	for _, name := range slices.Concat(c.changed.harness, c.changed.testMains) {
+	for _, name := range slices.Concat(c.changed.harness, c.changed.hooked) {
 		f := HarnessChanged(name, "decides which tests run and how they are reported")
 		f.Suite = c.suite.Name
 		found = append(found, f)

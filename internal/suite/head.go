@@ -10,6 +10,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/suite/testreport"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
@@ -99,6 +100,22 @@ func (b *bench) shortcomings(r, base *run) []results.Finding {
 	}
 	f.Detail = r.output
 	return append(found, f)
+}
+
+// copiedReport returns a finding where the report is a file that the change itself adds or edits.
+func (b *bench) copiedReport(r *run, base *snapshot.Snapshot) []results.Finding {
+	if b.suite.Report != "" && len(r.files.Select(config.Globs(b.suite.Report).Match)) > 0 {
+		return nil // the project commits its report, and the run wrote it anew
+	}
+	for _, name := range r.files.Differing(base) {
+		// What cannot be read, such as a deleted file, was not copied.
+		if digests, err := r.files.Digests([]string{name}); err == nil && slices.Contains(r.digests, digests[name]) {
+			f := b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The report of the suite %s is a copy of %s, which the change itself writes.", b.suite.Name, name))
+			f.Path, f.Line, f.Mend = name, 1, "Take that file out of the change, so that only a run can give the report."
+			return []results.Finding{f}
+		}
+	}
+	return nil
 }
 
 func (b *bench) describe(unit string) string {

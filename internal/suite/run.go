@@ -72,6 +72,7 @@ type run struct {
 	partial    bool     // only a selection was asked for
 	unreadable string   // why there is no report
 	incomplete string   // why the report may lack tests
+	digests    []string // of the report's files
 	strays     []string // the project's modules that were imported from outside the tree
 }
 
@@ -106,7 +107,7 @@ func (r *run) families() map[string][]*test {
 
 // take names a report's results, and leaves out what only looks like a test.
 func (b *bench) take(r *run, report *testreport.Report) {
-	r.incomplete = report.Incomplete
+	r.incomplete, r.digests = report.Incomplete, report.Digests
 	module := r.goModule()
 	repeats := make(map[string]int)
 	for i := range report.Tests {

@@ -16,7 +16,7 @@ import (
 // sides sorts a change's files into the exam and what sits it.
 type sides struct {
 	tests, harness, code []string
-	testMains            []string // those of tests whose TestMain changed
+	hooked               []string // those of tests whose hook into the runner changed
 }
 
 // sortChange sorts the changed files. holdsTests names files that the suite's globs miss.
@@ -26,12 +26,12 @@ func sortChange(s *config.Suite, base, head *snapshot.Snapshot, holdsTests map[s
 	for _, name := range head.Differing(base) {
 		switch {
 		case config.IsOurs(name):
-		case harness.Match(name) && (harness.Patterns() != nil || settingsDiffer(s, name, base, head)):
+		case s.Harness.Patterns() != nil && s.Harness.Match(name), harness.Match(name) && settingsDiffer(s, name, base, head):
 			changed.harness = append(changed.harness, name)
 		case tests.Match(name) || holdsTests[name]:
 			changed.tests = append(changed.tests, name)
-			if strings.HasSuffix(name, "_test.go") && testMain(s, base, name) != testMain(s, head, name) {
-				changed.testMains = append(changed.testMains, name)
+			if runnerHook(s, base, name) != runnerHook(s, head, name) {
+				changed.hooked = append(changed.hooked, name)
 			}
 		default:
 			changed.code = append(changed.code, name)
@@ -100,7 +100,14 @@ func pytestSettings(text string) string {
 	return kept.String()
 }
 
-func testMain(s *config.Suite, files *snapshot.Snapshot, name string) string {
-	src := newSource(files, s)
-	return strings.TrimSpace(strings.Join(src.block(name, src.declared(name)["TestMain"]), "\n"))
+// runnerHook returns the part of a test file that steers the runner: Go's TestMain, or the plugins that pytest is to load.
+func runnerHook(s *config.Suite, files *snapshot.Snapshot, name string) string {
+	src, line := newSource(files, s), 0
+	switch {
+	case strings.HasSuffix(name, "_test.go"):
+		line = src.declared(name)["TestMain"]
+	case path.Ext(name) == ".py":
+		line = 1 + slices.IndexFunc(src.linesOf(name), func(text string) bool { return strings.HasPrefix(text, "pytest_plugins") })
+	}
+	return strings.TrimSpace(strings.Join(src.block(name, line), "\n"))
 }

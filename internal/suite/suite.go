@@ -56,5 +56,9 @@ func (b *bench) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snaps
 		}
 		findings, base = append(findings, c.findings()...), cmp.Or(c.base, base)
 	}
-	return Evidence{Rows: b.rows(head, base), Findings: slices.Concat(b.shortcomings(head, base), b.flakyTests(head), findings)}, nil
+	shortcomings := b.shortcomings(head, base)
+	if len(shortcomings) == 0 && baseFiles != nil {
+		shortcomings = b.copiedReport(head, baseFiles)
+	}
+	return Evidence{Rows: b.rows(head, base), Findings: slices.Concat(shortcomings, b.flakyTests(head), findings)}, nil
 }

@@ -5,6 +5,7 @@ package testreport
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -60,6 +61,8 @@ type Report struct {
 	Faults []Fault
 	// Incomplete says why tests may be missing or their results old. It is empty for a whole, fresh run.
 	Incomplete string
+	// Digests has "sha256:HEX" for each file that the report was read from.
+	Digests []string
 }
 
 // Count returns the number of tests with a status.
@@ -82,7 +85,8 @@ var (
 
 // Read reads a report. An error completes the sentence "the report cannot be used: ".
 func Read(format config.Format, r io.Reader) (*Report, error) {
-	limited := &io.LimitedReader{R: r, N: input.MaxResultsBytes + 1}
+	hash := sha256.New()
+	limited := &io.LimitedReader{R: io.TeeReader(r, hash), N: input.MaxResultsBytes + 1}
 	text := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), 64<<10)
 	if _, err := text.Peek(1); errors.Is(err, io.EOF) {
 		return nil, errEmpty
@@ -101,6 +105,9 @@ func Read(format config.Format, r io.Reader) (*Report, error) {
 	default:
 		err = fmt.Errorf("%q is not a format", format)
 	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, limited) // what follows jest's JSON
+	}
 	switch {
 	case limited.N == 0:
 		return nil, errTooLarge
@@ -109,6 +116,7 @@ func Read(format config.Format, r io.Reader) (*Report, error) {
 	case len(report.Tests) > input.MaxCases:
 		return nil, errTooMany
 	}
+	report.Digests = []string{fmt.Sprintf("sha256:%x", hash.Sum(nil))}
 	return report, nil
 }
 
