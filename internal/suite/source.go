@@ -217,6 +217,9 @@ func (s *source) block(file string, line int) []string {
 	for end < len(lines) && (strings.TrimSpace(lines[end]) == "" || indentOf(lines[end]) > indentOf(lines[line-1])) {
 		end++
 	}
+	for end > line && strings.TrimSpace(lines[end-1]) == "" {
+		end--
+	}
 	return lines[line-1 : end]
 }
 
