@@ -2,5 +2,5 @@
 //
 //	go test ./internal/bench -run '^$' -bench . -benchtime 5x
 //
-// Each reports ratios of medians. The things compared take turns, so that a change in load touches both.
+// Each reports medians. The things compared take turns, so that a change in load touches both.
 package bench

@@ -55,6 +55,15 @@ func median(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
 }
 
+// ratio is the median of the rounds' own ratios, which a slow minute moves less than a ratio of medians.
+func ratio(these, those []time.Duration) float64 {
+	ratios := make([]float64, len(these))
+	for i := range ratios {
+		ratios[i] = these[i].Seconds() / those[i].Seconds()
+	}
+	return slices.Sorted(slices.Values(ratios))[len(ratios)/2]
+}
+
 // countCase is one call of count.sh, which every contender spells in its own way.
 type countCase struct{ name, run, want string }
 
@@ -68,11 +77,14 @@ func countCases(n int) []countCase {
 	return cases
 }
 
+// caseEnv is what earnedpass's cases get, and so every contender's: both variables change the cost of starting bash.
+func caseEnv() []string { return []string{"LANG=C.UTF-8", "SHELL=/bin/bash"} }
+
 // countProject is examples/count with n frozen cases and further files, a hundred to a folder.
 func countProject(b *testing.B, n, files int) *testkit.Project {
 	b.Helper()
 	p := testkit.CountProject(b)
-	p.Env = append(p.Env, "LANG=C.UTF-8", "SHELL=/bin/bash") // as earnedpass's cases get
+	p.Env = append(p.Env, caseEnv()...)
 	p.Git("init", "-q", "-b", "main")
 	p.Git("config", "maintenance.auto", "false") // or git would repack in the background
 	p.Remove(".earnedpass/cases")

@@ -18,28 +18,32 @@ const caseCount = 500
 // TestMain lets this binary also be the testscript peer, which is a library.
 func TestMain(m *testing.M) {
 	if dir := os.Getenv("BENCH_TESTSCRIPTS"); dir != "" {
-		scripts := testing.InternalTest{Name: "Scripts", F: func(t *testing.T) { testscript.Run(t, testscript.Params{Dir: dir}) }}
+		params := testscript.Params{Dir: dir, Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, caseEnv()...)
+			return nil
+		}}
+		scripts := testing.InternalTest{Name: "Scripts", F: func(t *testing.T) { testscript.Run(t, params) }}
 		testing.Main(func(_, _ string) (bool, error) { return true, nil }, []testing.InternalTest{scripts}, nil, nil)
 	}
 	m.Run()
 }
 
-// BenchmarkCases compares each tool, on every core, with the floor: starting the
+// BenchmarkCases races earnedpass and a peer, on every core, against the floor: starting the
 // same commands, with no isolation and no checks.
 func BenchmarkCases(b *testing.B) {
 	for _, tool := range []struct {
 		name    string
 		prepare func(*testing.B) *contender
 	}{
-		{"earnedpass", func(b *testing.B) *contender { return earnedpassRun(b, caseCount, 0) }},
 		{"shelltestrunner", shelltestrunner}, {"testscript", testscripts}, {"cram", cram}, {"bats", bats},
 	} {
 		b.Run(tool.name, func(b *testing.B) {
-			it, floor := tool.prepare(b), floor(b)
-			race(b, it, floor)
-			b.ReportMetric(median(it.wall), "s")
-			b.ReportMetric(median(it.wall)/median(floor.wall), "x-floor")
-			b.ReportMetric(median(it.cpu)/median(floor.cpu), "x-floor-cpu")
+			peer, ours, floor := tool.prepare(b), earnedpassRun(b, caseCount, 0), floor(b)
+			race(b, peer, ours, floor)
+			b.ReportMetric(median(floor.wall), "floor-s")
+			b.ReportMetric(ratio(ours.wall, floor.wall), "earnedpass/floor")
+			b.ReportMetric(ratio(peer.wall, floor.wall), "peer/floor")
+			b.ReportMetric(ratio(ours.wall, peer.wall), "earnedpass/peer")
 		})
 	}
 }
@@ -103,7 +107,7 @@ func cram(b *testing.B) *contender {
 	for _, c := range countCases(caseCount) {
 		p.Write(c.name+".t", fmt.Sprintf("  $ cp \"$TESTDIR\"/count.sh \"$TESTDIR\"/sample.txt .\n  $ %s\n  %s\n", c.run, c.want))
 	}
-	return shell(p, " 0 skipped, 0 failed", fmt.Sprintf("echo *.t | xargs -n$((%d / cores + 1)) -P$cores %s --shell=/bin/bash", caseCount, program))
+	return shell(p, " 0 skipped, 0 failed", fmt.Sprintf("echo *.t | xargs -n$((%d / cores + 1)) -P$cores %s --preserve-env --shell=/bin/bash", caseCount, program))
 }
 
 // bats runs every case in the same folder. It gets one file for each core.

@@ -11,8 +11,8 @@ import (
 func BenchmarkTenTimesTheCases(b *testing.B) {
 	few, many := earnedpassRun(b, caseCount, 0), earnedpassRun(b, 10*caseCount, 0)
 	race(b, few, many)
-	b.ReportMetric(median(many.wall)/median(few.wall), "x-time")
-	b.ReportMetric(median(many.cpu)/median(few.cpu), "x-cpu")
+	b.ReportMetric(ratio(many.wall, few.wall), "x-time")
+	b.ReportMetric(ratio(many.cpu, few.cpu), "x-cpu")
 	b.ReportMetric(float64(many.peak)/1e6, "peak-MB")
 }
 
@@ -38,5 +38,5 @@ func BenchmarkDocsOnlyChange(b *testing.B) {
 	race(b, verify, status)
 	b.ReportMetric(median(verify.wall), "s")
 	b.ReportMetric(median(verify.cpu), "s-cpu")
-	b.ReportMetric(median(verify.wall)/median(status.wall), "x-git-status")
+	b.ReportMetric(ratio(verify.wall, status.wall), "x-git-status")
 }
