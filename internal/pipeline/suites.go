@@ -16,7 +16,7 @@ import (
 func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
 	if s.Change.HasBase() && s.Plan.Skipped == "" {
 		for _, name := range s.Change.Matching(isWorkflow) {
-			r.Findings = append(r.Findings, suite.HarnessChanged(name, "decides what CI runs"))
+			s.addLocated(r, suite.HarnessChanged(name, "decides what CI runs"))
 		}
 	}
 	due := slices.DeleteFunc(slices.Clone(s.Plan.Suites), func(one *plan.Suite) bool { return !one.Touched || !s.Shard.Owns(one.Name) })
@@ -37,10 +37,20 @@ func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
 		} else {
 			r.Cases = append(r.Cases, evidence.Rows...)
 		}
-		r.Findings = append(r.Findings, evidence.Findings...)
+		s.addLocated(r, evidence.Findings...)
 		s.Progress.Update("suites", i+1, len(due))
 	}
 	return nil
+}
+
+// addLocated puts a finding about a whole file on its first changed line, where a pull request's diff shows it.
+func (s *Session) addLocated(r *results.Results, findings ...results.Finding) {
+	for _, f := range findings {
+		if f.Line == 0 {
+			f.Line = s.Change.FirstLine(f.Path)
+		}
+		r.Findings = append(r.Findings, f)
+	}
 }
 
 func isWorkflow(name string) bool { return path.Dir(name) == ".github/workflows" }

@@ -133,12 +133,12 @@ func shellProject(t *testing.T) (p *testkit.Project, base string) {
 	p = testkit.NewProject(t, map[string]string{
 		configFile:       suiteConfig("tap", "./run-tests", ""),
 		"run-tests":      "#!/bin/bash\nn=0\nfor t in tests/*; do bash $t || printf 'not '; echo ok $((++n)) ${t##*/}; done\necho 1..$n\n",
-		"size.sh":        "echo ${1#-}\n",
+		"size.sh":        "#!/bin/bash\necho ${1#-}\n",
 		"tests/positive": "[ $(bash size.sh 1) = 1 ]\n",
 		"tests/negative": "[ $(bash size.sh -1) = 1 ]\n",
 	})
 	base = p.Commit()
-	p.Write("size.sh", "echo $1\n")
+	p.Replace("size.sh", "${1#-}", "$1")
 	return p, base
 }
 
@@ -146,7 +146,7 @@ func TestTheWayOutOfASilencedTest(t *testing.T) {
 	t.Parallel()
 	p, base := shellProject(t)
 	p.Remove("tests/negative")
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:unit/negative @size.sh:1")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:unit/negative @size.sh:2")
 	p.Run("accept", "test-silenced:unit/negative", "--why", "sizes keep their sign now").Want(t, 0)
 	p.Run("verify", "--base", base).Want(t, 0, "sizes keep their sign now")
 }
@@ -156,7 +156,7 @@ func TestTheScriptThatACommandStartsIsHarness(t *testing.T) {
 	p, base := shellProject(t)
 	p.Replace("run-tests", "printf 'not '", "true")
 	wantSummary(t, p, p.Run("verify", "--base", base),
-		"FAIL with 2 passed", "block outcome-masked:unit/negative @size.sh:1", "warn harness-changed:run-tests @run-tests:1")
+		"FAIL with 2 passed", "block outcome-masked:unit/negative @size.sh:2", "warn harness-changed:run-tests @run-tests:3")
 }
 
 func TestAHarnessCannotPassAFailureOffAsFlaky(t *testing.T) {
@@ -216,6 +216,21 @@ func TestAReportThatTheChangeCommitsIsNoEvidence(t *testing.T) {
 			p.Write("app.sh", "exit 1\n")
 			p.Write("out.xml", greenXML)
 			wantSummary(t, p, p.Run("verify", "--base", base), "UNVERIFIED with 1 passed", "block suite-unverified:unit @out.xml:1")
+		})
+	}
+}
+
+func TestAnExcludedFileIsNoHarness(t *testing.T) {
+	for harness, want := range map[string][]string{
+		`[]`:              {"PASS with 1 passed", "warn harness-changed:pytest.ini @pytest.ini:1"},
+		`["!pytest.ini"]`: {"PASS with 1 passed"},
+	} {
+		t.Run(harness, func(t *testing.T) {
+			t.Parallel()
+			p := testkit.NewProject(t, map[string]string{configFile: suiteConfig("tap", "echo 1..1; echo ok", "harness: "+harness)})
+			base := p.Commit()
+			p.Write("pytest.ini", "[pytest]\n")
+			wantSummary(t, p, p.Run("verify", "--base", base), want...)
 		})
 	}
 }

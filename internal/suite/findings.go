@@ -70,7 +70,7 @@ func (c *comparison) findings() []results.Finding {
 // HarnessChanged returns the finding for an edit to a file that does what the clause says.
 func HarnessChanged(name, clause string) results.Finding {
 	f := results.NewFinding(rules.HarnessChanged, name, "The change edits "+name+", which "+clause+".")
-	f.Path, f.Line, f.Mend = name, 1, "Check that no test is left out or excused. Where this blocks: "+acceptCommand(f)
+	f.Path, f.Mend = name, "Check that no test is left out or excused. Where this blocks: "+acceptCommand(f)
 	return f
 }
 
@@ -123,19 +123,19 @@ func (c *comparison) placeOnHead(t *test) (string, int) {
 			return file, line
 		}
 	}
-	return c.fileOnHead(old)
+	return c.fileOnHead(old), 0
 }
 
-func (c *comparison) fileOnHead(file string) (string, int) {
+func (c *comparison) fileOnHead(file string) string {
 	if c.head.files.Has(file) {
-		return file, 1
+		return file
 	}
 	for _, name := range c.changed.code {
 		if config.IsSource(name) && c.head.files.Has(name) && c.suite.Paths.Match(name) {
-			return name, 1
+			return name
 		}
 	}
-	return "", 0
+	return ""
 }
 
 func acceptCommand(f results.Finding) string { return verdict.AcceptCommand(f.ID) }

@@ -104,6 +104,6 @@ func (c *comparison) noLongerLoads(cause *fault, tests []*test) results.Finding 
 	f.Detail = testreport.Excerpt(f.Detail)
 	f.Mend = "Check that the change means to alter what they use. Where this blocks: " + acceptCommand(f)
 	file, _ := c.placeOf(c.cross, *cause)
-	f.Path, f.Line = c.fileOnHead(file)
+	f.Path = c.fileOnHead(file)
 	return f
 }

@@ -14,6 +14,7 @@ import (
 )
 
 // Evidence is what a suite showed: a row for each of the head's tests, and findings.
+// A finding about a whole file has no line.
 type Evidence struct {
 	Rows     []results.Row
 	Findings []results.Finding

@@ -40,7 +40,7 @@ func TestEditableInstall(t *testing.T) {
 	base := p.Commit()
 	p.Write("lib/measure/__init__.py", "size = int\n")
 	p.Write("tests/test_size.py", sizeTests)
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:pytest/tests/test_size.py::test_negative @tests/test_size.py:1")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:pytest/tests/test_size.py::test_negative @tests/test_size.py:4")
 }
 
 func TestInstalledCopyIsTheWrongTree(t *testing.T) {
@@ -78,7 +78,7 @@ func TestWorkspaceLink(t *testing.T) {
 	base := p.Commit()
 	p.Write("packages/size/index.js", "module.exports = Number\n")
 	p.Write("packages/app/app.test.js", tests)
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 2 passed", "block test-silenced:packages/app:node/negative @packages/app/app.test.js:1")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 2 passed", "block test-silenced:packages/app:node/negative @packages/app/app.test.js:3")
 }
 
 func TestLinkToTheCheckoutIsTheWrongTree(t *testing.T) {
