@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/earnedpass/earnedpass/internal/input"
 )
 
 // Remote is the server that a checkout came from.
@@ -194,12 +196,7 @@ func (f *Fetcher) settings(ctx context.Context) [][2]string {
 
 // configEnv passes settings in the environment, after any that are there, which keeps them off the command line and the disk.
 func configEnv(environ []string, settings [][2]string) []string {
-	count := 0
-	for _, entry := range environ {
-		if value, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
-			count, _ = strconv.Atoi(value)
-		}
-	}
+	count, _ := strconv.Atoi(input.Getenv(environ, "GIT_CONFIG_COUNT"))
 	var env []string
 	for _, setting := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
