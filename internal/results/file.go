@@ -51,8 +51,14 @@ func (f File) CheckReplaceable() error {
 		return fault
 	}
 	data, err := input.ReadFile(f.Path(), f.Name, input.MaxResultsBytes)
-	if tooLarge, ok := errors.AsType[*input.Error](err); ok {
-		tooLarge.Mend = fault.Mend
+	if err == nil {
+		if data, err = input.Text(f.Name, data); err != nil {
+			return fault
+		}
+		err = input.CheckJSONLimits(f.Name, data)
+	}
+	if pastLimit, ok := errors.AsType[*input.Error](err); ok {
+		pastLimit.Mend = fault.Mend
 	}
 	if err == nil && !looksLikeResults(data) {
 		return fault

@@ -1,9 +1,11 @@
 package results_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/testkit"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -20,4 +22,14 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("PASS with %+v", count)
 		}
 	})
+}
+
+func TestAnEarlierFilePastALimitNamesIt(t *testing.T) {
+	p := testkit.CountProject(t)
+	deep := strings.Repeat("[", 101) + strings.Repeat("]", 101)
+	p.Write(results.DefaultFile, deep)
+	p.Run("verify").Want(t, 3, "results.json:1", "limit of 100", "--results")
+	if p.Read(results.DefaultFile) != deep {
+		t.Error("the file was changed")
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-
-	"github.com/earnedpass/earnedpass/internal/input"
 )
 
 // present records that a key is there, without keeping its value.
@@ -27,11 +25,7 @@ type rowShape struct {
 func (s rowShape) isForeign() bool { return !bool(s.ID || s.Case || s.Expected) }
 
 // looksLikeResults reports whether a file is empty, ours, or in a shape that gate reads.
-func looksLikeResults(data []byte) bool {
-	text, err := input.Text("", data)
-	if err != nil || input.CheckJSONLimits("", text) != nil {
-		return false
-	}
+func looksLikeResults(text []byte) bool {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	for {
 		var value json.RawMessage
