@@ -21,6 +21,7 @@ func (b *bench) rerun(ctx context.Context, first *run, failed []*test) (whole *r
 	}
 	failures, passes := make(map[*test]int), make(map[*test]int)
 	for range reruns {
+		whole = nil // or three reports would be in memory at once
 		again, err := b.run(ctx, first.files, selection{only: failed})
 		if err != nil {
 			return nil, err
