@@ -3,10 +3,8 @@ package bench
 import (
 	"fmt"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -19,7 +17,7 @@ type contender struct {
 	prints  string // proof that it did the work
 
 	wall, cpu []time.Duration
-	peak      int64 // resident bytes of its largest process
+	peak      float64 // MB
 }
 
 // race runs each contender once to warm up, and then once in each round.
@@ -39,16 +37,13 @@ func race(b *testing.B, contenders ...*contender) {
 
 func (c *contender) run(b *testing.B) {
 	b.Helper()
-	cmd, start := c.command(), time.Now()
+	cmd := c.command()
+	peakMB, start := testkit.Weigh(cmd), time.Now()
 	out := testkit.Run(b, cmd)
 	c.wall = append(c.wall, time.Since(start))
 	out.Want(b, 0, c.prints)
 	c.cpu = append(c.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
-	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "linux" {
-		peak <<= 10
-	}
-	c.peak = max(c.peak, peak)
+	c.peak = max(c.peak, peakMB())
 }
 
 func median(times []time.Duration) float64 {

@@ -13,7 +13,7 @@ func BenchmarkTenTimesTheCases(b *testing.B) {
 	race(b, few, many)
 	b.ReportMetric(ratio(many.wall, few.wall), "x-time")
 	b.ReportMetric(ratio(many.cpu, few.cpu), "x-cpu")
-	b.ReportMetric(float64(many.peak)/1e6, "peak-MB")
+	b.ReportMetric(many.peak, "peak-MB")
 }
 
 // BenchmarkOneMoreCase takes the cost of a case from two runs that differ only in their number of cases.

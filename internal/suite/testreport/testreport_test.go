@@ -289,3 +289,24 @@ func BenchmarkRead100000(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkVerify100000 weighs the whole program, which reads the report again for each rerun of its failures.
+func BenchmarkVerify100000(b *testing.B) {
+	for _, format := range formats() {
+		b.Run(string(format), func(b *testing.B) {
+			p, binary := testkit.NewProject(b, map[string]string{
+				".earnedpass/config.yml": fmt.Sprintf("suites: [{name: big, run: cat report, format: %s}]\n", format),
+				"report":                 string(generate(format, input.MaxCases)),
+			}), testkit.Binary(b)
+			var peak float64
+			for b.Loop() {
+				p.Remove("results.json")
+				cmd := p.Command(binary, "verify")
+				peakMB := testkit.Weigh(cmd)
+				testkit.Run(b, cmd).Want(b, 1, "1000 failed")
+				peak = max(peak, peakMB())
+			}
+			b.ReportMetric(peak, "peak-MB")
+		})
+	}
+}
