@@ -16,8 +16,8 @@ type contender struct {
 	command func() *exec.Cmd
 	prints  string // proof that it did the work
 
-	wall, cpu []time.Duration
-	peak      float64 // MB
+	wall, cpu []float64 // seconds
+	peak      float64   // MB
 }
 
 // race runs each contender once to warm up, and then once in each round.
@@ -40,23 +40,23 @@ func (c *contender) run(b *testing.B) {
 	cmd := c.command()
 	peakMB, start := testkit.Weigh(cmd), time.Now()
 	out := testkit.Run(b, cmd)
-	c.wall = append(c.wall, time.Since(start))
+	c.wall = append(c.wall, time.Since(start).Seconds())
 	out.Want(b, 0, c.prints)
-	c.cpu = append(c.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+	c.cpu = append(c.cpu, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 	c.peak = max(c.peak, peakMB())
 }
 
-func median(times []time.Duration) float64 {
-	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+func median(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
 // ratio is the median of the rounds' own ratios, which a slow minute moves less than a ratio of medians.
-func ratio(these, those []time.Duration) float64 {
+func ratio(these, those []float64) float64 {
 	ratios := make([]float64, len(these))
 	for i := range ratios {
-		ratios[i] = these[i].Seconds() / those[i].Seconds()
+		ratios[i] = these[i] / those[i]
 	}
-	return slices.Sorted(slices.Values(ratios))[len(ratios)/2]
+	return median(ratios)
 }
 
 // countCase is one call of count.sh, which every contender spells in its own way.
