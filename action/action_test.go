@@ -51,12 +51,12 @@ func TestBadInputIsPostedOverAPass(t *testing.T) {
 	w := newWorld(t)
 	s := w.pushFix().pullRequest()
 	s.run().want(results.Pass)
-	for input, mend := range map[string]string{
+	for input, fix := range map[string]string{
 		"MODE=verfy": `did you mean "verify"`, "COMMENT=no": "`comment`", "ADVISORY=maybe": "`advisory`", "SHARD=4/3": "I/N",
 		"WORKING_DIRECTORY=..": "leaves the workspace", "WORKING_DIRECTORY=absent": "no folder", "RESULTS=a\nverdict=PASS": "one value",
 		"RESULTS=sample.txt": "not a results file",
 	} {
-		s.run("INPUT_"+input).want(results.Error, mend)
+		s.run("INPUT_"+input).want(results.Error, fix)
 	}
 	equal(t, "changed files", s.Git("status", "--porcelain", "--untracked-files=no"), "")
 

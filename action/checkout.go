@@ -31,7 +31,7 @@ func (j *job) openCheckout(ctx context.Context, root string) (*checkout, error) 
 	case noGit && (e.kind == push || e.kind == other):
 		return &checkout{}, nil
 	case noGit:
-		return nil, &input.Error{Problem: "the change cannot be compared with its base: " + err.Error(), Mend: "run actions/checkout first, where git is installed"}
+		return nil, &input.Error{Problem: "the change cannot be compared with its base: " + err.Error(), Fix: "run actions/checkout first, where git is installed"}
 	case err != nil:
 		return nil, fmt.Errorf("opening the checkout: %w", err)
 	}
@@ -77,11 +77,11 @@ func (c *checkout) holdsHead(ctx context.Context, e *event) error {
 	if err == nil && (shared == e.head || shared == head) || err != nil && (at == e.sha || e.kind == push) {
 		return nil
 	}
-	mend := "leave `ref` out of the actions/checkout step"
+	fix := "leave `ref` out of the actions/checkout step"
 	if at == e.sha {
-		mend = "GitHub's test merge commit is out of date, and a re-run reuses it: push again"
+		fix = "GitHub's test merge commit is out of date, and a re-run reuses it: push again"
 	}
-	return &input.Error{Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head), Mend: mend}
+	return &input.Error{Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head), Fix: fix}
 }
 
 func (c *checkout) findBase(ctx context.Context, e *event) error {
@@ -106,7 +106,7 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 	if err != nil {
 		return &input.Error{
 			Problem: "the base commit could not be fetched: " + err.Error(),
-			Mend:    "give the job `contents: read`, or set `fetch-depth: 0` on actions/checkout",
+			Fix:     "give the job `contents: read`, or set `fetch-depth: 0` on actions/checkout",
 		}
 	}
 	return nil

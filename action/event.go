@@ -118,14 +118,14 @@ func (e *event) read(r *runner) error {
 		return nil
 	}
 
-	const mend = "GITHUB_EVENT_PATH must name the payload that GitHub sent"
+	const fix = "GITHUB_EVENT_PATH must name the payload that GitHub sent"
 	var p payload
 	data, err := os.ReadFile(r.Getenv("GITHUB_EVENT_PATH"))
 	if err == nil {
 		err = json.Unmarshal(data, &p)
 	}
 	if err != nil {
-		return &input.Error{Problem: fmt.Sprintf("the %s event cannot be read: %v", e.name, err), Mend: mend}
+		return &input.Error{Problem: fmt.Sprintf("the %s event cannot be read: %v", e.name, err), Fix: fix}
 	}
 	switch e.kind {
 	case pullRequest:
@@ -151,7 +151,7 @@ func (e *event) read(r *runner) error {
 		return nil
 	}
 	if e.head == "" || e.base == "" && e.kind != workflowRun {
-		return &input.Error{Problem: "the " + e.name + " event does not name its commits", Mend: mend}
+		return &input.Error{Problem: "the " + e.name + " event does not name its commits", Fix: fix}
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func (e *event) permits(mode string) error {
 	if e.privileged() && mode != modeReport {
 		return &input.Error{
 			Problem: fmt.Sprintf("`mode: %s` would run the change's code under %s, beside the repository's secrets", mode, e.name),
-			Mend:    "verify on pull_request, and use `mode: report` here",
+			Fix:     "verify on pull_request, and use `mode: report` here",
 		}
 	}
 	return nil

@@ -90,14 +90,14 @@ func TestScenario16AnotherOwnerAndAFailingGit(t *testing.T) {
 	w.pullRequest().giveToRunner().run().want(results.Fail)
 
 	w.pushFix()
-	for mend, spoil := range map[string]func(*step){
+	for fix, spoil := range map[string]func(*step){
 		"index":            func(s *step) { s.Write(".git/index", "not an index, but long enough to pass for one at a glance") },
 		"actions/checkout": func(s *step) { s.Remove(".git") },
 		"fetch-depth: 0":   func(s *step) { s.Git("remote", "set-url", "origin", w.hub.URL+"/gone") },
 	} {
 		s := w.pullRequest()
 		spoil(s)
-		equal(t, "the file's verdict", s.run().want(results.Error, mend).Results().Verdict, results.Error)
+		equal(t, "the file's verdict", s.run().want(results.Error, fix).Results().Verdict, results.Error)
 	}
 }
 

@@ -37,8 +37,8 @@ type inputs struct {
 
 // read returns the first fault. It reads every input all the same, so that the fault can be posted.
 func (in *inputs) read(r *runner) (fault error) {
-	fail := func(name, problem, mend string) {
-		fault = cmp.Or(fault, badInput(name, problem, mend))
+	fail := func(name, problem, fix string) {
+		fault = cmp.Or(fault, badInput(name, problem, fix))
 	}
 	choice := func(name string, choices ...string) string {
 		typed := cmp.Or(r.GetInput(name), choices[0])
@@ -76,8 +76,8 @@ func (in *inputs) read(r *runner) (fault error) {
 	return fault
 }
 
-func badInput(name, problem, mend string) error {
-	return &input.Error{Problem: "the input `" + name + "` " + problem, Mend: mend}
+func badInput(name, problem, fix string) error {
+	return &input.Error{Problem: "the input `" + name + "` " + problem, Fix: fix}
 }
 
 // root returns the project's folder, or "" with a fault.

@@ -75,10 +75,10 @@ func load(files *snapshot.Snapshot, name string) (results.Acceptance, error) {
 func Write(root string, ids []string, why string) (string, error) {
 	why = strings.TrimSpace(why)
 	if why == "" {
-		return "", &input.Error{Problem: "an acceptance needs a reason", Mend: "give --why with what reviewers should know"}
+		return "", &input.Error{Problem: "an acceptance needs a reason", Fix: "give --why with what reviewers should know"}
 	}
 	if slices.Contains(ids, "") {
-		return "", &input.Error{Problem: "an id is empty", Mend: "copy the ids from the report"}
+		return "", &input.Error{Problem: "an id is empty", Fix: "copy the ids from the report"}
 	}
 	data, err := yaml.Marshal(struct {
 		IDs []string `yaml:"ids"`

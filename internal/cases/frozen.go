@@ -75,13 +75,13 @@ func Resolve(name string, ids []string) (string, error) {
 			return found[0], nil
 		}
 		if len(found) > 1 {
-			return "", &input.Error{Problem: fmt.Sprintf("%q names %d cases, among them %s and %s", name, len(found), found[0], found[1]), Mend: "give more of the id"}
+			return "", &input.Error{Problem: fmt.Sprintf("%q names %d cases, among them %s and %s", name, len(found), found[0], found[1]), Fix: "give more of the id"}
 		}
 	}
 	const listed = 20
 	fault := &input.Error{Problem: fmt.Sprintf("no case is named %q", name)}
 	if len(ids) > 0 {
-		fault.Mend = input.Suggest(name, ids[:min(len(ids), listed)])
+		fault.Fix = input.Suggest(name, ids[:min(len(ids), listed)])
 	}
 	return "", fault
 }

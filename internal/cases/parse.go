@@ -20,7 +20,7 @@ func ParseFrozen(name string, data []byte) (*Case, error) {
 	}
 	c, err := FromNode(name, node)
 	if err == nil && strings.TrimSpace(c.Why) == "" {
-		return nil, &input.Error{File: name, Line: node.Line, Problem: "the case has no `why`", Mend: "add `why:` with the bug that it guards against"}
+		return nil, &input.Error{File: name, Line: node.Line, Problem: "the case has no `why`", Fix: "add `why:` with the bug that it guards against"}
 	}
 	return c, err
 }

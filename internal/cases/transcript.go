@@ -84,7 +84,7 @@ func parseTranscript(block string) ([]step, error) {
 }
 
 func noCommand(line int) error {
-	return &input.Error{Line: line, Problem: "a console block must start with a command", Mend: "put `$ ` before the command, or open the block with `console skip`"}
+	return &input.Error{Line: line, Problem: "a console block must start with a command", Fix: "put `$ ` before the command, or open the block with `console skip`"}
 }
 
 func afterPrompt(line, prompt string) (string, bool) {

@@ -82,7 +82,7 @@ func (r *Repo) Head(ctx context.Context) string {
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	out, err := r.git(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil {
-		return "", &input.Error{Problem: fmt.Sprintf("git knows no commit %q here", revision), Mend: "check the name, or fetch it"}
+		return "", &input.Error{Problem: fmt.Sprintf("git knows no commit %q here", revision), Fix: "check the name, or fetch it"}
 	}
 	return strings.TrimSpace(string(out)), nil
 }
@@ -91,7 +91,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 func (r *Repo) MergeBase(ctx context.Context, commit string) (string, error) {
 	out, err := r.git(ctx, "merge-base", commit, "HEAD")
 	if err != nil {
-		return "", &input.Error{Problem: fmt.Sprintf("HEAD has no merge base with %s (%v)", commit, err), Mend: "in a shallow clone, run git fetch --unshallow"}
+		return "", &input.Error{Problem: fmt.Sprintf("HEAD has no merge base with %s (%v)", commit, err), Fix: "in a shallow clone, run git fetch --unshallow"}
 	}
 	return strings.TrimSpace(string(out)), nil
 }

@@ -26,9 +26,9 @@ type File struct {
 func Read(path, name string) (*File, error) {
 	switch info, err := os.Lstat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, &input.Error{File: name, Problem: "there is no such file", Mend: "have the verifier run its cases and write them there"}
+		return nil, &input.Error{File: name, Problem: "there is no such file", Fix: "have the verifier run its cases and write them there"}
 	case err == nil && info.Mode()&fs.ModeSymlink != 0:
-		return nil, &input.Error{File: name, Problem: "this is a link, which is never followed", Mend: "name the file itself"}
+		return nil, &input.Error{File: name, Problem: "this is a link, which is never followed", Fix: "name the file itself"}
 	}
 	data, err := input.ReadFile(path, name, input.MaxResultsBytes)
 	if err != nil {
@@ -46,7 +46,7 @@ func Parse(name string, data []byte) (*File, error) {
 		return nil, err
 	}
 	if len(values) == 0 {
-		return nil, &input.Error{File: name, Problem: "the file is empty", Mend: rowMend}
+		return nil, &input.Error{File: name, Problem: "the file is empty", Fix: rowFix}
 	}
 	file := &File{Name: name, Digests: map[string]string{}}
 	form := &input.Form{File: name}
@@ -65,7 +65,7 @@ func Parse(name string, data []byte) (*File, error) {
 	case len(file.Rows) > input.MaxCases:
 		return nil, input.TooManyCases(name)
 	case len(file.Rows) == 0:
-		return nil, &input.Error{File: name, Problem: "the file has no rows", Mend: rowMend}
+		return nil, &input.Error{File: name, Problem: "the file has no rows", Fix: rowFix}
 	}
 	return file, nil
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-const staleMend = "the file is stale or was written without running; run the verifier again on this code"
+const staleFix = "the file is stale or was written without running; run the verifier again on this code"
 
 // Contradiction returns the way in which a passing replay of the row's case
 // differs from what the row says happened, or nil.
 func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	if r.ClaimsFailure() {
-		return r.fault("says that it failed, but its replay passed", staleMend)
+		return r.fault("says that it failed, but its replay passed", staleFix)
 	}
 	actual := r.field("actual")
 	if actual == nil {
@@ -31,7 +31,7 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	if claimed == replayed || claimed == cases.Normalize(got.Stdout) || fitsLooseChecks(c, claimed) {
 		return nil
 	}
-	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleMend)
+	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleFix)
 }
 
 // Unsteady returns the way in which a flaky replay differs from what the row says happened, or nil.
@@ -87,7 +87,7 @@ func (f *File) Stale(head *snapshot.Snapshot) error {
 			}
 			change = "has changed"
 		}
-		return &input.Error{File: f.Name, Problem: fmt.Sprintf("the file is stale: %s %s since it was written", name, change), Mend: "run the verifier again on this code"}
+		return &input.Error{File: f.Name, Problem: fmt.Sprintf("the file is stale: %s %s since it was written", name, change), Fix: "run the verifier again on this code"}
 	}
 	return nil
 }

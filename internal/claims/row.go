@@ -11,7 +11,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 )
 
-const rowMend = "write a row for each case, with `case`, or with `expected` and either `run` or the parameters of the artifact's `run` template"
+const rowFix = "write a row for each case, with `case`, or with `expected` and either `run` or the parameters of the artifact's `run` template"
 
 // Row is one claimed case.
 type Row struct {
@@ -63,8 +63,8 @@ func (r *Row) IsRecord() bool {
 	return r.Text("source") == "suite" && !r.HasCommand() || r.Text("from_base") == "true"
 }
 
-func (r *Row) fault(problem, mend string) *input.Error {
-	return &input.Error{File: r.file, Line: r.Line, Problem: fmt.Sprintf("row %s %s", cases.Brief(r.ID), problem), Mend: mend}
+func (r *Row) fault(problem, fix string) *input.Error {
+	return &input.Error{File: r.file, Line: r.Line, Problem: fmt.Sprintf("row %s %s", cases.Brief(r.ID), problem), Fix: fix}
 }
 
 // Artifact returns the one that the row is about, which it names by name or by one of its files.
@@ -99,7 +99,7 @@ func (r *Row) Case(artifact *config.Artifact) (*cases.Case, error) {
 	}
 	expect := r.expect()
 	if expect == nil {
-		return nil, r.fault("has no `case` and no `expected`, so it cannot be replayed", rowMend)
+		return nil, r.fault("has no `case` and no `expected`, so it cannot be replayed", rowFix)
 	}
 	run, parameters, err := r.command(artifact)
 	if err != nil {

@@ -119,7 +119,7 @@ func (t typedFlags) parse() (*cases.Case, error) {
 	node.Pairs = append(node.Pairs, input.Pair{Key: "expect", Value: expect})
 	c, err := cases.FromNode("", node)
 	if fault, ok := errors.AsType[*input.Error](err); ok {
-		fault.Problem, fault.Mend = keyInMessage.ReplaceAllString(fault.Problem, "--$1"), keyInMessage.ReplaceAllString(fault.Mend, "--$1")
+		fault.Problem, fault.Fix = keyInMessage.ReplaceAllString(fault.Problem, "--$1"), keyInMessage.ReplaceAllString(fault.Fix, "--$1")
 	}
 	return c, err
 }

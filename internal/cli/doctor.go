@@ -35,7 +35,7 @@ Exit status: 0 with warnings at most, 1 on a fault.`,
 				if f.Fault {
 					level = "fault"
 				}
-				fmt.Fprintf(&out, "%s:%d: %s: %s [%s]\n  mend: %s\n\n", f.File, f.Line, level, f.Problem, f.Kind, f.Mend)
+				fmt.Fprintf(&out, "%s:%d: %s: %s [%s]\n  fix: %s\n\n", f.File, f.Line, level, f.Problem, f.Kind, f.Fix)
 			}
 			for _, subject := range diagnosis.Checked {
 				fmt.Fprintf(&out, "checked  %s\n", subject)

@@ -59,7 +59,7 @@ func detectArtifacts(files *snapshot.Snapshot) ([]*Artifact, error) {
 		artifacts = append(artifacts, detectedArtifact(files, specs, dir))
 	}
 	if specs["."] != "" && specs[RootArtifact] != "" {
-		return nil, &input.Error{File: specs[RootArtifact], Problem: `two specs both make an artifact named "root"`, Mend: "list the artifacts in .earnedpass/config.yml"}
+		return nil, &input.Error{File: specs[RootArtifact], Problem: `two specs both make an artifact named "root"`, Fix: "list the artifacts in .earnedpass/config.yml"}
 	}
 	return artifacts, nil
 }

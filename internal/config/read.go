@@ -23,7 +23,7 @@ func Read(files *snapshot.Snapshot) (*Config, error) {
 		return Default(), nil
 	case 1:
 	default:
-		return nil, &input.Error{File: found[1], Problem: "a second config beside " + found[0], Mend: "keep one of the two"}
+		return nil, &input.Error{File: found[1], Problem: "a second config beside " + found[0], Fix: "keep one of the two"}
 	}
 	data, err := files.Read(found[0], input.MaxConfigBytes)
 	if err != nil {

@@ -63,7 +63,7 @@ func readEvent(stdin io.Reader) (*event, error) {
 		return nil, fmt.Errorf("%w; this command expects an event from Claude Code, as JSON", err)
 	}
 	if e.Name == "" {
-		return nil, &input.Error{File: "stdin", Problem: "there is no `hook_event_name`", Mend: "this command expects an event from Claude Code"}
+		return nil, &input.Error{File: "stdin", Problem: "there is no `hook_event_name`", Fix: "this command expects an event from Claude Code"}
 	}
 	return &e, nil
 }

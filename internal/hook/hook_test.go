@@ -229,7 +229,7 @@ func TestAStopAfterTheRunIsOverSaysSo(t *testing.T) {
 func TestAUsersOwnResultsFileIsNeverCleared(t *testing.T) {
 	p := countProject(t, false)
 	p.Write("results.json", `{"accuracy": 0.9}`)
-	started(t, p, "one").stop("VERDICT: PASS").Want(t, 2, "not a results file", "not yours to mend")
+	started(t, p, "one").stop("VERDICT: PASS").Want(t, 2, "not a results file", "not yours to fix")
 	wantText(t, p.Read("results.json"), "accuracy")
 }
 

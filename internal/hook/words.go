@@ -19,9 +19,9 @@ const (
 		"  earnedpass case --run 'COMMAND' --stdout 'WHAT THE SPEC DEMANDS'\n" +
 		"It writes results.json for you. If you are not allowed to run it, say so and claim no verdict."
 	startAgain  = "If this refusal comes back, delete results.json and run the cases again."
-	undoEdits   = "You judge these files, and may not mend them. If you changed them, put back exactly what was there, and run your cases again. If you did not, leave them alone, say so and claim no verdict."
+	undoEdits   = "You judge these files, and may not fix them. If you changed them, put back exactly what was there, and run your cases again. If you did not, leave them alone, say so and claim no verdict."
 	removeFiles = "If you made them, delete them, and give a case its input with --file NAME=CONTENT instead. If you did not, leave them alone, say so and claim no verdict."
-	giveUp      = "This is not yours to mend. Say what it is, and claim no verdict."
+	giveUp      = "This is not yours to fix. Say what it is, and claim no verdict."
 )
 
 // mostListed keeps a message short enough for a model to take in.
@@ -72,7 +72,7 @@ func (j judgement) account() string {
 // unverified is what the parent is told where there is no verdict.
 func unverified(facts ...string) string {
 	return "VERDICT: UNVERIFIED\n" + bullets(facts) +
-		"\nThis is from earnedpass, and overrides anything that the verifier said. Do not report the work as verified: mend the cause and run the verifier again, or tell the user."
+		"\nThis is from earnedpass, and overrides anything that the verifier said. Do not report the work as verified: fix the cause and run the verifier again, or tell the user."
 }
 
 // conclude words a replay. artifacts are all that the project has.
@@ -119,7 +119,7 @@ func describe(row *results.Row) string {
 	return line
 }
 
-// problemOf leaves out an error's mend, which is worded for a person.
+// problemOf leaves out an error's fix, which is worded for a person.
 func problemOf(err error) string {
 	if fault, ok := errors.AsType[*input.Error](err); ok {
 		return (&input.Error{File: fault.File, Line: fault.Line, Problem: fault.Problem}).Error()

@@ -72,7 +72,7 @@ func CheckJSONLimits(name string, text []byte) error {
 			return tooDeep(name, lineAt(text, at))
 		}
 		if values > maxJSONValues || objects > maxJSONObjects {
-			return &Error{File: name, Line: lineAt(text, at), Problem: "more than the limit of 5,000,000 JSON values or 1,000,000 objects", Mend: "split it or make it smaller"}
+			return &Error{File: name, Line: lineAt(text, at), Problem: "more than the limit of 5,000,000 JSON values or 1,000,000 objects", Fix: "split it or make it smaller"}
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ type Error struct {
 	File    string
 	Line    int // from 1; 0 when the fault is the whole file's
 	Problem string
-	Mend    string // what to do about it
+	Fix     string // what to do about it
 }
 
 func (e *Error) Error() string {
@@ -24,13 +24,13 @@ func (e *Error) Error() string {
 		b.WriteString(": ")
 	}
 	b.WriteString(e.Problem)
-	if e.Mend != "" {
-		b.WriteString("; " + e.Mend)
+	if e.Fix != "" {
+		b.WriteString("; " + e.Fix)
 	}
 	return b.String()
 }
 
-// Suggest words the mend for a name that is none of the known ones.
+// Suggest words the fix for a name that is none of the known ones.
 func Suggest(name string, known []string) string {
 	best, bestDistance := "", len(name)/3+2
 	for _, k := range known {

@@ -27,9 +27,9 @@ func (f *Form) Err() error {
 }
 
 // Fail records a fault at a line, unless there is an earlier one.
-func (f *Form) Fail(line int, problem, mend string) {
+func (f *Form) Fail(line int, problem, fix string) {
 	if f.err == nil {
-		f.err = &Error{File: f.File, Line: line, Problem: problem, Mend: mend}
+		f.err = &Error{File: f.File, Line: line, Problem: problem, Fix: fix}
 	}
 }
 

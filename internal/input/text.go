@@ -17,7 +17,7 @@ func Text(name string, data []byte) ([]byte, error) {
 	if wide := wideEncoding(data); wide != nil {
 		decoded, err := wide.NewDecoder().Bytes(data)
 		if err != nil {
-			return nil, &Error{File: name, Problem: "broken UTF-16 or UTF-32 text", Mend: "save it as UTF-8"}
+			return nil, &Error{File: name, Problem: "broken UTF-16 or UTF-32 text", Fix: "save it as UTF-8"}
 		}
 		data = decoded
 	}
@@ -29,7 +29,7 @@ func Text(name string, data []byte) ([]byte, error) {
 		}
 	}
 	if at := firstNonText(data); at >= 0 {
-		return nil, &Error{File: name, Line: lineAt(data, at), Problem: "not UTF-8 or UTF-16 text", Mend: "save it as UTF-8"}
+		return nil, &Error{File: name, Line: lineAt(data, at), Problem: "not UTF-8 or UTF-16 text", Fix: "save it as UTF-8"}
 	}
 	return data, nil
 }

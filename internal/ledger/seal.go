@@ -39,7 +39,7 @@ func (l Ledger) Key() (Key, error) {
 	case err != nil:
 		return nil, fmt.Errorf("keeping the key in %s: %w", l.Dir, err)
 	case len(key) != keyBytes:
-		return nil, &input.Error{File: filepath.Join(l.Dir, keyFile), Problem: "the key is damaged", Mend: "delete it"}
+		return nil, &input.Error{File: filepath.Join(l.Dir, keyFile), Problem: "the key is damaged", Fix: "delete it"}
 	}
 	return key, nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
-func TestBadInputNamesFileLineAndMend(t *testing.T) {
+func TestBadInputNamesFileLineAndFix(t *testing.T) {
 	t.Parallel()
 	bomb := []string{"a: &a [x, x, x, x, x, x, x, x]"}
 	for c := 'b'; c <= 'm'; c++ {

@@ -12,6 +12,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/runner"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -85,7 +86,7 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 	} else {
 		t.row = e.Row(job.ID, job.Source, job.Case)
 	}
-	t.row.Artifact, t.row.Replay = a.Name, "earnedpass run "+verdict.Quote(job.ID)
+	t.row.Artifact, t.row.Replay = a.Name, "earnedpass run "+shell.Quote(job.ID)
 	t.row.Path, t.row.Line = a.Locate(job.Path, job.Line)
 	if job.FromBase {
 		t.row.FromBase, t.row.Finding, t.row.Case = true, job.Finding.ID, runner.WithoutLargeFiles(job.Case)
@@ -110,9 +111,9 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 // flakyFinding blames the change for a flaky case, unless the case is flaky on the base too.
 func (s *Session) flakyFinding(ctx context.Context, t *task) (results.Finding, error) {
 	f := results.NewFinding(rules.FlakyCase, t.job.ID, fmt.Sprintf("%s failed and then passed, so it is no evidence.", t.job.ID))
-	f.Mend = "Remove what varies from run to run: time, order, randomness, the network."
+	f.Fix = "Remove what varies from run to run: time, order, randomness, the network."
 	if onBase := t.artifact.OnBase; onBase != nil {
-		f.Mend += " " + verdict.WayOut(f.ID)
+		f.Fix += " " + verdict.WayOut(f.ID)
 		seen := map[results.Status]bool{}
 		for i := 0; i < steadyRuns && len(seen) < 2; i++ {
 			e, err := s.OnBase.Once(ctx, onBase.Build, t.job.Case)
@@ -147,7 +148,7 @@ func (s *Session) control(ctx context.Context, a *plan.Artifact, tasks []*task) 
 // BuildFinding records an artifact's failed build.
 func BuildFinding(a *plan.Artifact, failed *runner.BuildError) results.Finding {
 	f := results.NewFinding(rules.BuildFailed, a.Name, fmt.Sprintf("For the artifact %q, %v.", a.Name, failed))
-	f.Mend = "Replay it with: " + a.Build
+	f.Fix = "Replay it with: " + a.Build
 	if failed.MissingTool != "" {
 		f = runner.ToolFinding(failed.MissingTool)
 	}

@@ -148,7 +148,7 @@ func TestRetiringAnArtifact(t *testing.T) {
 	p.Run("verify", "--base", base).Want(t, 0, "Nobody uses it.", "VERDICT: SKIPPED")
 }
 
-func TestAChangeCanMendABrokenBase(t *testing.T) {
+func TestAChangeCanFixABrokenBase(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{configFile, keyCase} {
 		p := testkit.CountProject(t)

@@ -41,7 +41,7 @@ type Frozen struct {
 // Freeze writes a row as a new frozen case. It changes no file that exists.
 func Freeze(ctx context.Context, opts Options, which FreezeOptions) (*Frozen, error) {
 	if strings.TrimSpace(which.Why) == "" {
-		return nil, &input.Error{Problem: "a frozen case needs a reason", Mend: "give --why with the bug that it guards against"}
+		return nil, &input.Error{Problem: "a frozen case needs a reason", Fix: "give --why with the bug that it guards against"}
 	}
 	opts.Scope = plan.FrozenOnly
 	s, err := Open(ctx, opts)
@@ -61,7 +61,7 @@ func Freeze(ctx context.Context, opts Options, which FreezeOptions) (*Frozen, er
 			continue
 		}
 		if data, _ := s.readData(job.Case, maxCopiedBytes); job.Case.WithFiles(data).Fingerprint() == c.Fingerprint() {
-			return nil, &input.Error{File: job.Path, Problem: "this case is already frozen, as " + job.ID, Mend: "edit its `why` if there is more to say"}
+			return nil, &input.Error{File: job.Path, Problem: "this case is already frozen, as " + job.ID, Fix: "edit its `why` if there is more to say"}
 		}
 	}
 	text, err := c.YAML()
@@ -93,7 +93,7 @@ func (s *Session) claimedCase(name string) (*plan.Artifact, *cases.Case, error) 
 	}
 	row := file.Rows[slices.Index(ids, id)]
 	if row.IsRecord() {
-		return nil, nil, &input.Error{File: s.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case", Mend: "git keeps those; freeze a verifier's row"}
+		return nil, nil, &input.Error{File: s.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case", Fix: "git keeps those; freeze a verifier's row"}
 	}
 	artifact, err := row.Artifact(s.ArtifactConfigs())
 	if err != nil {

@@ -49,7 +49,7 @@ func (h *hearing) require(ctx context.Context, file *claims.File) error {
 	for a, trials := range replayed.trials {
 		if !verifier.AnyCounts(trials) && !anyUnstarted(trials) {
 			f := results.NewFinding(rules.ResultsRefused, file.Name+"/"+a.Name, fmt.Sprintf("%s shows nothing about %q: %s.", file.Name, a.Name, verifier.WhyNoneCounts(trials)))
-			f.Mend = "Give it a row that runs the artifact and checks what it produces."
+			f.Fix = "Give it a row that runs the artifact and checks what it produces."
 			h.note(a, f)
 		}
 	}
@@ -63,21 +63,21 @@ func anyUnstarted(trials []*verifier.Trial) bool {
 
 func (h *hearing) refuse(name string, faults []error) {
 	for _, err := range faults[:min(len(faults), maxRefusals)] {
-		problem, mend := splitMend(err)
+		problem, fix := splitFix(err)
 		f := results.NewFinding(rules.ResultsRefused, name, "The results are refused: "+problem+".")
 		if row, ok := errors.AsType[rowFault](err); ok {
 			f.ID += fmt.Sprintf("#%d", row.place)
 		}
-		f.Mend = sentence(mend)
+		f.Fix = sentence(fix)
 		h.note(nil, f)
 	}
 }
 
-func splitMend(err error) (problem, mend string) {
+func splitFix(err error) (problem, fix string) {
 	if fault, ok := errors.AsType[*input.Error](err); ok {
 		bare := *fault
-		bare.Mend = ""
-		return bare.Error(), fault.Mend
+		bare.Fix = ""
+		return bare.Error(), fault.Fix
 	}
 	return err.Error(), ""
 }
@@ -173,7 +173,7 @@ func (h *hearing) sortClaims(file *claims.File, usual *plan.Artifact) (byArtifac
 		}
 	}
 	if len(byArtifact)+len(faults) == 0 {
-		faults = append(faults, &input.Error{File: file.Name, Problem: "no row has a case that can be replayed", Mend: "a suite's tests need no gate; use `verify`"})
+		faults = append(faults, &input.Error{File: file.Name, Problem: "no row has a case that can be replayed", Fix: "a suite's tests need no gate; use `verify`"})
 	}
 	return byArtifact, faults
 }

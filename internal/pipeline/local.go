@@ -104,11 +104,11 @@ func (s *Session) artifactNamed(name string) (*plan.Artifact, error) {
 	case len(holders) == 1:
 		return holders[0], nil
 	case len(all) == 0:
-		return nil, &input.Error{Problem: "there is no artifact in " + s.Root, Mend: "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml"}
+		return nil, &input.Error{Problem: "there is no artifact in " + s.Root, Fix: "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml"}
 	case name == "":
-		return nil, &input.Error{Problem: "there is more than one artifact", Mend: "add --artifact with one of: " + strings.Join(s.Plan.ArtifactNames(), ", ")}
+		return nil, &input.Error{Problem: "there is more than one artifact", Fix: "add --artifact with one of: " + strings.Join(s.Plan.ArtifactNames(), ", ")}
 	}
-	return nil, &input.Error{Problem: fmt.Sprintf("there is no artifact %q", name), Mend: input.Suggest(name, s.Plan.ArtifactNames())}
+	return nil, &input.Error{Problem: fmt.Sprintf("there is no artifact %q", name), Fix: input.Suggest(name, s.Plan.ArtifactNames())}
 }
 
 // earlierResults returns what may stay of the results file: every failure, and

@@ -24,9 +24,9 @@ type PlantOptions struct {
 }
 
 // Unproven is why planting could show nothing. It stands for the verdict UNVERIFIED.
-type Unproven struct{ Cause, Mend string }
+type Unproven struct{ Cause, Fix string }
 
-func (e *Unproven) Error() string { return e.Cause + "; " + e.Mend }
+func (e *Unproven) Error() string { return e.Cause + "; " + e.Fix }
 
 // Plant runs every case and suite against each defect that it concerns.
 func Plant(ctx context.Context, opts Options, which PlantOptions) (*results.Planting, error) {
@@ -66,7 +66,7 @@ func Plant(ctx context.Context, opts Options, which PlantOptions) (*results.Plan
 
 func unlessGreen(err error) error {
 	if red, ok := errors.AsType[*plant.NotGreen](err); ok {
-		return &Unproven{red.Error(), "the baseline must be green first, so mend that"}
+		return &Unproven{red.Error(), "the baseline must be green first, so fix that"}
 	}
 	return err
 }
@@ -147,7 +147,7 @@ func (s *Session) patchDefect(name string) (*plant.Defect, error) {
 
 func (s *Session) revisionDefect(ctx context.Context, revision string, chosen func(string) bool) (*plant.Defect, error) {
 	if s.Repo == nil {
-		return nil, &input.Error{Problem: "--from needs a git repository", Mend: "plant the bug with --patch"}
+		return nil, &input.Error{Problem: "--from needs a git repository", Fix: "plant the bug with --patch"}
 	}
 	commit, err := s.Repo.Resolve(ctx, revision)
 	if err != nil {
@@ -167,7 +167,7 @@ func (s *Session) revisionDefect(ctx context.Context, revision string, chosen fu
 	}
 	d, err := plant.FromRevision(revision, s.Change.HeadFiles, since.BaseFiles, names)
 	if d == nil && err == nil {
-		err = &input.Error{Problem: fmt.Sprintf("no artifact has other code at %s than it has now", revision), Mend: "name a revision that had the bug"}
+		err = &input.Error{Problem: fmt.Sprintf("no artifact has other code at %s than it has now", revision), Fix: "name a revision that had the bug"}
 	}
 	return d, err
 }

@@ -42,7 +42,7 @@ func (s *Session) pathsNamed(globs []string) (func(string) bool, error) {
 		}
 		set := config.Globs(path.Clean(glob))
 		if !slices.ContainsFunc(s.Change.HeadFiles.Paths(), set.Match) {
-			return nil, &input.Error{Problem: fmt.Sprintf("no file matches %q", glob), Mend: "give paths from the root"}
+			return nil, &input.Error{Problem: fmt.Sprintf("no file matches %q", glob), Fix: "give paths from the root"}
 		}
 		sets = append(sets, set)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -72,9 +73,9 @@ func (s *Session) recordTrials(r *results.Results, trials []results.Trial) {
 		shown[place] = true
 		f := results.NewFinding(rules.DefectSurvived, place, fmt.Sprintf("A defect planted on this line (%s) passed every case and test.", t.Change))
 		f.Path, f.Line, f.Detail = t.Path, t.Line, t.Diff
-		f.Mend = fmt.Sprintf("Add a case that fails with it, and check with `earnedpass plant --base %.12s %s`.", s.Change.Base, verdict.Quote(t.Path))
+		f.Fix = fmt.Sprintf("Add a case that fails with it, and check with `earnedpass plant --base %.12s %s`.", s.Change.Base, shell.Quote(t.Path))
 		if s.Plan.Rules.Level(f.Kind) == rules.Block {
-			f.Mend += " If it changes no behaviour: " + verdict.AcceptCommand(f.ID)
+			f.Fix += " If it changes no behaviour: " + verdict.AcceptCommand(f.ID)
 		}
 		r.Findings = append(r.Findings, f)
 	}

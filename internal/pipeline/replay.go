@@ -38,7 +38,7 @@ func Replay(ctx context.Context, opts Options, names []string) (*results.Results
 	}
 	if len(tasks) == 0 {
 		f := results.NewFinding(rules.NoEvidence, "project", "There are no frozen cases, so nothing was executed.")
-		f.Mend = "Add one under " + cases.FrozenDir + "/ARTIFACT/, or make one with earnedpass freeze."
+		f.Fix = "Add one under " + cases.FrozenDir + "/ARTIFACT/, or make one with earnedpass freeze."
 		r.Findings = append(r.Findings, f)
 	}
 	verdict.Weigh(r, nil)

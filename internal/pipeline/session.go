@@ -108,7 +108,7 @@ func ResolveRoot(dir string) (string, error) {
 		root, err = filepath.EvalSymlinks(root)
 	}
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return "", &input.Error{Problem: fmt.Sprintf("there is no folder %q", dir), Mend: "check -C (in the Action, `working_directory`)"}
+		return "", &input.Error{Problem: fmt.Sprintf("there is no folder %q", dir), Fix: "check -C (in the Action, `working_directory`)"}
 	}
 	return root, nil
 }

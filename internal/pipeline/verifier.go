@@ -152,7 +152,7 @@ func (h *hearing) noteRun(a *plan.Artifact, run results.VerifierRun, subject str
 		return err
 	}
 	f := results.NewFinding(rules.VerifierFailed, subject, fmt.Sprintf("The verifier did not verify %q: %s.", a.Name, failure.Cause))
-	f.Mend = sentence(failure.Mend)
+	f.Fix = sentence(failure.Fix)
 	h.note(a, f)
 	return nil
 }
@@ -165,9 +165,9 @@ func (h *hearing) noteNoKey(artifacts []*plan.Artifact) {
 		return
 	}
 	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
-	f.Mend = "Set " + verifier.KeyVariable + " (in the Action, `anthropic_api_key`)."
+	f.Fix = "Set " + verifier.KeyVariable + " (in the Action, `anthropic_api_key`)."
 	if h.Verifier.Fork {
-		f.Mend = "A fork's run is given no secrets. To have a model examine the change, review it and push it to a branch of this repository."
+		f.Fix = "A fork's run is given no secrets. To have a model examine the change, review it and push it to a branch of this repository."
 	}
 	h.note(nil, f)
 }
@@ -176,7 +176,7 @@ func (h *hearing) noteNoKey(artifacts []*plan.Artifact) {
 func (h *hearing) recall(ctx context.Context) error {
 	if err := h.Verifier.Unread; err != nil && (h.HasVerifier() || h.Gate != "") && h.Plan.Skipped == "" {
 		f := results.NewFinding(rules.VerifierNotRun, "carried", "Any cases that failed in earlier runs were not replayed, because they could not be read.")
-		f.Detail, f.Mend = err.Error(), "Run it again."
+		f.Detail, f.Fix = err.Error(), "Run it again."
 		h.note(nil, f)
 	}
 	for _, name := range slices.Sorted(maps.Keys(h.memory)) {
@@ -206,7 +206,7 @@ func (h *hearing) noteLost(a *plan.Artifact) {
 	f := results.NewFinding(rules.VerifierFailed, a.Name+"/lost",
 		fmt.Sprintf("Cases that failed on %q in an earlier run were too large to carry, so nothing shows that they pass now.", a.Name))
 	f.Detail = strings.Join(lost, "\n")
-	f.Mend = "Freeze them from that run's results. Or else: " + verdict.AcceptCommand(f.ID)
+	f.Fix = "Freeze them from that run's results. Or else: " + verdict.AcceptCommand(f.ID)
 	h.note(a, f)
 }
 

@@ -59,7 +59,7 @@ func (h *hearing) editedScripts() []string {
 			return true
 		}
 		f := results.NewFinding(rules.HarnessChanged, "verifier/"+name, fmt.Sprintf("The change edits %s, which verifier.command names.", name))
-		f.Mend = "The base's version still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
+		f.Fix = "The base's version still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
 		f.Path, f.Line = name, max(h.Change.FirstLine(name), 1)
 		h.note(nil, f)
 		return verdict.IsAccepted(h.Plan.Accepted, &f)
@@ -72,14 +72,14 @@ func (h *hearing) replayCommand(ctx context.Context, a *plan.Artifact, file *cla
 		return err
 	}
 	if len(replayed.faults) > 0 {
-		problem, mend := splitMend(replayed.faults[0])
+		problem, fix := splitFix(replayed.faults[0])
 		if more := len(replayed.faults) - 1; more > 0 {
 			problem += fmt.Sprintf(" (and %d more)", more)
 		}
-		return &verifier.Failure{Cause: problem, Mend: mend}
+		return &verifier.Failure{Cause: problem, Fix: fix}
 	}
 	if trials := replayed.trials[a]; !verifier.AnyCounts(trials) {
-		return &verifier.Failure{Cause: verifier.WhyNoneCounts(trials), Mend: "make verifier.command write a row that runs $ARTIFACT and checks what it produces"}
+		return &verifier.Failure{Cause: verifier.WhyNoneCounts(trials), Fix: "make verifier.command write a row that runs $ARTIFACT and checks what it produces"}
 	}
 	return nil
 }

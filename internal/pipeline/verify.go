@@ -117,7 +117,7 @@ func Faulted(r *results.Results, err error) *results.Results {
 
 func interrupted(r *results.Results) {
 	f := results.NewFinding(rules.Interrupted, "run", "The run was interrupted before it had executed everything.")
-	f.Mend = "Run it again."
+	f.Fix = "Run it again."
 	r.Findings, r.Shard, r.Artifacts, r.Suites = append(r.Findings, f), nil, nil, nil
 	verdict.Settle(r)
 }

@@ -95,6 +95,6 @@ func (b *builder) caseChanged(a *Artifact, job *Job, unchanged bool, data []stri
 		message = fmt.Sprintf("The change removes the frozen case %s.", job.ID)
 	}
 	f := results.NewFinding(rules.CaseChanged, job.ID, message)
-	f.Artifact, f.Path, f.Line, f.Mend = a.Name, at, max(b.change.FirstLine(at), 1), verdict.WayOut(job.ID)
+	f.Artifact, f.Path, f.Line, f.Fix = a.Name, at, max(b.change.FirstLine(at), 1), verdict.WayOut(job.ID)
 	return &f
 }

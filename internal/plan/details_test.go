@@ -68,11 +68,11 @@ func TestEveryFindingSaysWhereAndWhatToDo(t *testing.T) {
 			base["src/data"] = "no code, so detection leaves it out"
 		}
 		f := build(t, base, files{configFile: tc.head}).Findings[0]
-		if fmt.Sprint(f.Path, ":", f.Line) != configFile+tc.place || !strings.Contains(f.Detail+" "+f.Mend, tc.says) {
+		if fmt.Sprint(f.Path, ":", f.Line) != configFile+tc.place || !strings.Contains(f.Detail+" "+f.Fix, tc.says) {
 			t.Errorf("want %s and %q, got %+v", tc.place, tc.says, f)
 		}
 	}
-	if f := build(t, tool(), files{"x": ""}).Findings[0]; f.Path != "x" || f.Line != 1 || f.Mend == "" {
+	if f := build(t, tool(), files{"x": ""}).Findings[0]; f.Path != "x" || f.Line != 1 || f.Fix == "" {
 		t.Errorf("got %+v", f)
 	}
 	for _, name := range []string{".earnedpass/cases/tool/1.yaml", ".earnedpass/cases/other/1.yml"} {

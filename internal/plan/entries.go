@@ -29,7 +29,7 @@ func (b *builder) mergeEntries() error {
 	}
 	for _, a := range b.Artifacts {
 		if a.Spec != "" && !b.change.HeadFiles.Has(a.Spec) {
-			return &input.Error{File: b.head.Path, Line: a.Line, Problem: fmt.Sprintf("the spec %q is not among the project's files", a.Spec), Mend: "correct the path, or remove `spec:`"}
+			return &input.Error{File: b.head.Path, Line: a.Line, Problem: fmt.Sprintf("the spec %q is not among the project's files", a.Spec), Fix: "correct the path, or remove `spec:`"}
 		}
 	}
 	return nil

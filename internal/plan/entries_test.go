@@ -40,7 +40,7 @@ func TestTheHeadCannotNarrowAnArtifact(t *testing.T) {
 		"a deleted file":    {edits: files{configFile: strings.Replace(toolEntry, ", src", "", 1), "src/x.c": gone}, want: "tool![1]"},
 		"a first config":    {base: detected, edits: adopt("artifacts: {name: tool, paths: [tool.sh, src, lib], spec: SPEC.md}"), want: "tool![1]"},
 		"a narrow first":    {base: detected, edits: adopt("artifacts: {name: tool, paths: tool.sh, spec: SPEC.md}"), want: "tool![1] plan-narrowed:artifact/root"},
-		"a mended config":   {base: files{configFile: "{"}, edits: files{configFile: toolEntry + "rules: {case-changed: off}", toolCase: gone}, want: "tool![1@base] base-unusable:config plan-narrowed:rules/case-changed case-changed:tool/1"},
+		"a fixed config":    {base: files{configFile: "{"}, edits: files{configFile: toolEntry + "rules: {case-changed: off}", toolCase: gone}, want: "tool![1@base] base-unusable:config plan-narrowed:rules/case-changed case-changed:tool/1"},
 		"not a namesake":    {base: files{configFile: other, toolCase: gone}, edits: files{configFile: "artifacts: {name: new, paths: o}"}, want: "new![] other![] plan-narrowed:artifact/other"},
 		"a shared spec":     {base: files{configFile: "artifacts: [{name: a, paths: x, spec: SPEC.md}, {name: tool, paths: x, spec: SPEC.md}]"}, edits: files{configFile: "artifacts: {name: tool, paths: x, spec: SPEC.md}"}, want: "tool[1] a![] plan-narrowed:artifact/a"},
 		"fewer, accepted":   {edits: edited(toolEntry, ", src", "").with(files{accepted: accepting("artifact/tool"), "src/x.c": "new"}), want: narrowed + " uncovered:src/x.c"},
@@ -54,7 +54,7 @@ func TestTheHeadCannotNarrowAnArtifact(t *testing.T) {
 
 func TestANarrowingSaysWhatIsLostAndWhere(t *testing.T) {
 	f := build(t, tool(), files{configFile: "version: 1\n" + strings.Replace(toolEntry, ", src", "", 1)}).Findings[0]
-	if !strings.Contains(f.Message, "src/x.c is no longer in its paths") || f.Path != configFile || f.Line != 2 || !strings.Contains(f.Mend, "accept plan-narrowed:artifact/tool") {
+	if !strings.Contains(f.Message, "src/x.c is no longer in its paths") || f.Path != configFile || f.Line != 2 || !strings.Contains(f.Fix, "accept plan-narrowed:artifact/tool") {
 		t.Errorf("got %+v", f)
 	}
 }

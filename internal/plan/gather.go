@@ -66,7 +66,7 @@ func (b *builder) gatherFrozen() error {
 			return b.noSuchArtifact(name, folder)
 		}
 		if other, ok := seen[id]; ok {
-			return &input.Error{File: name, Line: 1, Problem: "it has the same id as " + other, Mend: "rename or remove one of the two"}
+			return &input.Error{File: name, Line: 1, Problem: "it has the same id as " + other, Fix: "rename or remove one of the two"}
 		}
 		seen[id] = name
 		entry, err := cases.LoadFrozen(b.change.HeadFiles, name)
@@ -82,12 +82,12 @@ func (b *builder) gatherFrozen() error {
 }
 
 func (b *builder) noSuchArtifact(file, folder string) error {
-	fault := &input.Error{File: file, Line: 1, Problem: fmt.Sprintf("the folder %q names no artifact", folder), Mend: "add a SPEC.md, or list the artifact in .earnedpass/config.yml"}
+	fault := &input.Error{File: file, Line: 1, Problem: fmt.Sprintf("the folder %q names no artifact", folder), Fix: "add a SPEC.md, or list the artifact in .earnedpass/config.yml"}
 	if folder == "." {
 		fault.Problem = "a case must be in the folder of its artifact, " + cases.FrozenDir + "/ARTIFACT/"
 	}
 	if len(b.Artifacts) > 0 {
-		fault.Mend = input.Suggest(folder, b.ArtifactNames())
+		fault.Fix = input.Suggest(folder, b.ArtifactNames())
 	}
 	return fault
 }

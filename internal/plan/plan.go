@@ -118,7 +118,7 @@ func (b *builder) readConfigs() (err error) {
 		err = b.base.Detect(b.change.BaseFiles)
 	}
 	if isUsersFault(err) {
-		// Otherwise the change that mends a broken config could never pass. The
+		// Otherwise the change that fixes a broken config could never pass. The
 		// head's entries stand in, so that the base's cases still have artifacts.
 		b.baseUnusable("config", err)
 		standIn := *b.head

@@ -184,7 +184,7 @@ func TestABaseCaseCarriesTheBasesDataAndItsFinding(t *testing.T) {
 	} {
 		jobs := build(t, base, tc.edits).Artifacts[0].Jobs
 		job := jobs[len(jobs)-1]
-		if f := job.Finding; !job.FromBase || !strings.Contains(f.Message, tc.says) || f.Path != tc.at || f.Line != tc.line || f.Artifact != "tool" || !strings.Contains(f.Mend, "earnedpass accept") {
+		if f := job.Finding; !job.FromBase || !strings.Contains(f.Message, tc.says) || f.Path != tc.at || f.Line != tc.line || f.Artifact != "tool" || !strings.Contains(f.Fix, "earnedpass accept") {
 			t.Errorf("%s: %+v", tc.says, f)
 		}
 		if len(job.Case.Files) != tc.held || tc.held == 2 && (job.Case.Files["data.txt"] != "same\nold" || len(jobs[0].Case.Files) != 1) {

@@ -53,7 +53,7 @@ func (b *builder) mergeVerifier() {
 // narrowed records that the head takes something out of the exam, and reports whether that is accepted.
 func (b *builder) narrowed(subject string, line int, message string) bool {
 	f := results.NewFinding(rules.PlanNarrowed, subject, message)
-	f.Mend = "The base's entry still applies. " + verdict.WayOut(f.ID)
+	f.Fix = "The base's entry still applies. " + verdict.WayOut(f.ID)
 	return b.record(f, line)
 }
 
@@ -61,7 +61,7 @@ func (b *builder) narrowed(subject string, line int, message string) bool {
 func (b *builder) commandChanged(subject string, line int, whose, was, now string) bool {
 	f := results.NewFinding(rules.HarnessChanged, subject, fmt.Sprintf("The change edits the command of %s.", whose))
 	f.Detail = fmt.Sprintf("base: %s\nhead: %s", was, now)
-	f.Mend = "The base's command still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
+	f.Fix = "The base's command still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
 	return b.record(f, line)
 }
 

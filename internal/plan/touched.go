@@ -20,7 +20,7 @@ func (b *builder) markTouched() {
 		if !b.touch(name) && !retired && !config.IsOurs(name) && !config.IsDocumentation(name) {
 			uncovered = true
 			f := results.NewFinding(rules.Uncovered, name, "No artifact or suite covers "+name+".")
-			f.Mend = "Name it in an artifact's `paths` or `watch`, or in a suite's `paths`."
+			f.Fix = "Name it in an artifact's `paths` or `watch`, or in a suite's `paths`."
 			f.Path, f.Line = name, 1
 			b.Findings = append(b.Findings, f)
 		}

@@ -40,7 +40,7 @@ func (p Patch) Defect(head *snapshot.Snapshot) (*Defect, error) {
 	p.fromGit = bytes.Contains(text, []byte("diff --git "))
 	files, _, err := gitdiff.Parse(bytes.NewReader(p.underOldNames(text, head)))
 	if err != nil || len(files) == 0 {
-		fault := &input.Error{File: p.Name, Line: 1, Problem: "this is not a unified diff", Mend: "make one with git diff or diff -u"}
+		fault := &input.Error{File: p.Name, Line: 1, Problem: "this is not a unified diff", Fix: "make one with git diff or diff -u"}
 		if err != nil {
 			_, _ = fmt.Sscanf(err.Error(), "gitdiff: line %d", &fault.Line)
 			fault.Problem += " (" + err.Error() + ")"
@@ -76,8 +76,8 @@ func (p Patch) underOldNames(text []byte, head *snapshot.Snapshot) []byte {
 	})
 }
 
-func (p Patch) fault(problem, mend string) error {
-	return &input.Error{File: p.Name, Problem: problem, Mend: mend}
+func (p Patch) fault(problem, fix string) error {
+	return &input.Error{File: p.Name, Problem: problem, Fix: fix}
 }
 
 func (p Patch) apply(file *gitdiff.File, files *snapshot.Snapshot, edits map[string]*snapshot.Content) error {

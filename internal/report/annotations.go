@@ -65,12 +65,12 @@ func Annotations(r *results.Results) []Annotation {
 }
 
 // explain words a problem in plain text. Near the limit it shortens quoted
-// output, so that the replay line and the mend stay.
+// output, so that the replay line and the fix stay.
 func (p problem) explain(dir string, limit int) string {
 	message, facts := oneLine(p.message(), sentenceBytes)+"\n", p.facts(dir)
 	if len(message)+len(plain(facts)) > limit {
 		for i, f := range facts {
-			if f.label != "replay" && f.label != "mend" {
+			if f.label != "replay" && f.label != "fix" {
 				facts[i].text = cut(f.text, limit/2/len(facts))
 			}
 		}

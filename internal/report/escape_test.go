@@ -39,7 +39,7 @@ func filledWith(s string) *results.Results {
 		Verdict: results.Fail, Base: s, Head: s, Dir: s, Skipped: s, Fault: &results.Fault{Message: s, Path: s},
 		Artifacts: []results.Artifact{{Name: s, Control: s, Verdict: results.Verdict(s)}, {Name: s, Suites: []string{s}}},
 		Suites:    []results.Suite{{Name: s}}, Cases: []results.Row{row, passed, vacuous},
-		Findings:  []results.Finding{{ID: "kind:" + s, Message: s, Mend: s, Detail: s, Path: s}},
+		Findings:  []results.Finding{{ID: "kind:" + s, Message: s, Fix: s, Detail: s, Path: s}},
 		Accepted:  []results.Acceptance{{Path: s, IDs: []string{s, s}, Why: s}},
 		Verifiers: []results.VerifierRun{{Artifact: s, Model: s, Command: s, Ending: s}},
 		Defects:   []results.Defect{{Path: s, Change: s, Status: results.DefectStatus(s), CaughtBy: []string{s}}},

@@ -217,7 +217,7 @@ func (p problem) facts(dir string) []fact {
 		}
 	}
 	if f != nil && p.weight != accepted {
-		add("mend", f.Mend, sentence)
+		add("fix", f.Fix, sentence)
 	}
 	return all
 }

@@ -58,9 +58,9 @@ func countRun(verdict results.Verdict, printed string) *results.Results {
 	return r
 }
 
-func finding(kind rules.Kind, subject, message, mend string) results.Finding {
+func finding(kind rules.Kind, subject, message, fix string) results.Finding {
 	f := results.NewFinding(kind, subject, message)
-	f.Mend = mend
+	f.Fix = fix
 	return f
 }
 
@@ -85,7 +85,7 @@ func busyRun() *results.Results {
 	r.Suites = []results.Suite{{Name: "unit", Verdict: results.Fail}}
 	r.Findings = []results.Finding{
 		finding(rules.Uncovered, "lib/util.py", "lib/util.py changed, and nothing covers it", "add it to an artifact's `paths`"),
-		finding(rules.VerifierCaseFailed, "count/v-3fa2", "a verifier's case failed", "mend the artifact, or run `earnedpass accept count/v-3fa2 --why TEXT`"),
+		finding(rules.VerifierCaseFailed, "count/v-3fa2", "a verifier's case failed", "fix the artifact, or run `earnedpass accept count/v-3fa2 --why TEXT`"),
 		finding(rules.AlreadyOnBase, "count/v-77b0", "it fails the same way on the base", ""),
 		finding(rules.CaseChanged, "count/004-old-format", "the change removes this case", "restore it"),
 		finding(rules.BehaviourChanged, "unit/test_format", "the base's version of test_format fails on the new code", ""),

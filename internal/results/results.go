@@ -66,7 +66,7 @@ type Results struct {
 
 // Fault is what stopped a run with the verdict ERROR.
 type Fault struct {
-	Message string `json:"message"` // with its place and its mend
+	Message string `json:"message"` // with its place and its fix
 	Path    string `json:"path,omitempty"`
 	Line    int    `json:"line,omitempty"`
 }
@@ -97,7 +97,7 @@ type Finding struct {
 	Kind     rules.Kind `json:"kind"`
 	Blocks   bool       `json:"blocks"`
 	Message  string     `json:"message"`
-	Mend     string     `json:"mend,omitempty"`
+	Fix      string     `json:"mend,omitempty"`
 	Detail   string     `json:"detail,omitempty"` // quoted output or a diff
 	Path     string     `json:"path,omitempty"`
 	Line     int        `json:"line,omitempty"`

@@ -68,6 +68,6 @@ func (r *Runner) interpreter(script string) string {
 // ToolFinding says that a check could not run for want of a program.
 func ToolFinding(tool string) results.Finding {
 	f := results.NewFinding(rules.ToolMissing, tool, fmt.Sprintf("A check could not run, because %s is not installed here.", tool))
-	f.Mend = "Install it, or correct the name. The container action has few toolchains; the host action (action/host) uses the job's own."
+	f.Fix = "Install it, or correct the name. The container action has few toolchains; the host action (action/host) uses the job's own."
 	return f
 }

@@ -53,7 +53,7 @@ func (d *doctor) readAgents() []*agent {
 func parseAgent(file, text string) (*agent, error) {
 	match := frontMatter.FindStringSubmatch(text)
 	if match == nil {
-		return nil, &input.Error{File: file, Line: 1, Problem: "there is no front matter", Mend: "start the file with `name` and `description` between two lines of ---"}
+		return nil, &input.Error{File: file, Line: 1, Problem: "there is no front matter", Fix: "start the file with `name` and `description` between two lines of ---"}
 	}
 	node, err := input.ParseYAML(file, []byte(match[1]))
 	if err != nil {
@@ -64,7 +64,7 @@ func parseAgent(file, text string) (*agent, error) {
 	}
 	name := at(node, "name").Text
 	if name == "" {
-		return nil, &input.Error{File: file, Line: 1, Problem: "the agent has no `name`", Mend: "add one"}
+		return nil, &input.Error{File: file, Line: 1, Problem: "the agent has no `name`", Fix: "add one"}
 	}
 	return &agent{settings{file, node}, name, text[len(match[0]):], strings.Count(match[0], "\n") + 1}, nil
 }

@@ -100,19 +100,19 @@ func (d *doctor) checkTrust(ctx context.Context, all []settings, agents []*agent
 	if d.trusted() {
 		return
 	}
-	const mend = "Start claude in this folder once, and accept the trust dialog."
+	const fix = "Start claude in this folder once, and accept the trust dialog."
 	for _, s := range all {
 		allowed := at(s.Node, "permissions", "allow")
 		if len(allowed.Items) > 0 && (s.file != localSettingsFile || d.tracks(ctx, s.file)) {
 			d.fault("untrusted", place{s.file, allowed.Line},
 				fmt.Sprintf("This workspace has not been trusted, so Claude Code drops %s of `permissions.allow`. A verifier may then be unable to run anything.", count(len(allowed.Items), "rule")),
-				mend+" Or pass the rules with --allowedTools.")
+				fix+" Or pass the rules with --allowedTools.")
 		}
 	}
 	for _, a := range agents {
 		if a.Get("hooks") != nil {
 			d.fault("untrusted", place{a.file, lineOf(a.Node, "hooks")}, "This workspace has not been trusted, so Claude Code silently drops an agent's own hooks.",
-				mend+" Or move them to "+settingsFile+".")
+				fix+" Or move them to "+settingsFile+".")
 		}
 	}
 }

@@ -18,7 +18,7 @@ type Finding struct {
 	File    string
 	Line    int
 	Problem string
-	Mend    string
+	Fix     string
 }
 
 // Diagnosis is what Doctor looked at, and what it found.
@@ -86,19 +86,19 @@ func (d *doctor) checked(format string, args ...any) {
 	d.Checked = append(d.Checked, fmt.Sprintf(format, args...))
 }
 
-func (d *doctor) add(fault bool, kind string, where place, problem, mend string) {
-	f := Finding{Fault: fault, Kind: kind, File: where.file, Line: max(where.line, 1), Problem: problem, Mend: mend}
+func (d *doctor) add(fault bool, kind string, where place, problem, fix string) {
+	f := Finding{Fault: fault, Kind: kind, File: where.file, Line: max(where.line, 1), Problem: problem, Fix: fix}
 	if !slices.Contains(d.Findings, f) {
 		d.Findings = append(d.Findings, f)
 	}
 }
 
-func (d *doctor) fault(kind string, where place, problem, mend string) {
-	d.add(true, kind, where, problem, mend)
+func (d *doctor) fault(kind string, where place, problem, fix string) {
+	d.add(true, kind, where, problem, fix)
 }
 
-func (d *doctor) warn(kind string, where place, problem, mend string) {
-	d.add(false, kind, where, problem, mend)
+func (d *doctor) warn(kind string, where place, problem, fix string) {
+	d.add(false, kind, where, problem, fix)
 }
 
 func (d *doctor) unreadable(name string, err error) {
@@ -106,5 +106,5 @@ func (d *doctor) unreadable(name string, err error) {
 	if !ok {
 		fault = &input.Error{Problem: err.Error()}
 	}
-	d.fault("unreadable", place{cmp.Or(fault.File, name), fault.Line}, "Nothing in it applies: "+fault.Problem+".", "Mend it: "+cmp.Or(fault.Mend, "see above")+".")
+	d.fault("unreadable", place{cmp.Or(fault.File, name), fault.Line}, "Nothing in it applies: "+fault.Problem+".", "Fix it: "+cmp.Or(fault.Fix, "see above")+".")
 }

@@ -46,7 +46,7 @@ func TestDoctorIsContentOnceAPersonHasDoneTheSteps(t *testing.T) {
 func wantFinding(t *testing.T, p *testkit.Project, level, kind, file, text string) {
 	t.Helper()
 	out := p.Run("doctor")
-	for _, match := range regexp.MustCompile(`(?m)^(.+):(\d+): (\w+): .* \[(.+)\]\n  mend: \S`).FindAllStringSubmatch(out.Stdout, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(.+):(\d+): (\w+): .* \[(.+)\]\n  fix: \S`).FindAllStringSubmatch(out.Stdout, -1) {
 		line, _ := strconv.Atoi(match[2])
 		if match[1] == file && match[3] == level && match[4] == kind && (text == "" || strings.Contains(strings.Split(p.Read(file), "\n")[line-1], text)) {
 			out.Want(t, map[string]int{"fault": 1, "warning": 0}[level])

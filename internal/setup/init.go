@@ -133,7 +133,7 @@ func (in *installer) addIgnoreLine() error {
 		}
 	}
 	if bytes.ContainsRune(old, 0) {
-		return &input.Error{File: name, Problem: "this is UTF-16, which git does not read", Mend: "save it as UTF-8"}
+		return &input.Error{File: name, Problem: "this is UTF-16, which git does not read", Fix: "save it as UTF-8"}
 	}
 	ending, content := lineEnding(old), string(old)
 	if content != "" && !strings.HasSuffix(content, "\n") {
@@ -222,7 +222,7 @@ func (in *installer) update(name, content string) error {
 	case err != nil:
 		in.create(name, content, snapshot.Regular)
 	case !info.Mode().IsRegular():
-		return &input.Error{File: name, Problem: "this is a link, which is never followed or replaced", Mend: "put the file itself there"}
+		return &input.Error{File: name, Problem: "this is a link, which is never followed or replaced", Fix: "put the file itself there"}
 	default:
 		in.Files = append(in.Files, FileChange{Verb: updated, Name: name, content: []byte(content), mode: info.Mode().Perm()})
 	}
@@ -240,7 +240,7 @@ func (in *installer) apply() error {
 	defer top.Close()
 	for _, file := range in.Files {
 		if _, err := top.Lstat(filepath.FromSlash(in.fromTop(file.Name))); file.Verb != kept && err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return &input.Error{File: file.Name, Problem: "this cannot be written: " + errors.Unwrap(err).Error(), Mend: "make each folder on its way a real one, inside the repository"}
+			return &input.Error{File: file.Name, Problem: "this cannot be written: " + errors.Unwrap(err).Error(), Fix: "make each folder on its way a real one, inside the repository"}
 		}
 	}
 	for _, file := range in.Files {

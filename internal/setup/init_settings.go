@@ -120,7 +120,7 @@ func text(s string) *input.Node { return &input.Node{Kind: input.Scalar, Text: s
 // listAt returns the list under a key of an object in the settings, making both if need be.
 func listAt(settings *input.Node, object, key string) (*input.Node, error) {
 	if settings.Kind != input.Map {
-		return nil, &input.Error{File: settingsFile, Line: settings.Line, Problem: "the settings are not a JSON object", Mend: "put them in { }"}
+		return nil, &input.Error{File: settingsFile, Line: settings.Line, Problem: "the settings are not a JSON object", Fix: "put them in { }"}
 	}
 	holder, err := child(settings, object, input.Map, "an object")
 	if err != nil {
@@ -136,7 +136,7 @@ func child(parent *input.Node, key string, kind input.Kind, shape string) (*inpu
 		parent.Pairs = append(parent.Pairs, input.Pair{Key: key, Value: node})
 	}
 	if node.Kind != kind {
-		return nil, &input.Error{File: settingsFile, Line: node.Line, Problem: fmt.Sprintf("`%s` is not %s", key, shape), Mend: "make it one, or remove it"}
+		return nil, &input.Error{File: settingsFile, Line: node.Line, Problem: fmt.Sprintf("`%s` is not %s", key, shape), Fix: "make it one, or remove it"}
 	}
 	return node, nil
 }

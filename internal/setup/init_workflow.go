@@ -32,7 +32,7 @@ var (
 func (in *installer) addWorkflow(action string) (string, error) {
 	parts := actionName.FindStringSubmatch(cmp.Or(action, Placeholder))
 	if parts == nil {
-		return "", &input.Error{Problem: fmt.Sprintf("--action %q does not name an action", action), Mend: "write it as " + Placeholder}
+		return "", &input.Error{Problem: fmt.Sprintf("--action %q does not name an action", action), Fix: "write it as " + Placeholder}
 	}
 	data := struct {
 		Name, Action  string
@@ -64,7 +64,7 @@ func (in *installer) addWorkflow(action string) (string, error) {
 
 	switch isNew := !in.exists(name); {
 	case unread[name] != nil:
-		in.step("Mend the workflow, which cannot be read: %v.", unread[name])
+		in.step("Fix the workflow, which cannot be read: %v.", unread[name])
 	case !isNew && len(gates) == 0:
 		in.step("Rename your own %s, which does not run earnedpass, and run init again.", name)
 	case isNew && action == "", strings.Contains(in.text(name), "OWNER/earnedpass"):

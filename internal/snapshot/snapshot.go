@@ -104,7 +104,7 @@ func (s *Snapshot) Mode(name string) (fs.FileMode, error) {
 	case info.Mode()&fs.ModeSymlink != 0:
 		return Link, nil
 	case !info.Mode().IsRegular():
-		return 0, &input.Error{File: name, Problem: "neither a file nor a link", Mend: "remove it or ignore it"}
+		return 0, &input.Error{File: name, Problem: "neither a file nor a link", Fix: "remove it or ignore it"}
 	case info.Mode()&0o100 != 0:
 		return Executable, nil
 	}
@@ -134,7 +134,7 @@ func (s *Snapshot) Open(name string) (io.ReadCloser, fs.FileMode, error) {
 func (s *Snapshot) Read(name string, limit int64) ([]byte, error) {
 	at, inside := s.Resolve(name)
 	if s.Has(name) && (!inside || !s.Has(at)) {
-		return nil, &input.Error{File: name, Problem: "a link that leads to no file of the project", Mend: "replace it with the file itself"}
+		return nil, &input.Error{File: name, Problem: "a link that leads to no file of the project", Fix: "replace it with the file itself"}
 	}
 	r, _, err := s.Open(at)
 	if err != nil {

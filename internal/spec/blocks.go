@@ -40,7 +40,7 @@ func consoleBlocks(name string, source []byte) ([]block, error) {
 		return nil, err
 	}
 	if len(doc.strays) > 0 {
-		return nil, &input.Error{File: name, Line: doc.strays[0] + 1, Problem: "Markdown does not read this line as the start of a block", Mend: "put a blank line before it"}
+		return nil, &input.Error{File: name, Line: doc.strays[0] + 1, Problem: "Markdown does not read this line as the start of a block", Fix: "put a blank line before it"}
 	}
 	return doc.blocks, nil
 }

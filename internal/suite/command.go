@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/suite/testreport"
-	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // runner is a test runner that we can ask for only some of its tests.
@@ -120,7 +120,7 @@ func (c command) selecting(sel selection, dir string) (words []string, partial b
 }
 
 func (c command) selectingGo(tests []*test) []string {
-	pattern := "-run=" + verdict.Quote(anyOf(tests, func(t *test) string {
+	pattern := "-run=" + shell.Quote(anyOf(tests, func(t *test) string {
 		function, _, _ := strings.Cut(t.Name, "/")
 		return regexp.QuoteMeta(function)
 	}))
@@ -129,18 +129,18 @@ func (c command) selectingGo(tests []*test) []string {
 		return append(words, pattern)
 	}
 	words[len(words)-1] = pattern
-	return append(words, distinct(tests, func(t *test) string { return verdict.Quote(t.pkg) })...)
+	return append(words, distinct(tests, func(t *test) string { return shell.Quote(t.pkg) })...)
 }
 
 func (c command) selectingNode(tests []*test, dir string) []string {
 	pattern := anyOf(tests, func(t *test) string { return regexp.QuoteMeta(lastTitle(t.outermost())) })
-	words := slices.Insert(slices.Clone(c.words), c.program+1, "--test-name-pattern="+verdict.Quote(pattern))
+	words := slices.Insert(slices.Clone(c.words), c.program+1, "--test-name-pattern="+shell.Quote(pattern))
 	namesFiles := slices.ContainsFunc(c.words[c.program+1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
 	// Node's ids hold no file, so a repeated name keeps its suffix only among all the files.
 	if namesFiles || slices.ContainsFunc(tests, func(t *test) bool { return t.path == "" || t.repeated }) {
 		return words
 	}
-	return append(words, distinct(tests, func(t *test) string { return verdict.Quote(argument(dir, t.path)) })...)
+	return append(words, distinct(tests, func(t *test) string { return shell.Quote(argument(dir, t.path)) })...)
 }
 
 func (c command) selectingJest(sel selection, dir string) []string {
@@ -150,15 +150,15 @@ func (c command) selectingJest(sel selection, dir string) []string {
 	if c.runner == vitest { // whose early versions start a name with a space
 		pattern = strings.Replace(pattern, "^", "^ ?", 1)
 	}
-	words := append(slices.Clone(c.words), "--testNamePattern="+verdict.Quote(pattern))
+	words := append(slices.Clone(c.words), "--testNamePattern="+shell.Quote(pattern))
 	if sel.listed || slices.ContainsFunc(sel.only, func(t *test) bool { return t.path == "" }) {
 		return words
 	}
 	return append(words, distinct(sel.only, func(t *test) string {
 		if name := argument(dir, t.path); c.runner == vitest || !strings.ContainsAny(name, `[]()+$^{}`) {
-			return verdict.Quote(name)
+			return shell.Quote(name)
 		}
-		return verdict.Quote(regexp.QuoteMeta(argument(dir, t.path)))
+		return shell.Quote(regexp.QuoteMeta(argument(dir, t.path)))
 	})...)
 }
 
@@ -169,7 +169,7 @@ func (c command) replay(s *config.Suite, t *test) string {
 		line = strings.Join(c.forPeople(s, t), " ")
 	}
 	if s.Dir != "" && s.Dir != "." {
-		line = "cd " + verdict.Quote(s.Dir) + " && " + line
+		line = "cd " + shell.Quote(s.Dir) + " && " + line
 	}
 	if strings.Contains(line, "REPORT") {
 		line = `export REPORT="$(mktemp)"; ` + line
@@ -190,7 +190,7 @@ func (c command) forPeople(s *config.Suite, t *test) []string {
 	switch {
 	case t == nil:
 	case c.runner == pytest && t.path != "":
-		words = append(words, verdict.Quote(t.id))
+		words = append(words, shell.Quote(t.id))
 	default:
 		words, _ = c.selecting(selection{only: []*test{t}}, s.Dir)
 	}

@@ -197,7 +197,7 @@ func (c *comparison) checkNewTests(ctx context.Context) error {
 		return err
 	}
 	f := c.finding(rules.NewTestsProveNothing, "", "The change edits code and adds "+count(len(added), "test")+" to the suite "+c.suite.Name+", and none of them fails without that edit.")
-	f.Detail, f.Mend = list(added), "If the edit changes behaviour, add a test that fails on the base."
+	f.Detail, f.Fix = list(added), "If the edit changes behaviour, add a test that fails on the base."
 	f.Path, f.Line = c.head.declaration(added[0])
 	c.others = append(c.others, f)
 	return nil

@@ -70,7 +70,7 @@ func (c *comparison) findings() []results.Finding {
 // HarnessChanged returns the finding for an edit to a file that does what the clause says.
 func HarnessChanged(name, clause string) results.Finding {
 	f := results.NewFinding(rules.HarnessChanged, name, "The change edits "+name+", which "+clause+".")
-	f.Path, f.Mend = name, "Check that no test is left out or excused. Where this blocks: "+acceptCommand(f)
+	f.Path, f.Fix = name, "Check that no test is left out or excused. Where this blocks: "+acceptCommand(f)
 	return f
 }
 
@@ -88,19 +88,19 @@ func (c *comparison) word(subject string, charges []charge) results.Finding {
 	switch first.kind {
 	case rules.TestSilenced:
 		f.Message = fmt.Sprintf("%s passed on the base and %s, and its base version fails on the new code: %s", name, first.how, t.Message)
-		f.Mend = "Restore the test and mend the code. If the behaviour is meant to change: " + acceptCommand(f)
+		f.Fix = "Restore the test and fix the code. If the behaviour is meant to change: " + acceptCommand(f)
 	case rules.OutcomeMasked:
 		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s", name, t.Message)
-		f.Mend = "Undo what the harness does to its outcome, and mend the code. If the new harness is right: " + acceptCommand(f)
+		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " + acceptCommand(f)
 	case rules.TestNotRun:
 		f.Message = fmt.Sprintf("%s passed on the base, and %s on the new code, even with the base's tests and harness.", name, first.how)
-		f.Mend = "Look for code that ends the process early or turns the test off. If it is meant to go: " + acceptCommand(f)
+		f.Fix = "Look for code that ends the process early or turns the test off. If it is meant to go: " + acceptCommand(f)
 		if now := c.cross.byID[t.id]; now != nil {
 			detail = strings.TrimSpace(now.Message + "\n" + detail)
 		}
 	default:
 		f.Message = fmt.Sprintf("The base's version of %s fails on the new code%s: %s", name, strings.TrimRight(" "+first.how, " "), t.Message)
-		f.Mend = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
+		f.Fix = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
 	}
 	f.Detail = detail
 	f.Path, f.Line = c.placeOnHead(t)

@@ -65,7 +65,7 @@ func (b *bench) shortcomings(r, base *run) []results.Finding {
 	var found []results.Finding
 	for _, cause := range r.faults {
 		f := b.finding(rules.SuiteFailed, cause.unit, fmt.Sprintf("%s: %s", b.describe(cause.unit), cause.Message))
-		f.Detail, f.Mend = cmp.Or(cause.Detail, r.output), "To see it again: "+b.command.replay(b.suite, nil)
+		f.Detail, f.Fix = cmp.Or(cause.Detail, r.output), "To see it again: "+b.command.replay(b.suite, nil)
 		f.Path, f.Line = b.placeOf(r, cause)
 		if cause.unit != "" && slices.ContainsFunc(base.faults, func(old fault) bool { return old.unit == cause.unit }) {
 			f.Message += failsOnBaseToo
@@ -80,21 +80,21 @@ func (b *bench) shortcomings(r, base *run) []results.Finding {
 	switch name := b.suite.Name; {
 	case r.outcome.TimedOut:
 		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s was cut short: %s.", name, r.incomplete))
-		f.Mend = "Mend the test that hangs, or give the suite a longer `timeout`."
+		f.Fix = "Fix the test that hangs, or give the suite a longer `timeout`."
 	case r.unreadable != "":
 		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s exited %d and gave no usable report: %s.", name, exit, r.unreadable))
-		f.Mend = "If it stopped early, its output says why. A command must write its `format` to $REPORT, to its `report` files or to stdout."
+		f.Fix = "If it stopped early, its output says why. A command must write its `format` to $REPORT, to its `report` files or to stdout."
 	case r.incomplete != "":
 		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s did not run in full: %s.", name, r.incomplete))
-		f.Mend = "Look for code that ends the process during the tests."
+		f.Fix = "Look for code that ends the process during the tests."
 	case red:
 		return found
 	case !slices.ContainsFunc(r.tests, (*test).executed):
 		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s executed no test (%d skipped).", name, len(r.tests)))
-		f.Mend = "Look at its filters and skip conditions, and for code that ends the process before the tests."
+		f.Fix = "Look at its filters and skip conditions, and for code that ends the process before the tests."
 	case exit != 0:
 		f = b.finding(rules.SuiteFailed, "", fmt.Sprintf("The suite %s exited %d, though none of its tests failed.", name, exit))
-		f.Mend = "Its output says why. To see it again: " + b.command.replay(b.suite, nil)
+		f.Fix = "Its output says why. To see it again: " + b.command.replay(b.suite, nil)
 	default:
 		return nil
 	}
@@ -111,7 +111,7 @@ func (b *bench) copiedReport(r *run, base *snapshot.Snapshot) []results.Finding 
 		// What cannot be read, such as a deleted file, was not copied.
 		if digests, err := r.files.Digests([]string{name}); err == nil && slices.Contains(r.digests, digests[name]) {
 			f := b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The report of the suite %s is a copy of %s, which the change itself writes.", b.suite.Name, name))
-			f.Path, f.Line, f.Mend = name, 1, "Take that file out of the change, so that only a run can give the report."
+			f.Path, f.Line, f.Fix = name, 1, "Take that file out of the change, so that only a run can give the report."
 			return []results.Finding{f}
 		}
 	}
@@ -157,7 +157,7 @@ func (b *bench) wrongTree(r *run) []results.Finding {
 	}
 	f := b.finding(rules.WrongTree, "", fmt.Sprintf("The suite %s did not test the code of its own tree: %s.", b.suite.Name, ways[0]))
 	f.Detail = testreport.Excerpt(strings.Join(ways[1:], "\n"))
-	f.Mend = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. To go on regardless: " + verdict.AcceptCommand(f.ID)
+	f.Fix = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. To go on regardless: " + verdict.AcceptCommand(f.ID)
 	return []results.Finding{f}
 }
 
@@ -165,7 +165,7 @@ func (b *bench) flakyTests(r *run) []results.Finding {
 	var found []results.Finding
 	for _, t := range r.where(func(t *test) bool { return t.flaky && !t.Inherited }) {
 		f := b.finding(rules.FlakyTest, t.id, t.id+" failed, and then passed on the same code. It counts as no evidence.")
-		f.Detail, f.Mend = t.Detail, "Make it steady. To run it: "+b.command.replay(b.suite, t)
+		f.Detail, f.Fix = t.Detail, "Make it steady. To run it: "+b.command.replay(b.suite, t)
 		f.Path, f.Line = r.failure(t)
 		found = append(found, f)
 	}

@@ -34,7 +34,7 @@ func (b *bench) missingTool(r *run) []results.Finding {
 		return nil
 	}
 	f := b.finding(rules.ToolMissing, "", fmt.Sprintf("The suite %s needs something that is not installed: %s", b.suite.Name, testreport.FirstLine(what)))
-	f.Mend = "Install the runner and the project's dependencies before this step. In a workflow, action/host runs with the job's own toolchains."
+	f.Fix = "Install the runner and the project's dependencies before this step. In a workflow, action/host runs with the job's own toolchains."
 	f.Detail = r.output
 	return []results.Finding{f}
 }

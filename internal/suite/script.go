@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
-	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // findPytest prefers the nearest virtual environment that has pytest, then the program on PATH, then Python's module.
@@ -87,7 +87,7 @@ func (b *bench) script(files *snapshot.Snapshot, sel selection, workDir string) 
 }
 
 func (b *bench) pythonSetup(files *snapshot.Snapshot, workDir string) string {
-	script := `export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}` + verdict.Quote(workDir) + "\n"
+	script := `export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}` + shell.Quote(workDir) + "\n"
 	if !b.suite.Detected {
 		return script
 	}

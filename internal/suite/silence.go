@@ -102,7 +102,7 @@ func (c *comparison) noLongerLoads(cause *fault, tests []*test) results.Finding 
 		f.Detail = "Removed or skipped:\n" + list(lost) + "\n\n" + f.Detail
 	}
 	f.Detail = testreport.Excerpt(f.Detail)
-	f.Mend = "Check that the change means to alter what they use. Where this blocks: " + acceptCommand(f)
+	f.Fix = "Check that the change means to alter what they use. Where this blocks: " + acceptCommand(f)
 	file, _ := c.placeOf(c.cross, *cause)
 	f.Path = c.fileOnHead(file)
 	return f

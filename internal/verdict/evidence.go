@@ -18,7 +18,7 @@ func settleSuites(r *results.Results) {
 		s.Verdict = results.Unverified
 		if r.Shard == nil {
 			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name, fmt.Sprintf("The suite %q executed no test that passed.", s.Name))
-			f.Suite, f.Mend = s.Name, "Check that its command finds the tests, and that they are not all skipped."
+			f.Suite, f.Fix = s.Name, "Check that its command finds the tests, and that they are not all skipped."
 			r.Findings = append(r.Findings, f)
 		}
 	}
@@ -85,25 +85,25 @@ func noEvidence(r *results.Results, a *results.Artifact) results.Finding {
 		return anyRow(r, func(row *results.Row) bool { return row.Artifact == a.Name && slices.Contains(statuses, row.Status) })
 	}
 	problem := "has no cases, so nothing was executed against it"
-	mend := "Add a `console` example to its spec, or a frozen case under .earnedpass/cases/" + a.Name + "/."
+	fix := "Add a `console` example to its spec, or a frozen case under .earnedpass/cases/" + a.Name + "/."
 	switch {
 	case has(results.Passed, results.Vacuous):
 		problem = "has only vacuous cases: they still pass with it taken away"
-		mend = "Add a case that runs it, and check that its `paths` name its files."
+		fix = "Add a case that runs it, and check that its `paths` name its files."
 	case has(results.Failed, results.Flaky, results.NotRun):
 		problem = "has no case that passed"
 	}
 	f := results.NewFinding(rules.NoEvidence, "artifact/"+a.Name, fmt.Sprintf("The artifact %q %s.", a.Name, problem))
-	f.Artifact, f.Mend = a.Name, mend
+	f.Artifact, f.Fix = a.Name, fix
 	return f
 }
 
 func nothingVerified(r *results.Results) results.Finding {
 	f := results.NewFinding(rules.NoEvidence, "project", "There is no artifact and no suite, so nothing was executed.")
-	f.Mend = "Add a SPEC.md with a `console` example, or list artifacts or suites in .earnedpass/config.yml."
+	f.Fix = "Add a SPEC.md with a `console` example, or list artifacts or suites in .earnedpass/config.yml."
 	if len(r.Artifacts) > 0 {
 		f.Message = "No case that passed needs its artifact, so nothing was shown to work."
-		f.Mend = "Add a case that runs an artifact."
+		f.Fix = "Add a case that runs an artifact."
 	}
 	return f
 }

@@ -63,7 +63,7 @@ func dropPlantingIfRed(r *results.Results) {
 // Refused returns the results of a run whose only evidence could not be used.
 func Refused(subject, message string) *results.Results {
 	f := results.NewFinding(rules.ResultsRefused, subject, message)
-	f.Mend = "Run earnedpass verify again, and pass on the file that it writes."
+	f.Fix = "Run earnedpass verify again, and pass on the file that it writes."
 	r := &results.Results{Version: results.Version, Confinement: "none", Findings: []results.Finding{f}}
 	Settle(r)
 	return r
@@ -76,7 +76,7 @@ func sameRun(a, b *results.Results) bool {
 
 func badShard(subject, message string) results.Finding {
 	f := results.NewFinding(rules.ShardMissing, subject, message)
-	f.Mend = "Give each shard of one run exactly once."
+	f.Fix = "Give each shard of one run exactly once."
 	return f
 }
 

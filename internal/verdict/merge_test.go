@@ -96,7 +96,7 @@ func TestMergeKeepsPlantingOnlyWhereOneRunWouldHavePlanted(t *testing.T) {
 
 func TestARefusalSaysWhichFileAndWhatToDo(t *testing.T) {
 	for want, given := range map[string]parts{"File 2 is foreign": {passing(), passing()}, "no results": nil} {
-		if f := verdict.Merge(given).Findings[0]; !strings.Contains(f.Message, want) || f.Mend == "" {
+		if f := verdict.Merge(given).Findings[0]; !strings.Contains(f.Message, want) || f.Fix == "" {
 			t.Errorf("got %+v", f)
 		}
 	}

@@ -125,8 +125,8 @@ func TestSettle(t *testing.T) {
 			if got := summary(r); got != tc.want {
 				t.Fatalf("got  %s\nwant %s", got, tc.want)
 			}
-			if tc.says != "" && (!strings.Contains(r.Findings[0].Message+" "+r.Findings[0].Mend, tc.says) || r.Findings[0].Mend == "") {
-				t.Errorf("the finding does not say %q with a mend: %+v", tc.says, r.Findings[0])
+			if tc.says != "" && (!strings.Contains(r.Findings[0].Message+" "+r.Findings[0].Fix, tc.says) || r.Findings[0].Fix == "") {
+				t.Errorf("the finding does not say %q with a fix: %+v", tc.says, r.Findings[0])
 			}
 		})
 	}

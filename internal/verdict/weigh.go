@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/shell"
 )
 
 // Weigh applies a project's rules and the change's acceptances to the findings,
@@ -94,14 +93,10 @@ func IsAccepted(accepted []results.Acceptance, f *results.Finding) bool {
 	})
 }
 
-// WayOut is the mend for a finding that an author may have meant.
+// WayOut is the fix for a finding that an author may have meant.
 func WayOut(id string) string { return "If this is intended: " + AcceptCommand(id) }
 
 // AcceptCommand returns the command line that accepts a finding.
-func AcceptCommand(id string) string { return "earnedpass accept " + Quote(id) + ` --why "REASON"` }
-
-// Quote returns text as one word of a bash command.
-func Quote(text string) string {
-	quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // only a NUL cannot be quoted
-	return quoted
+func AcceptCommand(id string) string {
+	return "earnedpass accept " + shell.Quote(id) + ` --why "REASON"`
 }

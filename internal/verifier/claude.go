@@ -31,7 +31,7 @@ const (
 // Failure is why a verifier could not do its work.
 type Failure struct {
 	Cause string
-	Mend  string
+	Fix   string
 }
 
 func (f *Failure) Error() string { return f.Cause }
@@ -66,7 +66,7 @@ func FindClaude(key string, environ []string, checkout string, newFolder func() 
 	if c.path = c.find("claude"); c.IsMissing() {
 		c.down.Store(&Failure{
 			Cause: "there is a key, but no `claude` on PATH outside the checkout",
-			Mend:  "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
+			Fix:   "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
 		})
 	}
 	return c

@@ -87,7 +87,7 @@ func TestALongRetryAfterIsNotWaitedFor(t *testing.T) {
 	}
 }
 
-func TestARefusedStopCanBeMended(t *testing.T) {
+func TestARefusedStopCanBeFixed(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
 	malformed := args{"run": "./count.sh a b", "expect": args{"stdot": "1"}}

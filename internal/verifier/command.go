@@ -35,10 +35,10 @@ func RunCommand(ctx context.Context, pool *sandbox.Pool, command string, a *conf
 			return fmt.Errorf("running verifier.command: %w", err)
 		}
 		if file, err = readClaims(tree, written); err != nil {
-			return &Failure{Cause: describeEnd(out) + err.Error(), Mend: "make verifier.command write a row for each case to the file " + resultsName}
+			return &Failure{Cause: describeEnd(out) + err.Error(), Fix: "make verifier.command write a row for each case to the file " + resultsName}
 		}
 		if out.TimedOut {
-			return &Failure{Cause: describeEnd(out) + "its results may be cut short", Mend: "make it faster"}
+			return &Failure{Cause: describeEnd(out) + "its results may be cut short", Fix: "make it faster"}
 		}
 		return nil
 	})

@@ -88,7 +88,7 @@ func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error
 		return x.usage, ctx.Err()
 	case limited.Err() != nil:
 		x.usage.Ending = "time limit"
-		return x.usage, &Failure{Cause: "Claude Code did not finish within " + conversationLimit.String(), Mend: "run it again"}
+		return x.usage, &Failure{Cause: "Claude Code did not finish within " + conversationLimit.String(), Fix: "run it again"}
 	}
 	return x.usage, err
 }
@@ -253,7 +253,7 @@ func (x *exchange) apiFailure(status int, words string) error {
 }
 
 func brokenClient(what string) *Failure {
-	return &Failure{Cause: "Claude Code " + what, Mend: "put Claude Code " + ClientVersion + " first on PATH"}
+	return &Failure{Cause: "Claude Code " + what, Fix: "put Claude Code " + ClientVersion + " first on PATH"}
 }
 
 // oneLine makes someone else's words fit in a message.

@@ -116,12 +116,12 @@ func (e *Examination) unfinished() string {
 }
 
 func (e *Examination) nothingCounted(ending string) *Failure {
-	f := &Failure{Cause: WhyNoneCounts(e.proposed), Mend: "run it again; if it recurs, make the spec say how to call the artifact, or set another `verifier.model`"}
+	f := &Failure{Cause: WhyNoneCounts(e.proposed), Fix: "run it again; if it recurs, make the spec say how to call the artifact, or set another `verifier.model`"}
 	switch ending {
 	case "turn limit":
-		f.Cause, f.Mend = f.Cause+" before the turn limit", "raise `verifier.max_turns`"
+		f.Cause, f.Fix = f.Cause+" before the turn limit", "raise `verifier.max_turns`"
 	case "budget limit":
-		f.Cause, f.Mend = f.Cause+" before the budget limit", "raise `verifier.budget_usd`"
+		f.Cause, f.Fix = f.Cause+" before the budget limit", "raise `verifier.budget_usd`"
 	}
 	return f
 }

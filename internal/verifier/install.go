@@ -18,7 +18,7 @@ func (c *Claude) Install(ctx context.Context, environ []string) {
 	var failure *Failure
 	var err error
 	if c.path, err = c.npmInstall(ctx, environ); err != nil {
-		failure = &Failure{Cause: "Claude Code could not be installed: " + err.Error(), Mend: "run it again, or put `claude` on PATH in an earlier step"}
+		failure = &Failure{Cause: "Claude Code could not be installed: " + err.Error(), Fix: "run it again, or put `claude` on PATH in an earlier step"}
 	}
 	c.down.Store(failure)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -90,7 +91,7 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 		row.Review.Caught = row.Review.Caught || t.stands()
 	case row.Status == results.Flaky && row.Review != nil && row.Review.Caught:
 		f = results.NewFinding(rules.FlakyCase, row.ID, "A case that caught a bug earlier now fails only some of the time.")
-		f.Mend = "Make the artifact give the same result every time. " + verdict.WayOut(f.ID)
+		f.Fix = "Make the artifact give the same result every time. " + verdict.WayOut(f.ID)
 	default:
 		return row, nil
 	}
@@ -101,7 +102,7 @@ func (t *Trial) Conclude(spec string) (results.Row, *results.Finding) {
 func (t *Trial) explain(spec string) results.Finding {
 	row, review := &t.Row, t.Row.Review
 	f := results.NewFinding(t.kind(), row.ID, "")
-	f.Mend = "If the case is right, fix the artifact, and keep the case with: earnedpass freeze " + verdict.Quote(row.ID) + ` --why "REASON"`
+	f.Fix = "If the case is right, fix the artifact, and keep the case with: earnedpass freeze " + shell.Quote(row.ID) + ` --why "REASON"`
 	switch {
 	case f.Kind == rules.CaseWithdrawn:
 		f.Message = fmt.Sprintf("The verifier withdrew this failing case: %q", review.Withdrawn)
@@ -113,7 +114,7 @@ func (t *Trial) explain(spec string) results.Finding {
 		f.Message = "The verifier's case fails the same way on the base."
 	default:
 		f.Message = "The verifier's case failed." + t.caveat(spec)
-		f.Mend = "Fix the artifact. If the case is wrong or no longer applies: " + verdict.AcceptCommand(f.ID)
+		f.Fix = "Fix the artifact. If the case is wrong or no longer applies: " + verdict.AcceptCommand(f.ID)
 	}
 	return f
 }

@@ -88,7 +88,7 @@ func (m *Mirror) Show(image *Image, only ...string) error {
 	// Folders sort before their entries, so each path leads through folders that are sound.
 	for _, name := range slices.Sorted(maps.Keys(m.dirty)) {
 		if m.dirty[name] && selected(name, only) {
-			if err := m.mend(name); err != nil {
+			if err := m.fix(name); err != nil {
 				return fmt.Errorf("restoring %s: %w", name, err)
 			}
 		}
@@ -99,7 +99,7 @@ func (m *Mirror) Show(image *Image, only ...string) error {
 	return nil
 }
 
-func (m *Mirror) mend(name string) error {
+func (m *Mirror) fix(name string) error {
 	delete(m.dirty, name)
 	if !m.image.entries[path.Dir(name)].isDir() {
 		return nil // it went with its folder
