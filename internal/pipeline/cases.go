@@ -8,16 +8,13 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
-
-// steadyRuns is how often a flaky case runs on the base, to see whether it is flaky there too.
-const steadyRuns = 6
 
 // task is a job with its artifact and, once it has run, its outcome.
 type task struct {
@@ -57,7 +54,7 @@ func (s *Session) execute(ctx context.Context, r *results.Results, artifacts []*
 	builds := make([][]results.Finding, len(artifacts))
 	err := s.Each(ctx, "builds", len(artifacts), func(ctx context.Context, i int) error {
 		_, err := s.OnHead.Pool(ctx, artifacts[i].Build)
-		if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+		if failed := check.FailedBuild(ctx, err); failed != nil {
 			builds[i] = append(builds[i], BuildFinding(artifacts[i], failed))
 			return nil
 		}
@@ -78,8 +75,8 @@ func (s *Session) execute(ctx context.Context, r *results.Results, artifacts []*
 
 func (s *Session) runTask(ctx context.Context, t *task) error {
 	a, job := t.artifact, t.job
-	e, err := s.OnHead.Run(ctx, a.Build, job.Case)
-	if _, unbuilt := errors.AsType[*runner.BuildError](err); unbuilt {
+	e, err := s.OnHead.Case(a.Build, job.Case).RunWithReruns(ctx)
+	if _, unbuilt := errors.AsType[*check.BuildError](err); unbuilt {
 		t.row = results.Row{ID: job.ID, Source: job.Source, Status: results.NotRun, Message: "the build failed", Case: job.Case}
 	} else if err != nil {
 		return fmt.Errorf("running %s: %w", job.ID, err)
@@ -89,7 +86,7 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 	t.row.Artifact, t.row.Replay = a.Name, "earnedpass run "+shell.Quote(job.ID)
 	t.row.Path, t.row.Line = a.Locate(job.Path, job.Line)
 	if job.FromBase {
-		t.row.FromBase, t.row.Finding, t.row.Case = true, job.Finding.ID, runner.WithoutLargeFiles(job.Case)
+		t.row.FromBase, t.row.Finding, t.row.Case = true, job.Finding.ID, check.WithoutLargeFiles(job.Case)
 		t.row.Replay += " --base " + s.Change.Base
 	}
 	switch {
@@ -97,7 +94,7 @@ func (s *Session) runTask(ctx context.Context, t *task) error {
 	case job.FromBase && (e.MissingTool == "" || verdict.MayBeAccepted(s.Plan.Accepted, job.Finding)):
 		t.findings = append(t.findings, *job.Finding)
 	case e.MissingTool != "":
-		f := runner.ToolFinding(e.MissingTool)
+		f := check.ToolFinding(e.MissingTool)
 		f.Artifact, f.Path, f.Line = a.Name, t.row.Path, t.row.Line
 		t.findings = append(t.findings, f)
 	case e.Status == results.Flaky:
@@ -114,15 +111,11 @@ func (s *Session) flakyFinding(ctx context.Context, t *task) (results.Finding, e
 	f.Fix = "Remove what varies from run to run: time, order, randomness, the network."
 	if onBase := t.artifact.OnBase; onBase != nil {
 		f.Fix += " " + verdict.WayOut(f.ID)
-		seen := map[results.Status]bool{}
-		for i := 0; i < steadyRuns && len(seen) < 2; i++ {
-			e, err := s.OnBase.Once(ctx, onBase.Build, t.job.Case)
-			if _, unbuilt := errors.AsType[*runner.BuildError](err); err != nil && !unbuilt {
-				return f, fmt.Errorf("running %s on the base: %w", t.job.ID, err)
-			}
-			seen[e.Status] = true
+		flakyThere, err := check.FlakyOnBase(ctx, s.OnBase.Case(onBase.Build, t.job.Case), t.job.ID)
+		if err != nil {
+			return f, fmt.Errorf("running %s on the base: %w", t.job.ID, err)
 		}
-		if len(seen) > 1 {
+		if flakyThere {
 			f = results.NewFinding(rules.AlreadyOnBase, t.job.ID, fmt.Sprintf("%s is flaky, on the base too, so it is no evidence.", t.job.ID))
 		}
 	}
@@ -138,7 +131,7 @@ func (s *Session) control(ctx context.Context, a *plan.Artifact, tasks []*task) 
 		if t.artifact != a || t.row.Status != results.Passed || t.job.FromBase && verdict.MayBeAccepted(s.Plan.Accepted, t.job.Finding) {
 			continue
 		}
-		if needs, err := s.OnHead.Needs(ctx, files, t.job.Case); err != nil || needs {
+		if needs, err := s.OnHead.Case("", t.job.Case).Needs(ctx, files); err != nil || needs {
 			return t.job.ID, err
 		}
 	}
@@ -146,11 +139,11 @@ func (s *Session) control(ctx context.Context, a *plan.Artifact, tasks []*task) 
 }
 
 // BuildFinding records an artifact's failed build.
-func BuildFinding(a *plan.Artifact, failed *runner.BuildError) results.Finding {
+func BuildFinding(a *plan.Artifact, failed *check.BuildError) results.Finding {
 	f := results.NewFinding(rules.BuildFailed, a.Name, fmt.Sprintf("For the artifact %q, %v.", a.Name, failed))
 	f.Fix = "Replay it with: " + a.Build
 	if failed.MissingTool != "" {
-		f = runner.ToolFinding(failed.MissingTool)
+		f = check.ToolFinding(failed.MissingTool)
 	}
 	f.Artifact, f.Detail = a.Name, lastLines(failed.Outcome.Stdout+failed.Outcome.Stderr)
 	f.Path, f.Line = a.Locate(a.Spec, 1)

@@ -14,11 +14,11 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/claims"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/runner"
 )
 
 // maxCopiedBytes bounds the data that goes into one case, which people must be able to review.
@@ -104,14 +104,14 @@ func (s *Session) claimedCase(name string) (*plan.Artifact, *cases.Case, error) 
 }
 
 func (s *Session) presentOutcome(ctx context.Context, a *plan.Artifact, c *cases.Case) (results.Status, string, error) {
-	e, err := s.OnHead.Run(ctx, a.Build, c)
-	if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+	e, err := s.OnHead.Case(a.Build, c).RunWithReruns(ctx)
+	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return results.NotRun, failed.Error(), nil
 	}
 	if err != nil || e.Status != results.Passed {
 		return e.Status, e.Row("", results.FromFrozen, c).Message, err
 	}
-	needs, err := s.OnHead.Needs(ctx, s.Change.HeadFiles.Select(a.Paths.Match), c)
+	needs, err := s.OnHead.Case("", c).Needs(ctx, s.Change.HeadFiles.Select(a.Paths.Match))
 	if !needs {
 		return results.Vacuous, "", err
 	}

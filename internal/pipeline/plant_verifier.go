@@ -2,14 +2,13 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"slices"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
@@ -79,7 +78,7 @@ func (s *Session) showVerifier(ctx context.Context, d *plant.Defect, p *results.
 	if err != nil {
 		return err
 	}
-	planted := runner.New(s.Sandbox, files)
+	planted := check.NewRevision(s.Sandbox, files)
 	defer planted.Close()
 	r, err := s.Examine(ctx, planted, s.artifactsWith(d))
 	if err != nil {
@@ -109,8 +108,8 @@ func (s *Session) weighVerifierRow(ctx context.Context, d *plant.Defect, row *re
 	if !row.Blocks() {
 		return nil
 	}
-	without, err := s.OnHead.Run(ctx, s.Plan.Artifact(row.Artifact).Build, row.Case)
-	if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+	without, err := s.OnHead.Case(s.Plan.Artifact(row.Artifact).Build, row.Case).RunWithReruns(ctx)
+	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return unlessGreen(&plant.NotGreen{ID: row.Artifact, Message: failed.Error()})
 	}
 	switch complaint := d.Refusal(row.Got.Stderr + "\n" + row.Got.Stdout); {

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/change"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/ledger"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
@@ -53,8 +53,8 @@ type Session struct {
 	Change  *change.Change
 	Plan    *plan.Plan
 	Sandbox *sandbox.Sandbox
-	OnHead  *runner.Runner
-	OnBase  *runner.Runner // nil without a base
+	OnHead  *check.Revision
+	OnBase  *check.Revision // nil without a base
 
 	claude *verifier.Claude // nil unless Claude Code is the verifier
 }
@@ -88,9 +88,9 @@ func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 		return nil, fmt.Errorf("preparing the private trees: %w", err)
 	}
 	s.findClaude(ctx)
-	s.OnHead = runner.New(s.Sandbox, s.Change.HeadFiles)
+	s.OnHead = check.NewRevision(s.Sandbox, s.Change.HeadFiles)
 	if s.Change.HasBase() {
-		s.OnBase = runner.New(s.Sandbox, s.Change.BaseFiles)
+		s.OnBase = check.NewRevision(s.Sandbox, s.Change.BaseFiles)
 	}
 	return s, nil
 }

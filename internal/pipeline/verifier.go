@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
@@ -45,7 +45,7 @@ func (s *Session) HasVerifier() bool { return s.Plan.Verifier.Command != "" || s
 
 // Examine runs the verifier alone, on any version of the head, such as one with a
 // planted defect. The results are weighed and not settled: a catch is a row that Blocks.
-func (s *Session) Examine(ctx context.Context, on *runner.Runner, artifacts []*plan.Artifact) (*results.Results, error) {
+func (s *Session) Examine(ctx context.Context, on *check.Revision, artifacts []*plan.Artifact) (*results.Results, error) {
 	h, r := s.newHearing(on), s.NewResults()
 	err := h.verify(ctx, artifacts)
 	h.record(r)

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/claims"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
@@ -27,7 +27,7 @@ func (h *hearing) runCommand(ctx context.Context, a *plan.Artifact) error {
 func (h *hearing) commandClaims(ctx context.Context, a *plan.Artifact) (*claims.File, error) {
 	on := h.on
 	if scripts := h.editedScripts(); len(scripts) > 0 {
-		on = runner.New(h.Sandbox, on.Files().Taking(h.Change.BaseFiles, func(name string) bool { return slices.Contains(scripts, name) }))
+		on = check.NewRevision(h.Sandbox, on.Files().Taking(h.Change.BaseFiles, func(name string) bool { return slices.Contains(scripts, name) }))
 		defer on.Close()
 	}
 	pool, err := on.Pool(ctx, a.Build)

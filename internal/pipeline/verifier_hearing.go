@@ -10,19 +10,19 @@ import (
 	"sync"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/claims"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
 // hearing gathers what verifiers propose for one version of the head, and what came of it.
 type hearing struct {
 	*Session
-	on      *runner.Runner
-	base    *runner.Runner // nil where no failure is excused by the base
+	on      *check.Revision
+	base    *check.Revision // nil where no failure is excused by the base
 	memory  verifier.Memory
 	dockets map[*plan.Artifact]*verifier.Docket
 
@@ -31,7 +31,7 @@ type hearing struct {
 	runs     []results.VerifierRun
 }
 
-func (s *Session) newHearing(on *runner.Runner) *hearing {
+func (s *Session) newHearing(on *check.Revision) *hearing {
 	h := &hearing{Session: s, on: on, dockets: map[*plan.Artifact]*verifier.Docket{}}
 	for _, a := range s.Plan.Artifacts {
 		files := sync.OnceValue(func() []string { return on.Files().Select(a.Paths.Match) })
@@ -53,7 +53,7 @@ func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, pro
 	if data := h.memory.Of(a.Name).DataOf(proposed); data != nil {
 		c = proposed.WithFiles(data)
 	}
-	e, err := h.on.Run(ctx, a.Build, c)
+	e, err := h.on.Case(a.Build, c).RunWithReruns(ctx)
 	t := &verifier.Trial{Row: e.Row(a.Name+"/"+proposed.Fingerprint(), results.FromVerifier, proposed), MissingTool: e.MissingTool}
 	row := &t.Row
 	row.Artifact, row.Replay = a.Name, claims.CommandLine(a.Name, c)
@@ -64,7 +64,7 @@ func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, pro
 	case err != nil:
 	case e.Status == results.Passed:
 		var needs bool
-		if needs, err = h.on.Needs(ctx, files, c); !needs {
+		if needs, err = h.on.Case("", c).Needs(ctx, files); !needs {
 			row.Status, row.Message = results.Vacuous, "it also passes with the artifact taken away"
 		}
 	case e.Status == results.Failed:
@@ -73,8 +73,8 @@ func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, pro
 		}
 	case e.Status == results.NotRun && strings.Contains(c.Run, e.MissingTool):
 		// The artifact can print any name as not found, but not once it is taken away.
-		var without runner.Execution
-		without, err = h.on.Without(ctx, files, c)
+		var without check.Execution
+		without, err = h.on.Case("", c).Without(files).Run(ctx, nil)
 		t.Mistyped = without.MissingTool == e.MissingTool
 	}
 	return t, err
@@ -85,24 +85,24 @@ func (h *hearing) try(ctx context.Context, a *plan.Artifact, files []string, pro
 func (h *hearing) reaches(ctx context.Context, files []string, c *cases.Case, got *cases.Got) (bool, error) {
 	same := *c
 	same.Run, same.Expect = c.Script(), cases.Expect{Stdout: &got.Stdout, Exit: cases.Exit{Codes: []int{got.Exit}}}
-	return h.on.Needs(ctx, files, &same)
+	return h.on.Case("", &same).Needs(ctx, files)
 }
 
 // failsOnBase reports whether a case fails the same way on the base, under the same spec.
-func (h *hearing) failsOnBase(ctx context.Context, a *plan.Artifact, c *cases.Case, onHead *runner.Execution) (bool, error) {
+func (h *hearing) failsOnBase(ctx context.Context, a *plan.Artifact, c *cases.Case, onHead *check.Execution) (bool, error) {
 	if h.base == nil || a.OnBase == nil || a.OnBase.Spec != a.Spec || h.Change.Changed(a.Spec) {
 		return false, nil
 	}
-	e, err := h.base.Once(ctx, a.OnBase.Build, c)
-	if _, unbuilt := errors.AsType[*runner.BuildError](err); unbuilt {
-		return false, nil
+	e, ran, err := check.OnBase(ctx, h.base.Case(a.OnBase.Build, c), nil)
+	if !ran {
+		return false, err
 	}
 	return e.Status == results.Failed && e.Got.Exit == onHead.Got.Exit && slices.Equal(e.Mismatches, onHead.Mismatches), err
 }
 
 // noteBuild records err if it is a failed build, and reports whether it was.
 func (h *hearing) noteBuild(a *plan.Artifact, err error) bool {
-	failed, ok := errors.AsType[*runner.BuildError](err)
+	failed, ok := errors.AsType[*check.BuildError](err)
 	if ok {
 		h.note(a, BuildFinding(a, failed))
 	}
@@ -156,7 +156,7 @@ func (h *hearing) record(r *results.Results) {
 			}
 			// The model has been told of its typing mistake, which says nothing about the change.
 			if forgiven := t.Mistyped && t.ByModel && row.Review == nil; t.MissingTool != "" && !forgiven {
-				h.note(a, runner.ToolFinding(t.MissingTool))
+				h.note(a, check.ToolFinding(t.MissingTool))
 			}
 		}
 	}

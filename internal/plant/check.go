@@ -6,12 +6,14 @@ import (
 	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/config"
-	"github.com/earnedpass/earnedpass/internal/runner"
+	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/suite"
@@ -50,6 +52,17 @@ type result struct {
 
 func (r result) passed() bool { return len(r.Failed) == 0 && !r.Runaway && !r.Unbuilt }
 
+// StatusOf tells a check.Outcome's callers whether the case or test failed.
+func (r result) StatusOf(id string) results.Status {
+	if slices.Contains(r.Failed, id) {
+		return results.Failed
+	}
+	return results.Passed
+}
+
+// Partial is false: a defect is tried against all of a check.
+func (result) Partial() bool { return false }
+
 // runaway returns the result of a command that was stopped at a limit, or nil.
 func runaway(out sandbox.Outcome) *result {
 	switch {
@@ -66,7 +79,7 @@ func runaway(out sandbox.Outcome) *result {
 // CaseCheck returns the check that executes one of an artifact's cases.
 func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 	run := func(ctx context.Context, in setting) (result, error) {
-		command := runner.Command(c)
+		command := check.Command(c)
 		command.Timeout, command.MemoryLimit, command.Files = in.Timeout, in.MemoryLimit, map[string]string{}
 		maps.Copy(command.Files, in.Files)
 		maps.Copy(command.Files, c.Files)
@@ -77,7 +90,7 @@ func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 		if stopped := runaway(out); stopped != nil {
 			return *stopped, nil
 		}
-		e := runner.Judge(c, out)
+		e := check.Judge(c, out)
 		if len(e.Mismatches) == 0 {
 			return result{}, nil
 		}

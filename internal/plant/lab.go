@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 )
 
@@ -29,7 +29,7 @@ const (
 // Lab tries defects against checks. It is safe for concurrent use.
 type Lab struct {
 	Sandbox *sandbox.Sandbox
-	Head    *runner.Runner
+	Head    *check.Revision
 	Checks  []*Check
 	// FirstCatch stops at a defect's first catch, and tries the likeliest check first.
 	FirstCatch bool
@@ -52,7 +52,7 @@ func (e *NotGreen) Error() string {
 func (l *Lab) Baseline(ctx context.Context, c *Check) error {
 	start := time.Now()
 	pool, err := l.Head.Pool(ctx, c.build)
-	if failed, ok := errors.AsType[*runner.BuildError](err); ok && ctx.Err() == nil {
+	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return &NotGreen{c.ID, failed.Error()}
 	} else if err != nil {
 		return err

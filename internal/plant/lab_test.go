@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/runner"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 )
 
@@ -28,7 +28,7 @@ func scriptedLab(t *testing.T, answer func(check int, in setting) result) (*Lab,
 	}
 	t.Cleanup(func() { _ = box.Close() })
 	files := inMemory(map[string]string{"tool.sh": source.String()})
-	lab.Sandbox, lab.Head = box, runner.New(box, files)
+	lab.Sandbox, lab.Head = box, check.NewRevision(box, files)
 	defects, err := Generate(files, "tool.sh")
 	if err != nil {
 		t.Fatal(err)

@@ -3,10 +3,10 @@ package plant
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 )
@@ -91,11 +91,13 @@ func (t *trial) run(ctx context.Context, c *Check) error {
 		got = result{Unbuilt: true, Message: complaint}
 	}
 	// The catch that decides the status must repeat, or a flaky check would clear any defect.
-	if first := got.Failed; err == nil && len(first) > 0 && !caught {
-		got, err = t.lab.run(ctx, c, in)
+	if err == nil && len(got.Failed) > 0 && !caught {
+		again := check.Func[result](func(ctx context.Context, _ []string) (result, error) { return t.lab.run(ctx, c, in) })
+		var repeated []string
+		got, repeated, err = check.Repeat(ctx, again, got.Failed)
 		// A suite that stops at its first failure may name another test each time.
-		if both := slices.DeleteFunc(slices.Clone(got.Failed), func(name string) bool { return !slices.Contains(first, name) }); len(both) > 0 {
-			got.Failed = both
+		if len(repeated) > 0 {
+			got.Failed = repeated
 		}
 	}
 	// A check that we cut short has neither passed nor failed.

@@ -1,4 +1,4 @@
-package runner
+package check
 
 import (
 	"fmt"
@@ -28,7 +28,7 @@ var (
 
 // missingTool returns the program that a failed command, started in dir, could not find, or "".
 // The command's word is not enough: the program must be missing for us too.
-func (r *Runner) missingTool(dir string, out sandbox.Outcome) string {
+func (r *Revision) missingTool(dir string, out sandbox.Outcome) string {
 	if out.TimedOut {
 		return ""
 	}
@@ -50,7 +50,7 @@ func (r *Runner) missingTool(dir string, out sandbox.Outcome) string {
 }
 
 // interpreter returns the program that a script's first line names, or "".
-func (r *Runner) interpreter(script string) string {
+func (r *Revision) interpreter(script string) string {
 	const longestShebang = 256
 	script, _ = r.files.Resolve(script)
 	f, _, err := r.files.Open(script)

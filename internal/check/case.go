@@ -1,0 +1,137 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/sandbox"
+)
+
+// Case is the Check of one shell case on one revision. It has one result, whatever id is asked for.
+type Case struct {
+	on      *Revision
+	build   string
+	c       *cases.Case
+	without []string
+}
+
+// Case sets a case up to run after a build command, which may be "".
+func (r *Revision) Case(build string, c *cases.Case) Case { return Case{on: r, build: build, c: c} }
+
+// Without returns the case as the control runs it: in the unbuilt tree, with the files taken away.
+func (c Case) Without(files []string) Case { return Case{on: c.on, c: c.c, without: files} }
+
+// Run executes the case once.
+func (c Case) Run(ctx context.Context, _ []string) (Execution, error) {
+	pool, err := c.on.Pool(ctx, c.build)
+	if err != nil {
+		return Execution{}, err
+	}
+	command := Command(c.c)
+	command.Remove = slices.Concat(command.Remove, c.without)
+	out, err := pool.Run(ctx, command)
+	// A case that we cut short has neither passed nor failed.
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return Execution{}, err
+	}
+	e := Judge(c.c, out)
+	if e.Status == results.Failed {
+		e.MissingTool = c.on.missingTool(c.c.Dir, out)
+	}
+	if e.MissingTool != "" {
+		e.Status = results.NotRun
+	}
+	return e, nil
+}
+
+// RunWithReruns executes the case, and reruns a failure. Mixed results are Flaky.
+func (c Case) RunWithReruns(ctx context.Context) (Execution, error) {
+	first, err := c.Run(ctx, nil)
+	if err != nil || first.Status != results.Failed {
+		return first, err
+	}
+	const id = "case"
+	again, err := Rerun(ctx, c, []string{id})
+	if again.Flaky[id] {
+		first.Status = results.Flaky
+	}
+	return first, err
+}
+
+// Needs is the case's control: it reports whether the case stops passing once the files are taken away.
+func (c Case) Needs(ctx context.Context, files []string) (bool, error) {
+	return Control(ctx, c.Without(files), "")
+}
+
+// Command returns what the sandbox must run for a case.
+func Command(c *cases.Case) sandbox.Command {
+	return sandbox.Command{
+		Script: c.Script(), Dir: c.Dir, Stdin: c.Stdin, Env: c.Env, Files: c.Files, Remove: c.Absent,
+		Collect: slices.Collect(maps.Keys(c.Expect.Files)), Timeout: c.Deadline(),
+	}
+}
+
+// Execution is the Outcome of a case.
+type Execution struct {
+	Status      results.Status // Passed, Failed, Flaky, or NotRun for want of MissingTool
+	Got         *cases.Got     // of the failing run, if there was one
+	Mismatches  []cases.Mismatch
+	Expected    string
+	Actual      string
+	MissingTool string
+	Duration    time.Duration
+}
+
+// StatusOf returns the case's status.
+func (e Execution) StatusOf(string) results.Status { return e.Status }
+
+// Partial is false: a case has no parts.
+func (Execution) Partial() bool { return false }
+
+// Judge turns what a case's command did into an Execution.
+func Judge(c *cases.Case, out sandbox.Outcome) Execution {
+	got := &cases.Got{
+		Exit: out.Exit, Stdout: out.Stdout, Stderr: out.Stderr,
+		TimedOut: out.TimedOut, Overflow: out.Overflow, Files: out.Files,
+	}
+	e := Execution{Status: results.Passed, Mismatches: c.Judge(got), Duration: out.Duration}
+	expected, actual := c.Compared(got, e.Mismatches)
+	e.Expected, e.Actual = cases.Clip(expected), cases.Clip(actual)
+	if len(e.Mismatches) > 0 {
+		e.Status = results.Failed
+	}
+	for i, m := range e.Mismatches {
+		e.Mismatches[i].Want, e.Mismatches[i].Got = cases.Clip(m.Want), cases.Clip(m.Got)
+	}
+	e.Got = c.Tidy(got)
+	e.Got.Stdout, e.Got.Stderr, e.Got.Files = cases.Clip(e.Got.Stdout), cases.Clip(e.Got.Stderr), nil
+	return e
+}
+
+// Row returns the record of the execution. The caller names its artifact and its place.
+func (e Execution) Row(id string, source results.Source, c *cases.Case) results.Row {
+	row := results.Row{
+		ID: id, Source: source, Status: e.Status, Expected: e.Expected, Actual: e.Actual,
+		Message: cases.Describe(e.Mismatches), Case: c, Got: e.Got, Mismatches: e.Mismatches,
+	}
+	switch e.Status {
+	case results.NotRun:
+		row.Message = e.MissingTool + " is not installed"
+	case results.Flaky:
+		row.Message = "failed, then passed: " + row.Message
+	}
+	return row
+}
+
+// WithoutLargeFiles returns the case as a row shows it.
+func WithoutLargeFiles(c *cases.Case) *cases.Case {
+	shown := *c
+	shown.Files = maps.Clone(c.Files)
+	maps.DeleteFunc(shown.Files, func(_, content string) bool { return len(content) > cases.KeptBytes })
+	return &shown
+}
