@@ -13,6 +13,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/publish"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // job is one run of the Action.
@@ -83,25 +84,28 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 		return nil, err
 	}
 	defer checkout.close()
-	opts := pipeline.Options{
+	where := workspace.Options{
 		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
-		Results: j.in.results, Shard: j.in.shard, Plant: true, Environ: j.pipelineEnviron(), Verifier: j.verifierOptions(),
+		Results: j.in.results, Shard: j.in.shard, Environ: j.pipelineEnviron(),
+	}
+	opts := pipeline.Options{
+		Plant: true, Verifier: j.verifierOptions(),
 		Amend: func(r *results.Results) {
 			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
 			j.label(r)
 		},
 	}
 	if j.in.mode == modeVerify {
-		return pipeline.Verify(ctx, opts), nil
+		return pipeline.Verify(ctx, where, opts), nil
 	}
-	opts.Results, opts.Gate = "", j.in.results
-	r := pipeline.Verify(ctx, opts)
+	where.Results, where.Gate = "", j.in.results
+	r := pipeline.Verify(ctx, where, opts)
 	// Otherwise a change could stand in for the step that examines it. The gate has refused a missing file.
 	file := results.File{Root: root, Name: j.in.results}
 	if _, err := os.Lstat(file.Path()); err == nil && ctx.Err() == nil {
 		if err := j.refuseTracked(ctx, file); err != nil {
 			r.Findings = append(r.Findings, verdict.Refused(file.Name+"#tracked", err.Error()).Findings...)
-			verdict.Settle(r)
+			verdict.Decide(r, verdict.Policy{Recorded: true})
 		}
 	}
 	return r, nil

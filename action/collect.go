@@ -32,7 +32,7 @@ func (j *job) collect(ctx context.Context, root string) *results.Results {
 		names[i] = filepath.Join(base, name)
 	}
 	slices.Sort(names)
-	return pipeline.Recall(root, names, func(file results.File, r *results.Results) error {
+	return pipeline.Load(root, names, func(file results.File, r *results.Results) error {
 		if !j.event.isFor(r) {
 			err := fmt.Errorf("%s is for another commit: %s, not %s", file.Name, cmp.Or(r.PullHead, r.Head, "none"), j.event.head)
 			if r.PullHead == "" && j.event.privileged() {

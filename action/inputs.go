@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"github.com/earnedpass/earnedpass/internal/input"
-	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 const (
@@ -81,17 +81,17 @@ func badInput(name, problem, fix string) error {
 }
 
 // root returns the project's folder, or "" with a fault.
-func (in *inputs) root(workspace string) (string, error) {
+func (in *inputs) root(checkout string) (string, error) {
 	const name = "working_directory"
-	dir := in.fromWorkspace(workspace, ".")
+	dir := in.fromWorkspace(checkout, ".")
 	if !filepath.IsLocal(dir) {
 		return "", badInput(name, "leaves the workspace", "name a folder of the checkout")
 	}
-	top, err := pipeline.ResolveRoot(workspace)
+	top, err := workspace.ResolveRoot(checkout)
 	if err != nil {
 		return "", err
 	}
-	root, err := pipeline.ResolveRoot(filepath.Join(top, dir))
+	root, err := workspace.ResolveRoot(filepath.Join(top, dir))
 	if err != nil {
 		return "", err
 	}

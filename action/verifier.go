@@ -3,16 +3,15 @@ package action
 import (
 	"cmp"
 
-	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/publish"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
 // verifierOptions hands the verifier the cases that our comment carries.
-func (j *job) verifierOptions() pipeline.VerifierOptions {
+func (j *job) verifierOptions() verifier.Options {
 	memory, err := verifier.DecodeMemory(j.previous.Payload)
-	return pipeline.VerifierOptions{Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true}
+	return verifier.Options{Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true}
 }
 
 // carryCases returns the comment's payload with this run's verifier cases added.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/hook"
 	"github.com/earnedpass/earnedpass/internal/input"
-	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 )
@@ -71,7 +71,7 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
 			}
 			opts := a.options()
 			opts.Results = file
-			added, err := pipeline.AddCase(cmd.Context(), opts, artifact, c)
+			added, err := hook.AddCase(cmd.Context(), opts, artifact, c)
 			if err != nil {
 				return err
 			}
@@ -87,7 +87,7 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
 	return cmd
 }
 
-func (a *App) showCase(added *pipeline.Added) error {
+func (a *App) showCase(added *hook.Added) error {
 	if err := report.Case(a.Stdout, added.Results, report.TextOptions{Color: a.color()}); err != nil {
 		return err
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/version"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // App is one invocation of the program.
@@ -104,10 +104,10 @@ Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
 }
 
 // root returns the project's folder.
-func (a *App) root() (string, error) { return pipeline.ResolveRoot(a.dir) }
+func (a *App) root() (string, error) { return workspace.ResolveRoot(a.dir) }
 
 // options returns what every use of the pipeline starts from.
-func (a *App) options() pipeline.Options { return pipeline.Options{Root: a.dir, Environ: a.Environ} }
+func (a *App) options() workspace.Options { return workspace.Options{Root: a.dir, Environ: a.Environ} }
 
 func (a *App) complain(message string) {
 	fmt.Fprintln(a.Stderr, "earnedpass: "+report.Plain(message))

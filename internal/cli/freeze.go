@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/freeze"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 )
@@ -25,7 +25,7 @@ place from 1. The data files that its command names are copied into the case.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts := a.options()
 			opts.Gate = file
-			frozen, err := pipeline.Freeze(cmd.Context(), opts, pipeline.FreezeOptions{ID: args[0], Why: why, Name: name})
+			frozen, err := freeze.Row(cmd.Context(), opts, freeze.Options{ID: args[0], Why: why, Name: name})
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ place from 1. The data files that its command names are copied into the case.`,
 	return cmd
 }
 
-func describeFrozen(f *pipeline.Frozen) string {
+func describeFrozen(f *freeze.Written) string {
 	text := "Wrote " + f.Path
 	if len(f.Copied) > 0 {
 		text += ", with a copy of " + strings.Join(f.Copied, ", ")

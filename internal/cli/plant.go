@@ -7,16 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 func (a *App) plantCommand() *cobra.Command {
 	var (
 		base   string
 		asJSON bool
-		which  pipeline.PlantOptions
+		which  plant.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "plant [PATH...]",
@@ -36,9 +37,9 @@ narrows the files. Exit status: 1 if a defect survives, 2 if nothing was shown.`
 			}
 			opts, progress := a.options(), a.progress()
 			opts.Base, opts.Progress = base, progress
-			p, err := pipeline.Plant(cmd.Context(), opts, which)
+			p, err := plant.Run(cmd.Context(), opts, which)
 			progress.Close()
-			if unproven, ok := errors.AsType[*pipeline.Unproven](err); ok {
+			if unproven, ok := errors.AsType[*plant.Unproven](err); ok {
 				a.complain(unproven.Error())
 				return exit(results.Unverified.ExitCode())
 			}
@@ -48,7 +49,7 @@ narrows the files. Exit status: 1 if a defect survives, 2 if nothing was shown.`
 			if err != nil {
 				return err
 			}
-			return exit(p.ExitCode())
+			return exit(verdict.OfPlanting(p).ExitCode())
 		},
 	}
 	flags := cmd.Flags()
@@ -62,7 +63,7 @@ narrows the files. Exit status: 1 if a defect survives, 2 if nothing was shown.`
 	return cmd
 }
 
-func checkPlantFlags(cmd *cobra.Command, which pipeline.PlantOptions) error {
+func checkPlantFlags(cmd *cobra.Command, which plant.Options) error {
 	// An unset variable in a script would otherwise plant something else.
 	for _, name := range []string{"base", "patch", "from"} {
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {

@@ -34,7 +34,7 @@ again from the rows, and is the exit status.`,
 			if len(files) == 0 {
 				files = []string{results.DefaultFile}
 			}
-			return a.render(pipeline.Recall(root, files, nil), format)
+			return a.render(pipeline.Load(root, files, nil), format)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "text", "text, markdown or junit")

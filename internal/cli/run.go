@@ -21,7 +21,7 @@ example, or with --base the base's version of a case (ID@base).`,
 		RunE: func(cmd *cobra.Command, ids []string) error {
 			opts, progress := a.options(), a.progress()
 			opts.Base, opts.Progress = base, progress
-			r, err := pipeline.Replay(cmd.Context(), opts, ids)
+			r, err := pipeline.RunCases(cmd.Context(), opts, ids)
 			progress.Close()
 			if err != nil {
 				return err

@@ -36,7 +36,7 @@ func (f *verifyFlags) register(cmd *cobra.Command, defaultResults string) {
 // verify runs the pipeline. gate names someone else's results, or is "".
 func (a *App) verify(cmd *cobra.Command, flags verifyFlags, gate string) (err error) {
 	opts := a.options()
-	opts.Base, opts.Results, opts.Gate, opts.Seal = flags.base, flags.results, gate, true
+	opts.Base, opts.Results, opts.Gate = flags.base, flags.results, gate
 	// An unset variable in a script would otherwise drop every check against the base.
 	if cmd.Flags().Changed("base") && flags.base == "" {
 		return errors.New("--base is empty; name a revision, or leave the flag out to verify everything")
@@ -46,7 +46,7 @@ func (a *App) verify(cmd *cobra.Command, flags verifyFlags, gate string) (err er
 	}
 	progress := a.progress()
 	opts.Progress = progress
-	r := pipeline.Verify(cmd.Context(), opts)
+	r := pipeline.Verify(cmd.Context(), opts, pipeline.Options{Seal: true})
 	progress.Close()
 	return a.conclude(r)
 }

@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/earnedpass/earnedpass/internal/ledger"
-	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 const (
@@ -34,7 +34,7 @@ type Options struct {
 type server struct {
 	Options
 	*event
-	ledger ledger.Ledger
+	store state.Store
 }
 
 // Serve answers the event on stdin. What it cannot read, it refuses. An event
@@ -56,7 +56,7 @@ func serve(ctx context.Context, opts Options, stdin io.Reader) Answer {
 	}
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
-	s := &server{Options: opts, event: e, ledger: ledger.Find(opts.Environ)}
+	s := &server{Options: opts, event: e, store: state.Find(opts.Environ)}
 
 	switch {
 	case e.Name == PreToolUse && e.callsVerifier():
@@ -84,7 +84,7 @@ func serve(ctx context.Context, opts Options, stdin io.Reader) Answer {
 
 // root returns the project's folder. A session that has moved into a git worktree works on that copy.
 func (s *server) root() (string, error) {
-	return pipeline.ResolveRoot(cmp.Or(s.Root, worktreeOf(s.Cwd), s.ProjectDir, s.Cwd, "."))
+	return workspace.ResolveRoot(cmp.Or(s.Root, worktreeOf(s.Cwd), s.ProjectDir, s.Cwd, "."))
 }
 
 // worktreeOf returns the linked worktree that holds dir, if the verifier is set up in it.
@@ -101,10 +101,10 @@ func worktreeOf(dir string) string {
 }
 
 // run returns the record of an agent in this session, or nil. One from another project says nothing of this one.
-func (s *server) run(agent string) (latest *ledger.Run) {
+func (s *server) run(agent string) (latest *state.Run) {
 	here, _ := s.root() // a root that cannot be found has no runs
-	project, _ := pipeline.ResolveRoot(cmp.Or(s.Root, s.ProjectDir, s.Cwd, "."))
-	for _, run := range s.ledger.InSession(s.Session) {
+	project, _ := workspace.ResolveRoot(cmp.Or(s.Root, s.ProjectDir, s.Cwd, "."))
+	for _, run := range s.store.InSession(s.Session) {
 		if run.Agent == agent && (run.Root == here || run.Root == project) && (latest == nil || run.Started.After(latest.Started)) {
 			latest = run
 		}

@@ -13,11 +13,12 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/claims"
 	"github.com/earnedpass/earnedpass/internal/config"
-	"github.com/earnedpass/earnedpass/internal/ledger"
-	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // judgement is what a verifier's rows are worth.
@@ -34,7 +35,7 @@ type obstacle struct{ problem, next string }
 func (o *obstacle) Error() string { return o.problem }
 
 // judge replays the rows at a root. run is nil where its start was not recorded.
-func (s *server) judge(ctx context.Context, root string, run *ledger.Run) judgement {
+func (s *server) judge(ctx context.Context, root string, run *state.Run) judgement {
 	j, err := s.replay(ctx, root, run)
 	if err == nil {
 		return j
@@ -48,7 +49,7 @@ func (s *server) judge(ctx context.Context, root string, run *ledger.Run) judgem
 	return j
 }
 
-func (s *server) replay(ctx context.Context, root string, run *ledger.Run) (judgement, error) {
+func (s *server) replay(ctx context.Context, root string, run *state.Run) (judgement, error) {
 	if run != nil && run.Fault != "" {
 		return judgement{}, errors.New(run.Fault)
 	}
@@ -78,19 +79,19 @@ func (s *server) replay(ctx context.Context, root string, run *ledger.Run) (judg
 		return judgement{}, err
 	}
 	r := project.NewResults()
-	if err := project.ReplayClaims(ctx, r, file); err != nil {
+	if err := verifier.RunAgentRows(ctx, project, r, file); err != nil {
 		return judgement{}, err
 	}
 	forgiveTypos(r)
-	verdict.Weigh(r, nil)
+	verdict.Decide(r, verdict.Policy{})
 	keepOtherFailures(project, file, r)
-	verdict.Settle(r)
+	verdict.Decide(r, verdict.Policy{Recorded: true})
 	return conclude(r, project.Plan.ArtifactNames()), nil
 }
 
 // checkUnchanged refuses a project that is not as the verifier found it. project is nil if it no longer opens.
-func (s *server) checkUnchanged(project *pipeline.Session, run *ledger.Run) error {
-	before, err := s.ledger.Tree(run)
+func (s *server) checkUnchanged(project *workspace.Workspace, run *state.Run) error {
+	before, err := s.store.Tree(run)
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (s *server) checkUnchanged(project *pipeline.Session, run *ledger.Run) erro
 	if project != nil {
 		names = guarded(project)
 	}
-	now, err := ledger.Scan(run.Root, names, before)
+	now, err := state.Scan(run.Root, names, before)
 	if err != nil {
 		return err
 	}
@@ -117,12 +118,12 @@ func (s *server) checkUnchanged(project *pipeline.Session, run *ledger.Run) erro
 }
 
 // claimed returns the rows of the results file, and those that failed during the run wherever they are now.
-func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.File, error) {
+func (s *server) claimed(project *workspace.Workspace, run *state.Run) (*claims.File, error) {
 	place := project.File(results.DefaultFile)
 	if err := place.CheckReplaceable(); err != nil {
 		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + runCases}
 	}
-	if run != nil && run.Inherited != "" && run.Inherited == ledger.Stamp(place.Path()) {
+	if run != nil && run.Inherited != "" && run.Inherited == state.Stamp(place.Path()) {
 		return nil, &obstacle{"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", runCases}
 	}
 	file, fault := claims.Read(place.Path(), place.Name)
@@ -130,7 +131,7 @@ func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.Fi
 		file = &claims.File{Name: place.Name}
 	}
 	if run != nil {
-		journal, err := s.ledger.Failures(run)
+		journal, err := s.store.Failures(run)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +143,7 @@ func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.Fi
 			file.Rows = append(file.Rows, failed.Rows...)
 		}
 	}
-	if len(file.Rows) == 0 && ledger.Stamp(place.Path()) == "" {
+	if len(file.Rows) == 0 && state.Stamp(place.Path()) == "" {
 		return nil, &obstacle{"Nothing was executed: there is no " + place.Name + ".", runCases}
 	} else if len(file.Rows) == 0 {
 		return nil, &obstacle{"Nothing was executed: " + problemOf(fault) + ".", runCases}
@@ -152,8 +153,8 @@ func (s *server) claimed(project *pipeline.Session, run *ledger.Run) (*claims.Fi
 
 // checkSealed refuses any row that would have us run what the verifier has not
 // run itself. Its commands need the user's permission, and ours do not.
-func (s *server) checkSealed(project *pipeline.Session, file *claims.File) error {
-	key, keyErr := s.ledger.Key()
+func (s *server) checkSealed(project *workspace.Workspace, file *claims.File) error {
+	key, keyErr := s.store.Key()
 	var typed []string
 	configs := project.ArtifactConfigs()
 	for _, row := range file.Rows {
@@ -170,7 +171,7 @@ func (s *server) checkSealed(project *pipeline.Session, file *claims.File) error
 		}
 		// Files, variables and a folder can each make the config's command start something else.
 		onlyParameters := !row.HasCommand() && len(c.Files)+len(c.Env)+len(c.Dir) == 0
-		if !onlyParameters && !key.Vouches(row.Text("seal"), a.Name, c) {
+		if !onlyParameters && !key.Matches(row.Text("seal"), a.Name, c) {
 			typed = append(typed, cases.Brief(row.ID))
 		}
 	}
@@ -200,11 +201,11 @@ func forgiveTypos(r *results.Results) {
 
 // keepOtherFailures believes what `verify` recorded against the project and no
 // replay repeats, such as a red suite. It can only make the verdict worse.
-func keepOtherFailures(project *pipeline.Session, file *claims.File, r *results.Results) {
+func keepOtherFailures(project *workspace.Workspace, file *claims.File, r *results.Results) {
 	seen := map[string]bool{} // a row can be both in the file and in the run's record
 	for _, claim := range file.Rows {
 		var row results.Row
-		if claim.IsRecord() && json.Unmarshal([]byte(claim.Node.JSON()), &row) == nil && row.Blocks() && !seen[row.ID] {
+		if claim.IsRecord() && json.Unmarshal([]byte(claim.Node.JSON()), &row) == nil && verdict.WouldBlock(&row) && !seen[row.ID] {
 			r.Cases, seen[row.ID] = append(r.Cases, row), true
 		}
 	}

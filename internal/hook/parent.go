@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/earnedpass/earnedpass/internal/ledger"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/results"
 )
 
@@ -46,9 +46,9 @@ func (s *server) replace(text string) Answer {
 func (s *server) crashed() Answer {
 	report := unverified("The verifier ended in an error.")
 	// The event does not name the agent. Among several, the backstop finds it.
-	if open := slices.DeleteFunc(s.ledger.InSession(s.Session), func(run *ledger.Run) bool { return run.Report != "" }); len(open) == 1 {
+	if open := slices.DeleteFunc(s.store.InSession(s.Session), func(run *state.Run) bool { return run.Report != "" }); len(open) == 1 {
 		open[0].Report, open[0].Told = report, true
-		_ = s.ledger.Save(open[0]) // at worst the backstop says it again
+		_ = s.store.Save(open[0]) // at worst the backstop says it again
 	}
 	return s.tell(report)
 }
@@ -59,7 +59,7 @@ func (s *server) notified(ctx context.Context) Answer {
 		return Answer{}
 	}
 	var reports []string
-	for _, run := range s.ledger.InSession(s.Session) {
+	for _, run := range s.store.InSession(s.Session) {
 		if strings.Contains(s.Prompt, "<task-id>"+run.Agent+"</task-id>") {
 			reports = append(reports, about(run, s.close(ctx, run)))
 		}
@@ -73,7 +73,7 @@ func (s *server) notified(ctx context.Context) Answer {
 // backstop holds the parent back, once, if a verifier has ended without an honest verdict and nothing else has said so.
 func (s *server) backstop(ctx context.Context) Answer {
 	var reports []string
-	for _, run := range s.ledger.InSession(s.Session) {
+	for _, run := range s.store.InSession(s.Session) {
 		if !run.Told && !run.Agreed && !s.inBackground(run.Agent) {
 			reports = append(reports, about(run, s.close(ctx, run)))
 		}
@@ -81,12 +81,12 @@ func (s *server) backstop(ctx context.Context) Answer {
 	return Answer{Refusal: strings.Join(reports, "\n\n")}
 }
 
-func about(run *ledger.Run, report string) string {
+func about(run *state.Run, report string) string {
 	return "On the verifier agent " + run.Agent + ":\n" + report
 }
 
 // close returns our account of a run that is over. One that did not stop honestly can fail, but never pass.
-func (s *server) close(ctx context.Context, run *ledger.Run) string {
+func (s *server) close(ctx context.Context, run *state.Run) string {
 	if run.Report == "" {
 		const cutShort = "The verifier ended without a verdict that its cases bear out: it ran out of turns, or every attempt to stop was refused."
 		if j := s.judge(ctx, run.Root, run); j.verdict == results.Fail {
@@ -96,6 +96,6 @@ func (s *server) close(ctx context.Context, run *ledger.Run) string {
 		}
 	}
 	run.Told = true
-	_ = s.ledger.Save(run) // at worst the backstop says it again
+	_ = s.store.Save(run) // at worst the backstop says it again
 	return run.Report
 }

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/config"
-	"github.com/earnedpass/earnedpass/internal/ledger"
-	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // longestRun is how long a verifier that never reported is taken to be still at work.
@@ -21,7 +21,7 @@ const longestRun = time.Hour
 // launch has the verifier run as its file says: on its own model, in this tree,
 // and in the foreground, where its answer can be replaced.
 func (s *server) launch() Answer {
-	if _, err := s.ledger.Key(); err != nil {
+	if _, err := s.store.Key(); err != nil {
 		return Answer{Refusal: unverified("The verifier was not started: " + err.Error() + ".")}
 	}
 	for _, override := range []string{"model", "isolation", "cwd", "name", "team_name"} {
@@ -37,20 +37,20 @@ func (s *server) start(ctx context.Context) Answer {
 	if err != nil {
 		return s.tell("Nothing can be verified: " + err.Error())
 	}
-	run := &ledger.Run{Root: root, Session: s.Session, Agent: s.AgentID, Started: time.Now()}
+	run := &state.Run{Root: root, Session: s.Session, Agent: s.AgentID, Started: time.Now()}
 	briefing, err := s.begin(ctx, run)
 	if err != nil {
 		// This event cannot block, so the fault waits for the one that can.
 		run.Fault = err.Error()
-		_ = s.ledger.Begin(run, nil) // without a record, the parent is told UNVERIFIED too
+		_ = s.store.Begin(run, nil) // without a record, the parent is told UNVERIFIED too
 		return s.tell("Nothing can be verified: " + run.Fault)
 	}
 	return s.tell(briefing)
 }
 
-func (s *server) begin(ctx context.Context, run *ledger.Run) (briefing string, err error) {
+func (s *server) begin(ctx context.Context, run *state.Run) (briefing string, err error) {
 	// First, since the verifier's own commands may be confined and unable to make it.
-	if _, err := s.ledger.Key(); err != nil {
+	if _, err := s.store.Key(); err != nil {
 		return "", err
 	}
 	project, err := s.open(ctx, run.Root)
@@ -58,12 +58,12 @@ func (s *server) begin(ctx context.Context, run *ledger.Run) (briefing string, e
 		return "", err
 	}
 	defer project.Close()
-	tree, err := ledger.Scan(run.Root, guarded(project), nil)
+	tree, err := state.Scan(run.Root, guarded(project), nil)
 	if err != nil {
 		return "", err
 	}
 
-	unlock, err := ledger.Lock(run.Root)
+	unlock, err := state.Lock(run.Root)
 	if err != nil {
 		return "", err
 	}
@@ -73,25 +73,25 @@ func (s *server) begin(ctx context.Context, run *ledger.Run) (briefing string, e
 		return "", err
 	}
 	if s.othersAtWork(run, tree) {
-		run.Inherited = ledger.Stamp(file.Path())
+		run.Inherited = state.Stamp(file.Path())
 	} else if err := os.RemoveAll(file.Path()); err != nil {
 		return "", fmt.Errorf("clearing the old results: %w", err)
 	}
-	return brief(project), s.ledger.Begin(run, tree)
+	return brief(project), s.store.Begin(run, tree)
 }
 
-func (s *server) open(ctx context.Context, root string) (*pipeline.Session, error) {
-	return pipeline.Open(ctx, pipeline.Options{Root: root, Results: results.DefaultFile, Environ: s.Environ})
+func (s *server) open(ctx context.Context, root string) (*workspace.Workspace, error) {
+	return workspace.Open(ctx, workspace.Options{Root: root, Results: results.DefaultFile, Environ: s.Environ})
 }
 
 // othersAtWork reports whether the results file may hold the rows of a verifier
 // that can still earn a verdict. One that began on other files cannot.
-func (s *server) othersAtWork(run *ledger.Run, now ledger.Tree) bool {
-	return slices.ContainsFunc(s.ledger.InProject(run.Root), func(other *ledger.Run) bool {
+func (s *server) othersAtWork(run *state.Run, now state.Tree) bool {
+	return slices.ContainsFunc(s.store.InProject(run.Root), func(other *state.Run) bool {
 		if other.Report != "" || other.Session == run.Session && other.Agent == run.Agent || time.Since(other.Started) > longestRun {
 			return false
 		}
-		tree, err := s.ledger.Tree(other)
+		tree, err := s.store.Tree(other)
 		changed, _ := now.Since(tree)
 		return err == nil && other.Fault == "" && len(changed) == 0
 	})
@@ -99,7 +99,7 @@ func (s *server) othersAtWork(run *ledger.Run, now ledger.Tree) bool {
 
 // guarded returns the files that a case's result can depend on: all but plain
 // documentation, and what tools leave behind merely for being run.
-func guarded(project *pipeline.Session) []string {
+func guarded(project *workspace.Workspace) []string {
 	return project.Change.HeadFiles.Select(func(name string) bool {
 		if isLitter(name) {
 			return false
@@ -122,14 +122,14 @@ func isExam(name string) bool {
 	return config.IsOurs(name) || name == ".claude/settings.json" || strings.HasPrefix(name, ".claude/hooks/") || strings.HasPrefix(name, ".claude/agents/")
 }
 
-func belongsToArtifact(project *pipeline.Session, name string) bool {
+func belongsToArtifact(project *workspace.Workspace, name string) bool {
 	return slices.ContainsFunc(project.ArtifactConfigs(), func(a *config.Artifact) bool {
 		return name == a.Spec || a.Paths.Match(name) || a.Watch.Match(name)
 	})
 }
 
 // brief saves the verifier the turns that it would spend on finding its way.
-func brief(project *pipeline.Session) string {
+func brief(project *workspace.Workspace) string {
 	var lines []string
 	for _, a := range project.Plan.Artifacts {
 		line := "--artifact " + a.Name

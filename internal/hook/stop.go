@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/earnedpass/earnedpass/internal/ledger"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 )
 
 // stop lets the verifier end only on an honest PASS or FAIL.
@@ -27,7 +27,7 @@ func (s *server) handback(ctx context.Context) Answer {
 
 // gate judges the rows and the message. run is nil where SubagentStart is not
 // hooked: the rows are still replayed, but an edit before the first of them cannot show.
-func (s *server) gate(ctx context.Context, run *ledger.Run, message string) Answer {
+func (s *server) gate(ctx context.Context, run *state.Run, message string) Answer {
 	if run == nil {
 		root, err := s.root()
 		if err != nil {
@@ -42,7 +42,7 @@ func (s *server) gate(ctx context.Context, run *ledger.Run, message string) Answ
 	} else {
 		run.Report, run.Handback = "", ""
 	}
-	if err := s.ledger.Save(run); err != nil {
+	if err := s.store.Save(run); err != nil {
 		return Answer{Refusal: "STOP REFUSED: " + err.Error()}
 	}
 	return Answer{Refusal: refusal}

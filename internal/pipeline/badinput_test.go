@@ -11,6 +11,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/testkit"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 func TestBadInputNamesFileLineAndFix(t *testing.T) {
@@ -136,13 +137,13 @@ func TestAnAbsoluteLocationIsMadeRelative(t *testing.T) {
 		{"test_id": "beside", "status": "FAIL", "path": "`+p.Dir+`/lib/b.sh", "line": 3},
 		{"test_id": "outside", "status": "FAIL", "path": "/usr/lib/c.sh", "line": 4}]}`)
 	var places []string
-	for _, a := range report.Annotations(pipeline.Recall(root, []string{"results.json"}, nil)) {
+	for _, a := range report.Annotations(pipeline.Load(root, []string{"results.json"}, nil)) {
 		places = append(places, a.Path)
 	}
 	if want := []string{"tool/a.sh", "lib/b.sh", ""}; !slices.Equal(places, want) {
 		t.Errorf("annotated %q, want %q", places, want)
 	}
-	r := pipeline.Verify(t.Context(), pipeline.Options{Root: p.Dir, Results: filepath.Join(p.Dir, "notes.json"), Environ: p.Env})
+	r := pipeline.Verify(t.Context(), workspace.Options{Root: p.Dir, Results: filepath.Join(p.Dir, "notes.json"), Environ: p.Env}, pipeline.Options{})
 	if r.Fault == nil || r.Fault.Path != "notes.json" {
 		t.Errorf("got the fault %+v", r.Fault)
 	}

@@ -201,7 +201,7 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 		if failed != whole.Code {
 			t.Errorf("the shards' statuses add up to %d, want %d", failed, whole.Code)
 		}
-		if got := pipeline.Recall(p.Dir, files, nil); got.Verdict != want.Verdict || !reflect.DeepEqual(got.Cases, want.Cases) || !reflect.DeepEqual(got.Artifacts, want.Artifacts) {
+		if got := pipeline.Load(p.Dir, files, nil); got.Verdict != want.Verdict || !reflect.DeepEqual(got.Cases, want.Cases) || !reflect.DeepEqual(got.Artifacts, want.Artifacts) {
 			t.Errorf("merged:\n%+v\nwhole:\n%+v", got, want)
 		}
 		if want.Verdict != results.Pass {

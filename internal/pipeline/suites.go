@@ -13,22 +13,22 @@ import (
 
 // runSuites runs the project's own tests. Suites take turns: each may use every
 // core, and two of them may want the same port or database.
-func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
-	if s.Change.HasBase() && s.Plan.Skipped == "" {
-		for _, name := range s.Change.Matching(isWorkflow) {
-			s.addLocated(r, suite.HarnessChanged(name, "decides what CI runs"))
+func (p project) runSuites(ctx context.Context, r *results.Results) error {
+	if p.Change.HasBase() && p.Plan.Skipped == "" {
+		for _, name := range p.Change.Matching(isWorkflow) {
+			p.addLocated(r, suite.HarnessChanged(name, "decides what CI runs"))
 		}
 	}
-	due := slices.DeleteFunc(slices.Clone(s.Plan.Suites), func(one *plan.Suite) bool { return !one.Touched || !s.Shard.Owns(one.Name) })
+	due := slices.DeleteFunc(slices.Clone(p.Plan.Suites), func(one *plan.Suite) bool { return !one.Touched || !p.Shard.Owns(one.Name) })
 	for i, one := range due {
-		s.Progress.Update("suites", i, len(due))
+		p.Progress.Update("suites", i, len(due))
 		settings := one.Suite
 		var base *snapshot.Snapshot
 		if one.OnBase != nil {
 			// The base says what its exam is. A change that called its code "tests" would keep that code out of the comparison.
-			base, settings.Tests, settings.Harness = s.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
+			base, settings.Tests, settings.Harness = p.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
 		}
-		evidence, err := suite.Verify(ctx, s.Sandbox, &settings, s.Change.HeadFiles, base)
+		evidence, err := suite.Verify(ctx, p.Sandbox, &settings, p.Change.HeadFiles, base)
 		if err != nil {
 			return err
 		}
@@ -37,17 +37,17 @@ func (s *Session) runSuites(ctx context.Context, r *results.Results) error {
 		} else {
 			r.Cases = append(r.Cases, evidence.Rows...)
 		}
-		s.addLocated(r, evidence.Findings...)
-		s.Progress.Update("suites", i+1, len(due))
+		p.addLocated(r, evidence.Findings...)
+		p.Progress.Update("suites", i+1, len(due))
 	}
 	return nil
 }
 
 // addLocated puts a finding about a whole file on its first changed line, where a pull request's diff shows it.
-func (s *Session) addLocated(r *results.Results, findings ...results.Finding) {
+func (p project) addLocated(r *results.Results, findings ...results.Finding) {
 	for _, f := range findings {
 		if f.Line == 0 {
-			f.Line = s.Change.FirstLine(f.Path)
+			f.Line = p.Change.FirstLine(f.Path)
 		}
 		r.Findings = append(r.Findings, f)
 	}

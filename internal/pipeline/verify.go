@@ -1,3 +1,5 @@
+// Package pipeline is the flow that the command line and the Action share:
+// change, plan, sources of evidence, verdict.
 package pipeline
 
 import (
@@ -6,82 +8,105 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-// Verify gathers cases from every source, executes them, and writes the results.
+// Options says what Verify does beyond running the project's own checks.
+type Options struct {
+	Plant    bool // plant a sample of defects on the changed lines
+	Verifier verifier.Options
+	Seal     bool                   // mark the written rows as executed here, for Claude Code's hook
+	Amend    func(*results.Results) // if set, it is called on the decided results before they are written
+}
+
+// source is a source of evidence. It adds rows and findings, and leaves it to the verdict what they mean.
+type source func(context.Context, *results.Results) error
+
+// project is a workspace whose own checks are run: frozen cases, examples and suites.
+type project struct{ *workspace.Workspace }
+
+// Verify gathers evidence from every source, decides the verdict, and writes the results.
 // It always returns a verdict: a fault is ERROR, and an interruption UNVERIFIED.
-func Verify(ctx context.Context, opts Options) *results.Results {
+func Verify(ctx context.Context, where workspace.Options, opts Options) *results.Results {
 	r := &results.Results{Version: results.Version, Confinement: "none"}
-	root, err := ResolveRoot(opts.Root)
-	file := results.File{Root: root, Name: opts.Results}
+	root, err := workspace.ResolveRoot(where.Root)
+	file := results.File{Root: root, Name: where.Results}
 	defer r.Relocate(root) // for a fault that names the results file
-	if err == nil && opts.Results != "" {
+	if err == nil && where.Results != "" {
 		err = file.CheckReplaceable()
 	}
 	if err != nil {
 		return Faulted(r, err)
 	}
-	switch err := gather(ctx, opts, r); {
-	case err == nil:
-		verdict.Settle(r)
-	case ctx.Err() != nil:
-		interrupted(r)
-	default:
-		Faulted(r, err)
+	policy, err := gather(ctx, where, opts, r)
+	if err != nil && ctx.Err() != nil {
+		recordInterruption(r)
+	} else if err != nil {
+		recordFault(r, err)
 	}
+	verdict.Decide(r, policy)
 	r.Relocate(root)
 	if opts.Amend != nil {
 		opts.Amend(r)
 	}
-	if opts.Results != "" {
-		if opts.Seal {
-			_, _ = seal(opts.Environ, root, r) // without a home the rows go unsealed, which only the hook minds
-		}
-		if err := file.Write(r); err != nil {
-			return Faulted(r, err)
-		}
+	if where.Results == "" {
+		return r
+	}
+	if opts.Seal {
+		// Without a home the rows go unsealed, which only the hook minds.
+		_, _ = state.Find(where.Environ).SealRows(root, r)
+	}
+	if err := file.Write(r); err != nil {
+		return Faulted(r, err)
 	}
 	return r
 }
 
-// gather fills r, as far as it gets, from each source of evidence in turn.
-func gather(ctx context.Context, opts Options, r *results.Results) (err error) {
-	defer recoverInto(&err)
-	s, err := Open(ctx, opts)
+// gather fills r, as far as it gets, from each source in turn. It returns the project's policy even with an error.
+func gather(
+	ctx context.Context, where workspace.Options, opts Options, r *results.Results,
+) (policy verdict.Policy, err error) {
+	defer workspace.RecoverInto(&err)
+	w, err := workspace.Open(ctx, where)
 	if err != nil {
-		return err
+		return policy, err
 	}
-	defer s.Close()
-	*r = *s.NewResults()
-	r.Skipped, r.Accepted, r.Findings = s.Plan.Skipped, s.Plan.Accepted, s.Plan.Findings
-	defer verdict.Weigh(r, s.Plan.Rules)
-	for _, step := range []func(context.Context, *results.Results) error{
-		s.listWork,
-		s.runCases,
-		s.runSuites,
-		s.runVerifiers,
-		s.plantSample,
-	} {
-		if err := step(ctx, r); err != nil {
-			return err
+	defer w.Close()
+	policy.Rules = w.Plan.Rules
+	*r = *w.NewResults()
+	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
+
+	own := project{w}
+	sources := []source{own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run}
+	if opts.Plant {
+		sources = append(sources, func(ctx context.Context, r *results.Results) error {
+			return plant.OnChangedLines(ctx, w, r)
+		})
+	}
+	for _, add := range sources {
+		if err := add(ctx, r); err != nil {
+			return policy, err
 		}
 	}
-	return ctx.Err()
+	return policy, ctx.Err()
 }
 
 // listWork records every artifact and suite that owes a result. A source that
 // then fails to deliver one leaves a gap, which the verdict sees.
-func (s *Session) listWork(_ context.Context, r *results.Results) error {
+func (p project) listWork(_ context.Context, r *results.Results) error {
 	work := sha256.New()
-	for _, a := range s.Plan.Artifacts {
+	for _, a := range p.Plan.Artifacts {
 		if !a.Runs {
 			continue
 		}
-		digests, err := s.Digests(a)
+		digests, err := p.Digests(a)
 		if err != nil {
 			return err
 		}
@@ -91,33 +116,37 @@ func (s *Session) listWork(_ context.Context, r *results.Results) error {
 			fmt.Fprintf(work, "%q %s\n", job.ID, job.Case.Fingerprint())
 		}
 	}
-	for _, suite := range s.Plan.Suites {
+	for _, suite := range p.Plan.Suites {
 		if suite.Touched {
 			r.Suites = append(r.Suites, results.Suite{Name: suite.Name, Run: suite.Run})
 			fmt.Fprintf(work, "%q %q\n", suite.Name, suite.Run)
 		}
 	}
-	if s.Shard != nil {
-		r.Shard = &results.Shard{Index: s.Shard.Index, Count: s.Shard.Count, Plan: fmt.Sprintf("sha256:%x", work.Sum(nil))}
+	if p.Shard != nil {
+		r.Shard = &results.Shard{Index: p.Shard.Index, Count: p.Shard.Count, Plan: fmt.Sprintf("sha256:%x", work.Sum(nil))}
 	}
 	return nil
 }
 
 // Faulted gives r the verdict ERROR, and returns it.
 func Faulted(r *results.Results, err error) *results.Results {
+	recordFault(r, err)
+	verdict.Decide(r, verdict.Policy{Recorded: true})
+	return r
+}
+
+func recordFault(r *results.Results, err error) {
 	r.Version, r.Fault = results.Version, &results.Fault{Message: err.Error()}
 	if fault, ok := errors.AsType[*input.Error](err); ok {
 		r.Fault.Path, r.Fault.Line = fault.File, fault.Line
 	}
 	// What had not run yet is no news beside the fault.
 	r.Artifacts, r.Suites = nil, nil
-	verdict.Settle(r)
-	return r
 }
 
-func interrupted(r *results.Results) {
+func recordInterruption(r *results.Results) {
 	f := results.NewFinding(rules.Interrupted, "run", "The run was interrupted before it had executed everything.")
 	f.Fix = "Run it again."
-	r.Findings, r.Shard, r.Artifacts, r.Suites = append(r.Findings, f), nil, nil, nil
-	verdict.Settle(r)
+	r.Findings = append(r.Findings, f)
+	r.Shard, r.Artifacts, r.Suites = nil, nil, nil
 }

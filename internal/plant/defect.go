@@ -104,12 +104,12 @@ func Sample(defects []*Defect, n int) []*Defect {
 		path string
 		line int
 	}
-	lot, turn, taken := map[*Defect]string{}, map[*Defect]int{}, map[place]int{}
+	rank, turn, taken := map[*Defect]string{}, map[*Defect]int{}, map[place]int{}
 	for _, d := range defects {
 		sum := sha256.Sum256([]byte(d.ID))
-		lot[d] = string(sum[:8])
+		rank[d] = string(sum[:8])
 	}
-	drawn := slices.SortedFunc(slices.Values(defects), func(a, b *Defect) int { return cmp.Compare(lot[a], lot[b]) })
+	drawn := slices.SortedFunc(slices.Values(defects), func(a, b *Defect) int { return cmp.Compare(rank[a], rank[b]) })
 	for _, d := range drawn {
 		turn[d] = taken[place{d.Path, d.Line}]
 		taken[place{d.Path, d.Line}]++

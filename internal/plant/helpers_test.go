@@ -37,7 +37,7 @@ func planted(t *testing.T, p *testkit.Project, code int, args ...string) *result
 // wantDefect fails the test unless the first defect with that change has the status and the catchers.
 func wantDefect(t *testing.T, p *results.Planting, change string, status results.DefectStatus, caughtBy ...string) {
 	t.Helper()
-	at := slices.IndexFunc(p.Defects, func(d results.Trial) bool { return d.Change == change })
+	at := slices.IndexFunc(p.Defects, func(d results.TestedDefect) bool { return d.Change == change })
 	if at < 0 {
 		t.Fatalf("no defect %q among %+v", change, p.Defects)
 	}

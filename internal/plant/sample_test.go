@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/pipeline"
+	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // dispatcher is a change that adds a tool with n commands. Each has 4 defects and
@@ -39,7 +41,7 @@ func configure(p *testkit.Project, settings string) {
 }
 
 func verify(t testing.TB, p *testkit.Project, shard *results.Shard) *results.Results {
-	return pipeline.Verify(t.Context(), pipeline.Options{Root: p.Dir, Base: "HEAD", Plant: true, Shard: shard, Environ: p.Env})
+	return pipeline.Verify(t.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Shard: shard, Environ: p.Env}, pipeline.Options{Plant: true})
 }
 
 func outcomes(r *results.Results) (all []string) {
@@ -120,7 +122,7 @@ func BenchmarkFirstCatch(b *testing.B) {
 	var everyPair, firstCatch time.Duration
 	for b.Loop() {
 		start := time.Now()
-		all, err := pipeline.Plant(b.Context(), pipeline.Options{Root: p.Dir, Base: "HEAD", Environ: p.Env}, pipeline.PlantOptions{})
+		all, err := plant.Run(b.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Environ: p.Env}, plant.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

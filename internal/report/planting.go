@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // maxColumns is the most checks that the table gives a column each.
@@ -42,7 +43,7 @@ func Planting(w io.Writer, p *results.Planting, options TextOptions) error {
 		t.line(describeVerifier(v, func(s string) string { return oneLine(s, nameBytes) }))
 	}
 	t.line(defectTally(defects, 0))
-	if p.ExitCode() == results.Unverified.ExitCode() {
+	if verdict.OfPlanting(p) == results.Unverified {
 		t.line("A time-out or an invalid defect is no catch, so this shows nothing about the checks.")
 	}
 	return t.flush(w)
@@ -96,7 +97,7 @@ func (t *terminal) defectTable(p *results.Planting, names map[string]string) {
 	}
 }
 
-func catchers(d results.Trial, names map[string]string) string {
+func catchers(d results.TestedDefect, names map[string]string) string {
 	if len(d.CaughtBy) == 0 {
 		return ""
 	}
@@ -131,7 +132,7 @@ func (t *terminal) checkTable(p *results.Planting, names map[string]string) {
 	t.table(rows)
 }
 
-func (t *terminal) trial(d results.Trial) {
+func (t *terminal) trial(d results.TestedDefect) {
 	t.gap()
 	t.line(t.status(string(d.Status)) + "  " + t.paint(bold, oneLine(place(d.Path, d.Line), nameBytes)) + "  " + oneLine(d.Change, nameBytes))
 	if d.Note != "" {

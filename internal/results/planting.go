@@ -1,11 +1,9 @@
 package results
 
-import "slices"
-
 // Planting is what the plant command found: each defect against each check.
 type Planting struct {
-	Checks  []Check `json:"checks"`
-	Defects []Trial `json:"defects"`
+	Checks  []Check        `json:"checks"`
+	Defects []TestedDefect `json:"defects"`
 	// Verifiers is set where the verifier was the check.
 	Verifiers []VerifierRun `json:"verifiers,omitempty"`
 }
@@ -19,8 +17,8 @@ type Check struct {
 	Alone    int    `json:"caught_alone"`
 }
 
-// Trial is a defect with what each check made of it.
-type Trial struct {
+// TestedDefect is a defect with what each check made of it.
+type TestedDefect struct {
 	Defect
 	Note string `json:"note,omitempty"` // why it is TIMEOUT or INVALID
 	// Outcomes has no entry for a check that did not run.
@@ -49,7 +47,7 @@ func (p *Planting) Tally() {
 }
 
 // SoleCatcher returns the check without which the defect would not have been caught, or "".
-func (t *Trial) SoleCatcher() string {
+func (t *TestedDefect) SoleCatcher() string {
 	sole := ""
 	for id, outcome := range t.Outcomes {
 		if outcome != Caught {
@@ -61,18 +59,4 @@ func (t *Trial) SoleCatcher() string {
 		sole = id
 	}
 	return sole
-}
-
-// ExitCode is 1 if a defect survived, and 2 if none was caught either, which proves nothing.
-func (p *Planting) ExitCode() int {
-	has := func(status DefectStatus) bool {
-		return slices.ContainsFunc(p.Defects, func(t Trial) bool { return t.Status == status })
-	}
-	switch {
-	case has(Survived):
-		return Fail.ExitCode()
-	case len(p.Defects) > 0 && !has(Caught):
-		return Unverified.ExitCode()
-	}
-	return Pass.ExitCode()
 }

@@ -59,11 +59,8 @@ type Row struct {
 // BaseSuffix ends the id of the base's version of a case.
 const BaseSuffix = "@base"
 
-// Waivable is false for the head's own frozen cases, examples and tests, whose failures nothing excuses.
-func (r *Row) Waivable() bool { return r.FromBase || r.Source == FromVerifier }
-
-// Blocks reports whether the row fails the run.
-func (r *Row) Blocks() bool { return r.Status == Failed && (!r.Waived || !r.Waivable()) }
+// Blocks reports whether the row fails the run, as verdict.Decide has left it.
+func (r *Row) Blocks() bool { return r.Status == Failed && !r.Waived }
 
 // Counts is the tally that heads a report.
 type Counts struct {

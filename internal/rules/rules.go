@@ -4,7 +4,7 @@ package rules
 // Kind names what a finding is about.
 type Kind string
 
-// Kinds that `rules:` can set and that an acceptance can lift.
+// The names of the kinds. Each is defined by its row in the table below.
 const (
 	CaseChanged          Kind = "case-changed"
 	PlanNarrowed         Kind = "plan-narrowed"
@@ -26,19 +26,92 @@ const (
 	CaseDisputed         Kind = "case-disputed"
 	FlakyTest            Kind = "flaky-test"
 	BaseUnusable         Kind = "base-unusable"
+	BuildFailed          Kind = "build-failed"
+	SuiteFailed          Kind = "suite-failed"
+	SuiteUnverified      Kind = "suite-unverified"
+	ToolMissing          Kind = "tool-missing"
+	ResultsRefused       Kind = "results-refused"
+	NoEvidence           Kind = "no-evidence"
+	ShardMissing         Kind = "shard-missing"
+	Interrupted          Kind = "interrupted"
 )
 
-// Kinds that nothing can lift: the head is broken, or there is no evidence.
-const (
-	BuildFailed     Kind = "build-failed"
-	SuiteFailed     Kind = "suite-failed"
-	SuiteUnverified Kind = "suite-unverified"
-	ToolMissing     Kind = "tool-missing"
-	ResultsRefused  Kind = "results-refused"
-	NoEvidence      Kind = "no-evidence"
-	ShardMissing    Kind = "shard-missing"
-	Interrupted     Kind = "interrupted"
-)
+// definition is all that is known about a kind.
+type definition struct {
+	kind  Kind
+	level Level // where no rule names the kind
+	// unknown makes a block UNVERIFIED rather than FAIL.
+	unknown bool
+	// fixed puts the kind beyond rules and acceptances: the head is broken, or there is no evidence.
+	fixed bool
+	// wholeID makes an acceptance name the finding in full. The plan acts on these findings before
+	// the others exist, so it could not tell whether a suffix is ambiguous.
+	wholeID bool
+}
+
+var table = []definition{
+	{kind: CaseChanged, level: Block},
+	{kind: PlanNarrowed, level: Block, wholeID: true},
+	{kind: TestSilenced, level: Block},
+	{kind: OutcomeMasked, level: Block},
+	{kind: TestNotRun, level: Block, unknown: true},
+	{kind: FlakyCase, level: Block, unknown: true},
+	{kind: WrongTree, level: Block, unknown: true},
+	{kind: VerifierFailed, level: Block, unknown: true},
+	{kind: VerifierCaseFailed, level: Block},
+	{kind: AlreadyOnBase, level: Warn},
+	{kind: BehaviourChanged, level: Warn},
+	{kind: NewTestsProveNothing, level: Warn},
+	{kind: HarnessChanged, level: Warn, wholeID: true},
+	{kind: DefectSurvived, level: Warn},
+	{kind: Uncovered, level: Warn},
+	{kind: VerifierNotRun, level: Warn, unknown: true},
+	{kind: CaseWithdrawn, level: Warn},
+	{kind: CaseDisputed, level: Warn},
+	{kind: FlakyTest, level: Warn, unknown: true},
+	{kind: BaseUnusable, level: Warn, unknown: true},
+	{kind: BuildFailed, level: Block, fixed: true},
+	{kind: SuiteFailed, level: Block, fixed: true},
+	{kind: SuiteUnverified, level: Block, unknown: true, fixed: true},
+	{kind: ToolMissing, level: Block, unknown: true, fixed: true},
+	{kind: ResultsRefused, level: Block, unknown: true, fixed: true},
+	{kind: NoEvidence, level: Block, unknown: true, fixed: true},
+	{kind: ShardMissing, level: Block, unknown: true, fixed: true},
+	{kind: Interrupted, level: Block, unknown: true, fixed: true},
+}
+
+// definition returns the kind's row. A kind that has none, as in a file from a later release, cannot be lifted.
+func (k Kind) definition() definition {
+	for _, d := range table {
+		if d.kind == k {
+			return d
+		}
+	}
+	return definition{level: Block, fixed: true}
+}
+
+// Default returns the kind's level where no rule names it.
+func (k Kind) Default() Level { return k.definition().level }
+
+// MeansUnknown reports whether a block of this kind is UNVERIFIED rather than FAIL.
+func (k Kind) MeansUnknown() bool { return k.definition().unknown }
+
+// IsAdjustable reports whether `rules:` can set the kind, and an acceptance can lift it.
+func (k Kind) IsAdjustable() bool { return !k.definition().fixed }
+
+// NeedsWholeID reports whether an acceptance must name a finding of this kind in full, and not by a suffix.
+func (k Kind) NeedsWholeID() bool { return k.definition().wholeID }
+
+// Adjustable returns the kinds that `rules:` can set.
+func Adjustable() []Kind {
+	var kinds []Kind
+	for _, d := range table {
+		if !d.fixed {
+			kinds = append(kinds, d.kind)
+		}
+	}
+	return kinds
+}
 
 // Level is what a finding does.
 type Level string
@@ -52,38 +125,6 @@ const (
 
 // LaxerThan reports whether l lets through something that other does not.
 func (l Level) LaxerThan(other Level) bool { return l != other && (l == Off || other == Block) }
-
-// Adjustable returns the kinds that `rules:` can set.
-func Adjustable() []Kind {
-	return []Kind{
-		CaseChanged, PlanNarrowed, TestSilenced, OutcomeMasked, TestNotRun, FlakyCase, WrongTree,
-		VerifierFailed, VerifierCaseFailed, AlreadyOnBase, BehaviourChanged, NewTestsProveNothing,
-		HarnessChanged, DefectSurvived, Uncovered, VerifierNotRun, CaseWithdrawn, CaseDisputed,
-		FlakyTest, BaseUnusable,
-	}
-}
-
-// Default returns the kind's level where no rule names it.
-func (k Kind) Default() Level {
-	switch k {
-	case AlreadyOnBase, BehaviourChanged, NewTestsProveNothing, HarnessChanged, DefectSurvived,
-		Uncovered, VerifierNotRun, CaseWithdrawn, CaseDisputed, FlakyTest, BaseUnusable:
-		return Warn
-	default:
-		return Block
-	}
-}
-
-// MeansUnknown reports whether a block of this kind is UNVERIFIED rather than FAIL.
-func (k Kind) MeansUnknown() bool {
-	switch k {
-	case TestNotRun, FlakyCase, WrongTree, VerifierFailed, VerifierNotRun, FlakyTest, BaseUnusable,
-		SuiteUnverified, ToolMissing, ResultsRefused, NoEvidence, ShardMissing, Interrupted:
-		return true
-	default:
-		return false
-	}
-}
 
 // Set holds a project's overrides.
 type Set map[Kind]Level

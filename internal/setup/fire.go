@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/hook"
-	"github.com/earnedpass/earnedpass/internal/ledger"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
 )
 
 const fireTimeout = 30 * time.Second
@@ -32,7 +32,7 @@ func (d *doctor) checkOurs(ctx context.Context, handlers []*handler, agents []*a
 	if !slices.ContainsFunc(agents, func(a *agent) bool { return a.name == hook.Agent }) {
 		d.fault("hook-unmatched", ours[0].place, fmt.Sprintf("The project has no agent named %q, the only one that this hook guards.", hook.Agent), again)
 	}
-	if _, err := ledger.Find(d.environ).Key(); err != nil {
+	if _, err := state.Find(d.environ).Key(); err != nil {
 		d.fault("hook-missing", ours[0].place, "The hook has nowhere to keep its records: "+err.Error()+".", "Give it a home folder that it can write.")
 	}
 	for _, w := range wiring() {

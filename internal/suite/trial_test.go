@@ -5,14 +5,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/suite"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 func TestTryTellsFailuresApart(t *testing.T) {
 	t.Parallel()
 	p := baseProject(t, "go")
-	s, err := pipeline.Open(t.Context(), pipeline.Options{Root: p.Dir, Environ: p.Env})
+	s, err := workspace.Open(t.Context(), workspace.Options{Root: p.Dir, Environ: p.Env})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,11 +8,23 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
-func settleSuites(r *results.Results) {
+// demandEvidence gives each suite and artifact its verdict, and adds a finding wherever nothing was shown to work.
+func demandEvidence(r *results.Results) {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool { return f.Kind == rules.NoEvidence })
+	decideSuites(r)
+	decideArtifacts(r)
+	owesEvidence := r.Shard == nil && !isSkipped(r)
+	if owesEvidence && !hasEvidence(r) && worst(r) == results.Pass {
+		r.Findings = append(r.Findings, nothingVerified(r))
+	}
+}
+
+func decideSuites(r *results.Results) {
 	for i := range r.Suites {
 		s := &r.Suites[i]
 		s.Verdict = worstOf(r, func(_, suite string) bool { return suite == s.Name })
-		if s.Verdict != results.Pass || anyRow(r, func(row *results.Row) bool { return row.Suite == s.Name && row.Status == results.Passed }) {
+		passed := func(row *results.Row) bool { return row.Suite == s.Name && row.Status == results.Passed }
+		if s.Verdict != results.Pass || anyRow(r, passed) {
 			continue
 		}
 		s.Verdict = results.Unverified
@@ -24,16 +36,17 @@ func settleSuites(r *results.Results) {
 	}
 }
 
-func settleArtifacts(r *results.Results) {
+func decideArtifacts(r *results.Results) {
 	for i := range r.Artifacts {
 		a := &r.Artifacts[i]
 		a.Verdict = worstOf(r, func(artifact, _ string) bool { return artifact == a.Name })
 		if a.Verdict != results.Pass || isControlled(r, a) {
 			continue
 		}
-		if len(a.Suites) > 0 && !hasCounted(r, a) {
+		if len(a.Suites) > 0 && !hasOwnCases(r, a) {
 			// Each suite that falls short has its own finding.
-			if a.Verdict = standIns(r, a); a.Verdict != results.Skipped {
+			a.Verdict = coveringSuites(r, a)
+			if a.Verdict != results.Skipped {
 				continue
 			}
 		}
@@ -49,30 +62,31 @@ func settleArtifacts(r *results.Results) {
 // isControlled reports whether a case of the artifact passed with it and failed without it.
 func isControlled(r *results.Results, a *results.Artifact) bool {
 	return anyRow(r, func(row *results.Row) bool {
-		return row.ID == a.Control && row.Artifact == a.Name && row.Status == results.Passed && row.Source != results.FromSuite
+		isControl := row.ID == a.Control && row.Artifact == a.Name && row.Source != results.FromSuite
+		return isControl && row.Status == results.Passed
 	})
 }
 
-// hasCounted reports whether the artifact has a case of its own, which no suite may stand in for.
-func hasCounted(r *results.Results, a *results.Artifact) bool {
+// hasOwnCases reports whether the artifact has a case of its own, which no suite may stand in for.
+func hasOwnCases(r *results.Results, a *results.Artifact) bool {
 	return anyRow(r, func(row *results.Row) bool {
 		return row.Artifact == a.Name && (row.Source == results.FromFrozen || row.Source == results.FromSpec)
 	})
 }
 
-// standIns returns the verdict of the suites that cover an artifact, or Skipped if one of them never ran.
-func standIns(r *results.Results, a *results.Artifact) results.Verdict {
-	worst := results.Pass
+// coveringSuites returns the verdict of the suites that cover an artifact, or Skipped if one of them never ran.
+func coveringSuites(r *results.Results, a *results.Artifact) results.Verdict {
+	found := results.Pass
 	for _, name := range a.Suites {
 		at := slices.IndexFunc(r.Suites, func(s results.Suite) bool { return s.Name == name })
 		if at < 0 {
 			return results.Skipped
 		}
-		if worst != results.Fail && r.Suites[at].Verdict != results.Pass {
-			worst = r.Suites[at].Verdict
+		if found != results.Fail && r.Suites[at].Verdict != results.Pass {
+			found = r.Suites[at].Verdict
 		}
 	}
-	return worst
+	return found
 }
 
 func hasEvidence(r *results.Results) bool {

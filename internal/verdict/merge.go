@@ -9,43 +9,56 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
-// Merge joins the shards of one run, or takes one whole run, and settles the verdict afresh.
+// Merge joins the shards of one run, or takes one whole run, and decides the verdict afresh.
 func Merge(parts []*results.Results) *results.Results {
 	if len(parts) == 0 {
 		return Refused("none", "There are no results to report.")
 	}
 	first := parts[0]
-	merged := *first
-	merged.Shard, merged.Artifacts, merged.Suites, merged.Cases, merged.Findings, merged.Verifiers, merged.Defects = nil, nil, nil, nil, nil, nil, nil
-	merged.Untried = 0
+	merged := common(first)
+	refuse := func(subject, message string) {
+		f := results.NewFinding(rules.ShardMissing, subject, message)
+		f.Fix = "Give each shard of one run exactly once."
+		merged.Findings = append(merged.Findings, f)
+	}
 	seen := map[int]bool{}
 	for i, part := range parts {
 		subject := fmt.Sprintf("file-%d", i+1)
 		switch {
 		case i > 0 && !sameRun(first, part):
-			merged.Findings = append(merged.Findings, badShard(subject, fmt.Sprintf("File %d is foreign: it is not a shard of the same run as the first.", i+1)))
+			refuse(subject, fmt.Sprintf("File %d is foreign: it is not a shard of the same run as the first.", i+1))
 			merged.Fault = cmp.Or(merged.Fault, part.Fault)
 		case part.Shard != nil && seen[part.Shard.Index]:
-			merged.Findings = append(merged.Findings, badShard(subject, fmt.Sprintf("Shard %s is repeated.", part.Shard)))
+			refuse(subject, fmt.Sprintf("Shard %s is repeated.", part.Shard))
 		default:
 			if part.Shard != nil {
 				seen[part.Shard.Index] = true
 			}
-			absorb(&merged, part)
+			add(merged, part)
 		}
 	}
 	for index := 1; first.Shard != nil && index <= first.Shard.Count; index++ {
-		if shard := (&results.Shard{Index: index, Count: first.Shard.Count}); !seen[index] {
-			merged.Findings = append(merged.Findings, badShard(shard.String(), fmt.Sprintf("Shard %s is missing.", shard)))
+		if !seen[index] {
+			shard := &results.Shard{Index: index, Count: first.Shard.Count}
+			refuse(shard.String(), fmt.Sprintf("Shard %s is missing.", shard))
 		}
 	}
 	slices.SortStableFunc(merged.Findings, func(a, b results.Finding) int { return cmp.Compare(a.ID, b.ID) })
-	merged.Findings = slices.CompactFunc(merged.Findings, func(a, b results.Finding) bool { return a.ID == b.ID && a.Blocks == b.Blocks })
-	Settle(&merged)
+	isRepeat := func(a, b results.Finding) bool { return a.ID == b.ID && a.Blocks == b.Blocks }
+	merged.Findings = slices.CompactFunc(merged.Findings, isRepeat)
+	Decide(merged, Policy{Recorded: true})
 	if first.Shard != nil {
-		dropPlantingIfRed(&merged)
+		dropPlantingIfRed(merged)
 	}
-	return &merged
+	return merged
+}
+
+// common starts the merged record with the fields that every shard of a run has alike. The others are add's.
+func common(part *results.Results) *results.Results {
+	return &results.Results{
+		Version: part.Version, Base: part.Base, Head: part.Head, PullHead: part.PullHead, Dir: part.Dir,
+		Confinement: part.Confinement, Skipped: part.Skipped, Accepted: part.Accepted,
+	}
 }
 
 // dropPlantingIfRed makes shards agree with one run, which plants nothing in a
@@ -54,8 +67,10 @@ func dropPlantingIfRed(r *results.Results) {
 	without := *r
 	without.Defects, without.Untried = nil, 0
 	without.Artifacts, without.Suites = slices.Clone(r.Artifacts), slices.Clone(r.Suites)
-	without.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f results.Finding) bool { return f.Kind == rules.DefectSurvived })
-	if Settle(&without); without.ExitCode() != 0 {
+	survived := func(f results.Finding) bool { return f.Kind == rules.DefectSurvived }
+	without.Findings = slices.DeleteFunc(slices.Clone(r.Findings), survived)
+	Decide(&without, Policy{Recorded: true})
+	if without.ExitCode() != 0 {
 		*r = without
 	}
 }
@@ -65,7 +80,7 @@ func Refused(subject, message string) *results.Results {
 	f := results.NewFinding(rules.ResultsRefused, subject, message)
 	f.Fix = "Run earnedpass verify again, and pass on the file that it writes."
 	r := &results.Results{Version: results.Version, Confinement: "none", Findings: []results.Finding{f}}
-	Settle(r)
+	Decide(r, Policy{})
 	return r
 }
 
@@ -74,13 +89,8 @@ func sameRun(a, b *results.Results) bool {
 		a.Base == b.Base && a.Head == b.Head && a.Dir == b.Dir
 }
 
-func badShard(subject, message string) results.Finding {
-	f := results.NewFinding(rules.ShardMissing, subject, message)
-	f.Fix = "Give each shard of one run exactly once."
-	return f
-}
-
-func absorb(merged, part *results.Results) {
+// add joins one shard's own part of the record to merged.
+func add(merged, part *results.Results) {
 	merged.Fault = cmp.Or(merged.Fault, part.Fault)
 	if part.Confinement != merged.Confinement {
 		merged.Confinement = "none" // claim no more than held everywhere

@@ -2,6 +2,8 @@ package verdict_test
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +100,44 @@ func TestARefusalSaysWhichFileAndWhatToDo(t *testing.T) {
 	for want, given := range map[string]parts{"File 2 is foreign": {passing(), passing()}, "no results": nil} {
 		if f := verdict.Merge(given).Findings[0]; !strings.Contains(f.Message, want) || f.Fix == "" {
 			t.Errorf("got %+v", f)
+		}
+	}
+}
+
+// A new field of Results must be given a value here, and then either be the same in every shard or be merged.
+func TestMergeHandlesEveryField(t *testing.T) {
+	shard := func(index int) *results.Results {
+		name := fmt.Sprint("s", index)
+		return &results.Results{
+			Version: 1, Base: "b", Head: "h", PullHead: "p", Dir: "d", Confinement: "landlock", Skipped: "docs",
+			Accepted:  []results.Acceptance{{Why: "w"}},
+			Shard:     &results.Shard{Index: index, Count: 2},
+			Artifacts: []results.Artifact{{Name: name, Control: name + "/1"}},
+			Suites:    []results.Suite{{Name: name}},
+			Cases:     []results.Row{frozen(name+"/1", results.Passed), test(name, results.Passed)},
+			Findings:  []results.Finding{finding(rules.Uncovered, name)},
+			Verifiers: []results.VerifierRun{{Artifact: name}},
+			Defects:   []results.Defect{{ID: name}},
+			Untried:   1,
+		}
+	}
+	sameInEveryShard := []string{"Version", "Base", "Head", "PullHead", "Dir", "Skipped", "Accepted"}
+	testedElsewhere := []string{"Verdict", "Shard", "Fault"}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[results.Results]()) {
+		of := func(r *results.Results) reflect.Value { return reflect.ValueOf(r).Elem().FieldByIndex(field.Index) }
+		merged := of(verdict.Merge(parts{shard(1), shard(2)})).Interface()
+		lacking := shard(2)
+		of(lacking).SetZero()
+		switch {
+		case slices.Contains(testedElsewhere, field.Name):
+		case of(shard(1)).IsZero():
+			t.Errorf("this test's shards have no %s", field.Name)
+		case slices.Contains(sameInEveryShard, field.Name):
+			if !reflect.DeepEqual(merged, of(shard(1)).Interface()) {
+				t.Errorf("the merge loses %s", field.Name)
+			}
+		case reflect.DeepEqual(merged, of(verdict.Merge(parts{shard(1), lacking})).Interface()):
+			t.Errorf("the merge ignores the second shard's %s", field.Name)
 		}
 	}
 }

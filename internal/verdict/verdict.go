@@ -1,4 +1,4 @@
-// Package verdict computes the verdict from executions. It does no I/O.
+// Package verdict alone decides what blocks. Sources of evidence only say what they saw. It does no I/O.
 package verdict
 
 import (
@@ -6,19 +6,23 @@ import (
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/results"
-	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
-// Settle sets the verdict of the run and of each artifact and suite. It trusts
+// Decide sets what blocks, and the verdict of the run and of each artifact and suite. It trusts
 // no verdict that is already there, and may be called again on its own output.
-func Settle(r *results.Results) {
-	r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool { return f.Kind == rules.NoEvidence })
-	settleSuites(r)
-	settleArtifacts(r)
-	if r.Fault == nil && r.Shard == nil && !hasEvidence(r) && !isSkipped(r) && Against(r) == results.Pass {
-		r.Findings = append(r.Findings, nothingVerified(r))
+func Decide(r *results.Results, policy Policy) {
+	if policy.Recorded {
+		dropFalseWaivers(r)
+	} else {
+		applyRules(r, policy.Rules)
 	}
-	switch r.Verdict = Against(r); {
+	if policy.CasesOnly {
+		r.Verdict = worst(r)
+		return
+	}
+	demandEvidence(r)
+	r.Verdict = worst(r)
+	switch {
 	case r.Verdict != results.Pass:
 	case r.Shard != nil:
 		r.Verdict = results.Unverified // until the merge
@@ -28,9 +32,32 @@ func Settle(r *results.Results) {
 	order(r)
 }
 
-// Against returns the worst that the rows and findings say, and Pass if they
-// say nothing bad. That alone is no pass: Settle also asks for evidence.
-func Against(r *results.Results) results.Verdict {
+// WouldPass reports whether the record so far would let the change through. It leaves r as it is.
+func WouldPass(r *results.Results, policy Policy) bool {
+	copied := *r
+	copied.Cases, copied.Findings = slices.Clone(r.Cases), slices.Clone(r.Findings)
+	copied.Artifacts, copied.Suites = slices.Clone(r.Artifacts), slices.Clone(r.Suites)
+	Decide(&copied, policy)
+	return copied.ExitCode() == 0
+}
+
+// OfPlanting is Fail if a planted defect survived, and Unverified if none was caught either, which proves nothing.
+func OfPlanting(p *results.Planting) results.Verdict {
+	has := func(status results.DefectStatus) bool {
+		return slices.ContainsFunc(p.Defects, func(d results.TestedDefect) bool { return d.Status == status })
+	}
+	switch {
+	case has(results.Survived):
+		return results.Fail
+	case len(p.Defects) > 0 && !has(results.Caught):
+		return results.Unverified
+	}
+	return results.Pass
+}
+
+// worst returns the worst that the rows and findings say, and Pass if they
+// say nothing bad. That alone is no pass: Decide also asks for evidence.
+func worst(r *results.Results) results.Verdict {
 	if r.Fault != nil {
 		return results.Error
 	}
@@ -39,7 +66,7 @@ func Against(r *results.Results) results.Verdict {
 
 // worstOf looks at the rows and findings whose artifact and suite are selected.
 func worstOf(r *results.Results, selected func(artifact, suite string) bool) results.Verdict {
-	worst := results.Pass
+	found := results.Pass
 	for i := range r.Cases {
 		if row := &r.Cases[i]; row.Blocks() && selected(row.Artifact, row.Suite) {
 			return results.Fail
@@ -52,9 +79,9 @@ func worstOf(r *results.Results, selected func(artifact, suite string) bool) res
 		if !f.Kind.MeansUnknown() {
 			return results.Fail
 		}
-		worst = results.Unverified
+		found = results.Unverified
 	}
-	return worst
+	return found
 }
 
 func isSkipped(r *results.Results) bool {
@@ -72,5 +99,8 @@ func order(r *results.Results) {
 // CompareRows orders rows as a report lists them: each artifact's frozen cases,
 // examples and verifier's cases, and then the suites.
 func CompareRows(a, b *results.Row) int {
-	return cmp.Or(cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Artifact, b.Artifact), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(
+		cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Artifact, b.Artifact),
+		cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID),
+	)
 }

@@ -66,7 +66,7 @@ func summary(r *results.Results) string {
 	return strings.Join(words, " ")
 }
 
-func TestSettle(t *testing.T) {
+func TestDecide(t *testing.T) {
 	type R = *results.Results
 	covered := func(r R, suites ...string) {
 		r.Artifacts = append(r.Artifacts, results.Artifact{Name: "b", Suites: suites})
@@ -121,7 +121,7 @@ func TestSettle(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := passing()
 			tc.edit(r)
-			verdict.Settle(r)
+			verdict.Decide(r, verdict.Policy{})
 			if got := summary(r); got != tc.want {
 				t.Fatalf("got  %s\nwant %s", got, tc.want)
 			}
@@ -157,13 +157,13 @@ func anyResults(t *rapid.T, statuses ...results.Status) *results.Results {
 }
 
 // laxest turns every rule off and accepts every finding.
-func laxest(r *results.Results) {
+func laxest(r *results.Results) verdict.Policy {
 	off := rules.Set{}
 	for _, kind := range append(rules.Adjustable(), rules.NoEvidence) {
 		off[kind] = rules.Off
 	}
 	r.Accepted = []results.Acceptance{{IDs: []string{"", "1", "2", "project", "artifact/a", "artifact/b", "suite/a", "suite/b"}}}
-	verdict.Weigh(r, off)
+	return verdict.Policy{Rules: off}
 }
 
 func TestNoSequenceOfNonExecutionsPasses(t *testing.T) {
@@ -172,8 +172,8 @@ func TestNoSequenceOfNonExecutionsPasses(t *testing.T) {
 		count := rapid.IntRange(1, 3).Draw(t, "shards")
 		for i := range count {
 			r := anyResults(t, results.NotRun, results.Flaky, results.Vacuous, results.Failed)
-			laxest(r)
-			if verdict.Settle(r); r.Verdict == results.Pass {
+			verdict.Decide(r, laxest(r))
+			if r.Verdict == results.Pass {
 				t.Fatalf("PASS for %+v", r)
 			}
 			r.Shard = &results.Shard{Index: i + 1, Count: count}
@@ -191,19 +191,22 @@ func TestNothingExcusesTheHeadsOwnFailure(t *testing.T) {
 		source := rapid.SampledFrom([]results.Source{results.FromFrozen, results.FromSpec, results.FromSuite}).Draw(t, "source")
 		r.Cases = append(r.Cases, results.Row{ID: "1", Source: source, Status: results.Failed, Waived: true, Finding: "case-changed:1"})
 		r.Findings = append(r.Findings, finding(rules.CaseChanged, "1"))
-		laxest(r)
-		if verdict.Settle(r); r.Verdict != results.Fail {
+		policy := laxest(r)
+		policy.Recorded = rapid.Bool().Draw(t, "recorded")
+		verdict.Decide(r, policy)
+		if r.Verdict != results.Fail {
 			t.Fatalf("%s for %+v", r.Verdict, r)
 		}
 	})
 }
 
-func TestSettlingTwiceChangesNothing(t *testing.T) {
+func TestDecidingTwiceChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := anyResults(t, results.Passed, results.Failed, results.Vacuous)
-		verdict.Settle(r)
+		verdict.Decide(r, verdict.Policy{})
 		once := fmt.Sprintf("%+v", r)
-		if verdict.Settle(r); fmt.Sprintf("%+v", r) != once {
+		verdict.Decide(r, verdict.Policy{})
+		if fmt.Sprintf("%+v", r) != once {
 			t.Fatalf("first %s\nthen  %+v", once, r)
 		}
 	})
@@ -215,7 +218,8 @@ func TestRowsAreInReportOrder(t *testing.T) {
 	want := []results.Row{frozen("a/1", results.Passed), frozen("a/2", results.Passed), example, frozen("b/0", results.Passed), test("s", results.Passed)}
 	r := &results.Results{Cases: slices.Clone(want)}
 	slices.Reverse(r.Cases)
-	if verdict.Settle(r); !reflect.DeepEqual(r.Cases, want) {
+	verdict.Decide(r, verdict.Policy{})
+	if !reflect.DeepEqual(r.Cases, want) {
 		t.Errorf("got %+v", r.Cases)
 	}
 }

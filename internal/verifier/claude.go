@@ -1,7 +1,3 @@
-// Package verifier lets a model, or any command, propose cases for an artifact.
-//
-// A verifier only proposes. Its cases are executed by the caller, and nothing
-// that it says about them is read.
 package verifier
 
 import (

@@ -8,23 +8,29 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/claims"
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 const resultsName = "$RESULTS"
 
-// RunCommand runs verifier.command for one artifact, and returns what it claims.
+// readCommandClaims runs verifier.command for one artifact, and returns what it claims.
 // It has a tree of its own, so nothing that it edits reaches a replay. Its exit
 // status says nothing: a verifier may well exit 1 over a failing case.
-func RunCommand(ctx context.Context, pool *sandbox.Pool, command string, a *config.Artifact) (file *claims.File, err error) {
+func readCommandClaims(ctx context.Context, pool *sandbox.Pool, command string, a *config.Artifact) (file *claims.File, err error) {
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
 		written := filepath.Join(tree.Scratch(), "results.json")
 		out, err := tree.Run(ctx, sandbox.Command{
@@ -79,9 +85,9 @@ func describeEnd(out sandbox.Outcome) string {
 	return fmt.Sprintf("verifier.command exited %d%s, and ", out.Exit, words)
 }
 
-// Operands returns the plain words of a command as paths: the programs that it
+// operands returns the plain words of a command as paths: the programs that it
 // starts, and their arguments.
-func Operands(command string) (programs, arguments []string) {
+func operands(command string) (programs, arguments []string) {
 	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
 		return nil, nil
@@ -101,4 +107,74 @@ func Operands(command string) (programs, arguments []string) {
 		return true
 	})
 	return programs, arguments
+}
+
+// runCommand runs verifier.command for an artifact, and replays what it claims.
+func (v *verification) runCommand(ctx context.Context, a *plan.Artifact) error {
+	run := results.VerifierRun{Command: v.Plan.Verifier.Command}
+	file, err := v.commandClaims(ctx, a)
+	if err == nil {
+		err = v.runCommandClaims(ctx, a, file)
+	}
+	return v.noteRun(a, run, a.Name+"/command", err)
+}
+
+func (v *verification) commandClaims(ctx context.Context, a *plan.Artifact) (*claims.File, error) {
+	on := v.on
+	if scripts := v.editedScripts(); len(scripts) > 0 {
+		on = check.NewRevision(v.Sandbox, on.Files().Taking(v.Change.BaseFiles, func(name string) bool { return slices.Contains(scripts, name) }))
+		defer on.Close()
+	}
+	pool, err := on.Pool(ctx, a.Build)
+	if v.noteBuild(a, err) {
+		return nil, &Failure{Cause: "the build failed with the base's version of verifier.command"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return readCommandClaims(ctx, pool, v.Plan.Verifier.Command, &a.Artifact)
+}
+
+// editedScripts returns the files that verifier.command names and the change edits.
+// The command is the base's, which would mean little if the change could rewrite its script.
+func (v *verification) editedScripts() []string {
+	if !v.Change.HasBase() || v.Plan.VerifierAdded {
+		return nil
+	}
+	programs, arguments := operands(v.Plan.Verifier.Command)
+	// What the command is pointed at stays the head's.
+	arguments = slices.DeleteFunc(arguments, func(name string) bool {
+		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec || a.Paths.Match(name) || a.Watch.Match(name) })
+	})
+	programs = slices.DeleteFunc(programs, func(name string) bool {
+		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Patterns() != nil && a.Paths.Match(name) })
+	})
+	return slices.DeleteFunc(slices.Concat(programs, arguments), func(name string) bool {
+		if !v.Change.Changed(name) || !v.Change.BaseFiles.Has(name) {
+			return true
+		}
+		f := results.NewFinding(rules.HarnessChanged, "verifier/"+name, fmt.Sprintf("The change edits %s, which verifier.command names.", name))
+		f.Fix = "The base's version still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
+		f.Path, f.Line = name, max(v.Change.FirstLine(name), 1)
+		v.note(nil, f)
+		return verdict.IsAccepted(v.Plan.Accepted, &f)
+	})
+}
+
+func (v *verification) runCommandClaims(ctx context.Context, a *plan.Artifact, file *claims.File) error {
+	ran, err := v.runClaims(ctx, file, a)
+	if err != nil {
+		return err
+	}
+	if len(ran.faults) > 0 {
+		problem, fix := splitFix(ran.faults[0])
+		if more := len(ran.faults) - 1; more > 0 {
+			problem += fmt.Sprintf(" (and %d more)", more)
+		}
+		return &Failure{Cause: problem, Fix: fix}
+	}
+	if proposals := ran.proposals[a]; !anyCounts(proposals) {
+		return &Failure{Cause: whyNoneCounts(proposals), Fix: "make verifier.command write a row that runs $ARTIFACT and checks what it produces"}
+	}
+	return nil
 }

@@ -9,37 +9,41 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 const predictTurns = 3
 
 // secondOpinions asks about each failure that could block. One that gets no
-// answer stays pending, and stands: a broken call must not excuse a failure.
-func (e *Examination) secondOpinions(ctx context.Context, run *results.VerifierRun) error {
-	left := max(e.Settings.BudgetUSD-run.CostUSD, e.Settings.BudgetUSD*secondOpinionShare)
-	for _, t := range e.Docket.Trials {
-		if !t.awaitsOpinion(e.Subject.spec) || left <= 0 {
+// answer stays pending, and blocks: a broken call must not excuse a failure.
+func (m *modelRun) secondOpinions(ctx context.Context, run *results.VerifierRun) error {
+	left := max(m.settings.BudgetUSD-run.CostUSD, m.settings.BudgetUSD*secondOpinionShare)
+	for _, p := range m.proposals.all {
+		if !awaitsOpinion(p, m.subject.spec) || left <= 0 {
 			continue
 		}
-		predicted, cost, err := e.predict(ctx, t.Row.Case, left)
+		predicted, cost, err := m.predict(ctx, p.Row.Case, left)
 		run.CostUSD, left = run.CostUSD+cost, left-cost
 		if _, failed := errors.AsType[*Failure](err); err != nil && !failed {
 			return err
 		}
-		t.Row.Review.Predicted, t.Row.Review.Pending = predicted, predicted == nil
+		p.Row.Review.Predicted, p.Row.Review.Pending = predicted, predicted == nil
 	}
 	return nil
 }
 
 // awaitsOpinion is false once the quote has left the spec: a spec that was edited must not get the failure disputed.
-func (t *Trial) awaitsOpinion(spec string) bool {
-	review := t.Row.Review
-	return t.Row.Status == results.Failed && review.Pending && !t.OnBase &&
-		(review.Withdrawn == "" || t.started()) && quotes(spec, t.Row.Case.Quote)
+func awaitsOpinion(p *verdict.Proposal, spec string) bool {
+	review := p.Row.Review
+	if p.Row.Status != results.Failed || !review.Pending {
+		return false
+	}
+	couldBlock := !p.IsExcusedByBase() && (review.Withdrawn == "" || p.Started())
+	return couldBlock && quotes(spec, p.Row.Case.Quote)
 }
 
 // predict shows a fresh context the spec and the command: neither what the case expects nor what came.
-func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD float64) (predicted *results.Prediction, costUSD float64, err error) {
+func (m *modelRun) predict(ctx context.Context, c *cases.Case, budgetUSD float64) (predicted *results.Prediction, costUSD float64, err error) {
 	record := func(_ context.Context, arguments []byte) (string, error) {
 		var p results.Prediction
 		if err := decodeArguments(arguments, &p); err != nil {
@@ -53,8 +57,8 @@ func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD floa
 		}
 		return "Recorded. You are done.", nil
 	}
-	usage, err := e.Claude.converse(ctx, &conversation{
-		system: predictPrompt, prompt: question(e.Subject.spec, c),
+	usage, err := m.claude.converse(ctx, &conversation{
+		system: predictPrompt, prompt: question(m.subject.spec, c),
 		tools: []tool{{name: "predict", description: "Record what the command must produce.", schema: predictSchema, call: record}},
 		unfinished: func() string {
 			if predicted == nil {
@@ -62,7 +66,7 @@ func (e *Examination) predict(ctx context.Context, c *cases.Case, budgetUSD floa
 			}
 			return ""
 		},
-		model: e.Settings.Model, maxTurns: predictTurns, budgetUSD: budgetUSD,
+		model: m.settings.Model, maxTurns: predictTurns, budgetUSD: budgetUSD,
 	})
 	return predicted, usage.CostUSD, err
 }

@@ -21,16 +21,16 @@ const (
 	maxListedCommands = 5
 )
 
-// Subject is an artifact as the model is shown it: its spec and how to call it, and none of its source.
-type Subject struct {
+// subject is an artifact as the model is shown it: its spec and how to call it, and none of its source.
+type subject struct {
 	spec        string
 	description string
 	files       *snapshot.Snapshot
 	digests     map[string]string // of every file that touches the artifact
 }
 
-// NewSubject describes an artifact. commands are some that its other cases run.
-func NewSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, commands []string) (*Subject, error) {
+// newSubject describes an artifact. commands are some that its other cases run.
+func newSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, commands []string) (*subject, error) {
 	digests, err := files.Digests(files.Select(func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }))
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func NewSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, comma
 	for _, command := range commands[:min(len(commands), maxListedCommands)] {
 		fmt.Fprintf(&b, "$ %s\n", clip(strings.TrimSpace(command), maxShownBytes))
 	}
-	return &Subject{spec: spec, description: b.String(), files: files, digests: digests}, nil
+	return &subject{spec: spec, description: b.String(), files: files, digests: digests}, nil
 }
 
 func howItStarts(files *snapshot.Snapshot, name string) string {
@@ -79,8 +79,8 @@ func howItStarts(files *snapshot.Snapshot, name string) string {
 }
 
 // key changes whenever asking the model again could find something new.
-func (s *Subject) key(settings config.Verifier) string {
-	data, _ := json.Marshal([]any{s.spec, s.digests, settings, examinePrompt}) // strings and finite numbers always encode
+func (s *subject) key(settings config.Verifier) string {
+	data, _ := json.Marshal([]any{s.spec, s.digests, settings, proposePrompt}) // strings and finite numbers always encode
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:16])
 }

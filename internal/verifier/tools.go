@@ -11,6 +11,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // Limits on what a model may ask for. The client cuts off a long answer, and a failing case has to fit in a comment.
@@ -22,32 +23,32 @@ const (
 	maxCaseTimeout = 2 * time.Minute
 )
 
-func (e *Examination) tools() []tool {
+func (m *modelRun) tools() []tool {
 	return []tool{{
 		name: "read_spec", description: "Read the artifact's specification. A long one comes in pages.",
 		schema: `{"type": "object", "properties": {"page": {"type": "integer", "description": "From 1."}}}`,
-		call:   e.readSpec,
+		call:   m.readSpec,
 	}, {
 		name: "describe_artifact", description: "Learn the artifact's files and how to call it.",
 		schema: `{"type": "object", "properties": {}}`,
-		call:   func(context.Context, []byte) (string, error) { return e.Subject.description, nil },
+		call:   func(context.Context, []byte) (string, error) { return m.subject.description, nil },
 	}, {
 		name: "run_cases", description: "Execute cases against the artifact, and record each result for good. Send several at once.",
 		schema: runCasesSchema,
-		call:   e.runCases,
+		call:   m.runCases,
 	}, {
 		name: "withdraw_case", description: "Withdraw a failed case because its command was wrong. It stays in the report, with your reason.",
 		schema: `{"type": "object", "required": ["id", "reason"], "properties": {"id": {"type": "string"}, "reason": {"type": "string"}}}`,
-		call:   e.withdrawCase,
+		call:   m.withdrawCase,
 	}}
 }
 
-func (e *Examination) readSpec(_ context.Context, arguments []byte) (string, error) {
+func (m *modelRun) readSpec(_ context.Context, arguments []byte) (string, error) {
 	var asked struct{ Page int }
 	if err := decodeArguments(arguments, &asked); err != nil {
 		return "", err
 	}
-	pages, page := paginate(e.Subject.spec), max(asked.Page, 1)
+	pages, page := paginate(m.subject.spec), max(asked.Page, 1)
 	switch {
 	case page > len(pages):
 		return "", refusal(fmt.Sprintf("the last page is %d", len(pages)))
@@ -71,7 +72,7 @@ func paginate(text string) []string {
 	return append(pages, text)
 }
 
-func (e *Examination) runCases(ctx context.Context, arguments []byte) (string, error) {
+func (m *modelRun) runCases(ctx context.Context, arguments []byte) (string, error) {
 	var sent struct{ Cases []json.RawMessage }
 	if err := decodeArguments(arguments, &sent); err != nil {
 		return "", err
@@ -83,24 +84,24 @@ func (e *Examination) runCases(ctx context.Context, arguments []byte) (string, e
 	var admitted []*cases.Case
 	var places []int
 	for i, raw := range sent.Cases {
-		if c, err := e.admit(raw, len(admitted)); err != nil {
+		if c, err := m.admit(raw, len(admitted)); err != nil {
 			answers[i] = fmt.Sprintf("%d. NOT RUN: %v", i+1, err)
 		} else {
 			admitted, places = append(admitted, c), append(places, i)
 		}
 	}
-	trials, err := e.propose(ctx, admitted)
+	proposals, err := m.propose(ctx, admitted)
 	if err != nil {
 		return "", err
 	}
-	for i, t := range trials {
-		answers[places[i]] = fmt.Sprintf("%d. %s", places[i]+1, outcome(t))
+	for i, p := range proposals {
+		answers[places[i]] = fmt.Sprintf("%d. %s", places[i]+1, outcome(p))
 	}
 	return strings.Join(answers, "\n"), nil
 }
 
 // admit reads one of the model's cases, behind a number of others in the same call.
-func (e *Examination) admit(raw json.RawMessage, ahead int) (*cases.Case, error) {
+func (m *modelRun) admit(raw json.RawMessage, ahead int) (*cases.Case, error) {
 	if len(raw) > maxCaseBytes {
 		return nil, refusal("the case is larger than 8 KiB; have its command generate a large input")
 	}
@@ -109,20 +110,20 @@ func (e *Examination) admit(raw json.RawMessage, ahead int) (*cases.Case, error)
 		return nil, err
 	}
 	switch {
-	case len(e.proposed)+ahead >= maxCases:
+	case len(m.proposed)+ahead >= maxCases:
 		return nil, refusal(fmt.Sprintf("the limit is %d cases", maxCases))
 	case c.Deadline() > maxCaseTimeout:
 		return nil, refusal("the longest timeout is " + maxCaseTimeout.String())
 	case c.Expect.Transcript != "":
 		return nil, refusal("`transcript` is for a spec's own examples; use `stdout`")
-	case slices.ContainsFunc(e.proposed, func(t *Trial) bool { return isRewrite(&c, t) }):
+	case slices.ContainsFunc(m.proposed, func(p *verdict.Proposal) bool { return isRewrite(&c, p) }):
 		return nil, refusal("you have seen this command's output, so a new expectation for it would prove nothing")
 	}
-	return &c, c.Fits(e.Subject.files, "", 0)
+	return &c, c.Fits(m.subject.files, "", 0)
 }
 
 // isRewrite reports whether a case is a failed one with another expectation.
-func isRewrite(c *cases.Case, earlier *Trial) bool {
+func isRewrite(c *cases.Case, earlier *verdict.Proposal) bool {
 	rewritten := *c
 	rewritten.Expect = earlier.Row.Case.Expect
 	id := earlier.Row.Case.Fingerprint()
@@ -130,8 +131,8 @@ func isRewrite(c *cases.Case, earlier *Trial) bool {
 }
 
 // outcome shows output only for a failure, where the model needs it to tell its own mistake from the artifact's.
-func outcome(t *Trial) string {
-	row := &t.Row
+func outcome(p *verdict.Proposal) string {
+	row := &p.Row
 	head := string(row.Status) + " " + row.ID
 	switch row.Status {
 	case results.Passed:
@@ -151,18 +152,18 @@ func outcome(t *Trial) string {
 	return text
 }
 
-func (e *Examination) withdrawCase(_ context.Context, arguments []byte) (string, error) {
+func (m *modelRun) withdrawCase(_ context.Context, arguments []byte) (string, error) {
 	var sent struct{ ID, Reason string }
 	if err := decodeArguments(arguments, &sent); err != nil {
 		return "", err
 	}
-	t, reason := e.fresh[sent.ID], oneLine(sent.Reason)
+	p, reason := m.fresh[sent.ID], oneLine(sent.Reason)
 	switch {
-	case t == nil:
+	case p == nil:
 		return "", refusal("only a case that first failed in this conversation can be withdrawn; give its whole id")
 	case reason == "":
 		return "", refusal("say what was wrong with the command")
 	}
-	t.Row.Review.Withdrawn = reason
+	p.Row.Review.Withdrawn = reason
 	return "Noted. The case stays in the report with your reason, and no longer counts.", nil
 }

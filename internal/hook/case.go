@@ -1,0 +1,168 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/claims"
+	"github.com/earnedpass/earnedpass/internal/hook/state"
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/workspace"
+)
+
+// Added is what came of adding one case to a results file.
+type Added struct {
+	Results *results.Results // of this case alone
+	Notes   []string         // what its caller should also know
+}
+
+// AddCase executes a proposed case, and adds its row to opts.Results. artifact may
+// be "" in a project that has only one. Any number of processes may call it at once.
+func AddCase(ctx context.Context, opts workspace.Options, artifact string, c *cases.Case) (*Added, error) {
+	w, err := workspace.Open(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	a, err := artifactNamed(w, artifact)
+	if err == nil {
+		err = c.Fits(w.Change.HeadFiles, "", 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := w.File(w.Results).CheckReplaceable(); err != nil {
+		return nil, err
+	}
+	r := w.NewResults()
+	if err := verifier.RunCase(ctx, w, r, a, c); err != nil {
+		return nil, err
+	}
+	verdict.Decide(r, verdict.Policy{CasesOnly: true})
+	added := &Added{Results: r}
+	key, err := state.Find(w.Environ).SealRows(w.Root, r)
+	if err != nil {
+		added.Notes = append(added.Notes, fmt.Sprintf("Claude Code's hook may not know of this row: %v", err))
+	}
+
+	unlock, err := state.Lock(w.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	all := earlierResults(w, key)
+	if !addRow(all, r) {
+		added.Notes = append(added.Notes, fmt.Sprintf("this case failed earlier, and that row stays in %s until the next verify", w.Results))
+	}
+	verdict.Decide(all, verdict.Policy{Rules: w.Plan.Rules})
+	return added, w.File(w.Results).Write(all)
+}
+
+// artifactNamed finds an artifact by its name, or by one of its files.
+func artifactNamed(w *workspace.Workspace, name string) (*plan.Artifact, error) {
+	all := w.Plan.Artifacts
+	holders := slices.DeleteFunc(slices.Clone(all), func(a *plan.Artifact) bool {
+		return name != "" && !a.Paths.Match(strings.TrimPrefix(name, "./"))
+	})
+	switch a := w.Plan.Artifact(name); {
+	case a != nil:
+		return a, nil
+	case len(holders) == 1:
+		return holders[0], nil
+	case len(all) == 0:
+		return nil, &input.Error{Problem: "there is no artifact in " + w.Root, Fix: "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml"}
+	case name == "":
+		return nil, &input.Error{Problem: "there is more than one artifact", Fix: "add --artifact with one of: " + strings.Join(w.Plan.ArtifactNames(), ", ")}
+	}
+	return nil, &input.Error{Problem: fmt.Sprintf("there is no artifact %q", name), Fix: input.Suggest(name, w.Plan.ArtifactNames())}
+}
+
+// earlierResults returns what may stay of the results file: every failure, and
+// whatever else was executed here against the artifacts as they are now.
+func earlierResults(w *workspace.Workspace, key state.Key) *results.Results {
+	fresh := w.NewResults()
+	old, err := w.File(w.Results).Read()
+	if err != nil {
+		fresh.Cases = foreignFailures(w)
+		return fresh
+	}
+	current := map[string]bool{}
+	for _, listed := range old.Artifacts {
+		if a := w.Plan.Artifact(listed.Name); a != nil {
+			digests, err := w.Digests(a)
+			current[a.Name] = err == nil && maps.Equal(digests, listed.Digests)
+		}
+	}
+	old.Cases = slices.DeleteFunc(old.Cases, func(row results.Row) bool {
+		invented := key != nil && !row.FromBase && !key.Matches(row.Seal, row.Artifact, row.Case)
+		return row.Status != results.Failed && row.Source != results.FromSuite && (invented || !current[row.Artifact])
+	})
+	unchanged := !slices.ContainsFunc(old.Artifacts, func(a results.Artifact) bool { return !current[a.Name] })
+	if unchanged && old.Head == fresh.Head && old.Fault == nil && old.Shard == nil {
+		old.Skipped = ""
+		return old
+	}
+	fresh.Artifacts = slices.DeleteFunc(old.Artifacts, func(a results.Artifact) bool { return !current[a.Name] })
+	fresh.Cases = slices.DeleteFunc(old.Cases, func(row results.Row) bool {
+		return row.Status != results.Failed && (row.Source == results.FromSuite || row.FromBase)
+	})
+	return fresh
+}
+
+// foreignFailures returns the rows of someone else's results file that say they failed.
+func foreignFailures(w *workspace.Workspace) []results.Row {
+	file, err := claims.Read(w.File(w.Results).Path(), w.Results)
+	if err != nil {
+		return nil // missing, empty or without rows
+	}
+	var rows []results.Row
+	for _, claim := range file.Rows {
+		if !claim.ClaimsFailure() {
+			continue
+		}
+		row := results.Row{ID: claim.ID, Source: results.FromVerifier, Status: results.Failed, Expected: claim.Text("expected"), Actual: claim.Text("actual")}
+		a, err := claim.Artifact(w.ArtifactConfigs())
+		if err == nil {
+			row.Artifact = a.Name
+			row.Case, err = claim.Case(a)
+		}
+		if row.Message = "an earlier file says that it failed"; err == nil {
+			row.ID = a.Name + "/" + row.Case.Fingerprint()
+		} else if fault, ok := errors.AsType[*input.Error](err); ok {
+			row.Message += ", and " + fault.Problem
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// addRow adds the results of one case to all. It reports false if the case's earlier failure stays instead.
+func addRow(all, one *results.Results) bool {
+	row, artifact := one.Cases[0], one.Artifacts[0]
+	added := true
+	switch at := slices.IndexFunc(all.Cases, func(old results.Row) bool { return old.ID == row.ID }); {
+	case at < 0:
+		all.Cases = append(all.Cases, row)
+	case row.Status == results.Failed || all.Cases[at].Status != results.Failed && all.Cases[at].Status != results.Flaky:
+		all.Cases[at] = row
+	default:
+		artifact.Control, added = "", false
+	}
+	all.Findings = slices.Concat(one.Findings, all.Findings)
+	if at := slices.IndexFunc(all.Artifacts, func(a results.Artifact) bool { return a.Name == artifact.Name }); at >= 0 {
+		all.Artifacts[at].Control = cmp.Or(artifact.Control, all.Artifacts[at].Control)
+	} else {
+		all.Artifacts = append(all.Artifacts, artifact)
+	}
+	return added
+}

@@ -1,0 +1,150 @@
+package plant
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/sandbox"
+)
+
+// attempt is one defect while its checks run.
+type attempt struct {
+	tester  *Tester
+	defect  *Defect
+	unbuilt setting
+	owned   []*sandbox.Pool
+
+	building sync.Mutex
+	built    map[string]*sandbox.Pool // by command; nil where it failed
+
+	mu       sync.Mutex
+	results  map[*Check]result
+	caught   bool
+	runaways int
+	invalid  string
+}
+
+func (t *Tester) newAttempt(ctx context.Context, d *Defect) (*attempt, error) {
+	a := &attempt{tester: t, defect: d, built: map[string]*sandbox.Pool{}, results: map[*Check]result{}}
+	if d.known != nil {
+		planted := t.Head.Files().With(d.known)
+		a.unbuilt = setting{Pool: t.Sandbox.Pool(planted), Revision: planted}
+		a.owned = append(a.owned, a.unbuilt.Pool)
+		return a, nil
+	}
+	// One file written over a tree that is there already costs less than a tree of its own.
+	pool, err := t.Head.Pool(ctx, "")
+	a.unbuilt = setting{Pool: pool, Revision: t.Head.Files(), Files: map[string]string{d.Path: d.edit.Apply(d.source)}}
+	return a, err
+}
+
+func (a *attempt) close() {
+	for _, pool := range a.owned {
+		_ = pool.Close() // the sandbox removes what is left
+	}
+}
+
+// settingFor returns where a check runs. Its pool is nil if the defect does not build.
+func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
+	in := a.unbuilt
+	in.Timeout, in.MemoryLimit = c.timeoutWithDefect(), c.memory()
+	if c.build == "" {
+		return in, nil
+	}
+	a.building.Lock()
+	defer a.building.Unlock()
+	pool, tried := a.built[c.build]
+	if !tried {
+		timeout := compileGrace
+		if took, ok := a.tester.builds.Load(c.build); ok {
+			timeout += slowdown * took.(time.Duration)
+		}
+		var err error
+		if pool, _, err = in.Pool.Build(ctx, sandbox.Command{Script: c.build, Files: in.Files, Timeout: timeout, MemoryLimit: compileMemory}); err != nil {
+			return in, err
+		}
+		if a.built[c.build] = pool; pool != nil {
+			a.owned = append(a.owned, pool)
+		}
+	}
+	in.Pool, in.Files = pool, nil
+	return in, nil
+}
+
+func (a *attempt) run(ctx context.Context, c *Check) error {
+	a.mu.Lock()
+	settled, caught := a.invalid != "" || a.runaways >= maxRunaways || a.caught && a.tester.FirstCatch, a.caught
+	a.mu.Unlock()
+	if settled {
+		return nil
+	}
+	in, err := a.settingFor(ctx, c)
+	got := result{Unbuilt: true, Message: "the build failed"}
+	if err == nil && in.Pool != nil {
+		got, err = a.tester.run(ctx, c, in)
+	}
+	if complaint := a.defect.Refusal(got.Output); complaint != "" {
+		got = result{Unbuilt: true, Message: complaint}
+	}
+	// The catch that decides the status must repeat, or a flaky check would clear any defect.
+	if err == nil && len(got.Failed) > 0 && !caught {
+		again := check.Func[result](func(ctx context.Context, _ []string) (result, error) { return a.tester.run(ctx, c, in) })
+		var repeated []string
+		got, repeated, err = check.Repeat(ctx, again, got.Failed)
+		// A suite that stops at its first failure may name another test each time.
+		if len(repeated) > 0 {
+			got.Failed = repeated
+		}
+	}
+	// A check that we cut short has neither passed nor failed.
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	a.record(c, got)
+	return nil
+}
+
+func (a *attempt) record(c *Check, got result) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.results[c] = got
+	switch {
+	case got.Unbuilt:
+		a.invalid = got.Message
+	case got.Runaway:
+		a.runaways++
+	default:
+		a.caught = a.caught || len(got.Failed) > 0
+		if a.tester.FirstCatch {
+			a.tester.history.note(c, a.defect, len(got.Failed) > 0)
+		}
+	}
+}
+
+func (a *attempt) conclude(checks []*Check) results.TestedDefect {
+	out := results.TestedDefect{Defect: a.defect.Record(), Outcomes: map[string]results.DefectStatus{}, CutShort: len(a.results) < len(checks)}
+	if a.invalid != "" {
+		out.Status, out.Note = results.Invalid, a.invalid
+		return out
+	}
+	out.Status = results.Survived
+	for _, c := range checks {
+		switch got, ran := a.results[c]; {
+		case !ran:
+		case got.Runaway:
+			if out.Outcomes[c.ID] = results.TimedOut; !a.caught {
+				out.Status, out.Note = results.TimedOut, c.ID+": "+got.Message
+			}
+		case len(got.Failed) > 0:
+			out.Outcomes[c.ID], out.Status = results.Caught, results.Caught
+			out.CaughtBy = append(out.CaughtBy, got.Failed[:min(len(got.Failed), maxNamedCaught)]...)
+		default:
+			out.Outcomes[c.ID] = results.Survived
+		}
+	}
+	return out
+}

@@ -1,0 +1,137 @@
+package plant
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
+)
+
+// isCheck reports whether a file is one of the checks, which no defect may touch.
+func (w project) isCheck(name string) bool {
+	return config.IsOurs(name) ||
+		slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec }) ||
+		slices.ContainsFunc(w.Plan.Suites, func(one *plan.Suite) bool { return one.Tests.Match(name) || one.Harness.Match(name) })
+}
+
+// isCode reports whether a file is part of what the checks are meant to check.
+func (w project) isCode(name string) bool {
+	if w.isCheck(name) {
+		return false
+	}
+	for _, a := range w.Plan.Artifacts {
+		// A file that the config names outright is the artifact, whatever it is called.
+		if a.Paths.Match(name) && (IsProductCode(name) || slices.Contains(a.Paths.Patterns(), name)) {
+			return true
+		}
+	}
+	return config.IsSource(name) && IsProductCode(name) &&
+		slices.ContainsFunc(w.Plan.Suites, func(one *plan.Suite) bool { return one.Paths.Match(name) })
+}
+
+// pathsNamed returns a test for the files that a user's globs name. No globs name all.
+func (w project) pathsNamed(globs []string) (func(string) bool, error) {
+	var sets []config.PathSet
+	for _, glob := range globs {
+		if path.Clean(glob) == "." {
+			continue
+		}
+		set := config.Globs(path.Clean(glob))
+		if !slices.ContainsFunc(w.Change.HeadFiles.Paths(), set.Match) {
+			return nil, &input.Error{Problem: fmt.Sprintf("no file matches %q", glob), Fix: "give paths from the root"}
+		}
+		sets = append(sets, set)
+	}
+	return func(name string) bool {
+		return len(sets) < len(globs) || len(globs) == 0 || slices.ContainsFunc(sets, func(set config.PathSet) bool { return set.Match(name) })
+	}, nil
+}
+
+// generateDefects returns the defects in the chosen files, and with a base only those on changed lines.
+func (w project) generateDefects(chosen func(string) bool) ([]*Defect, error) {
+	names := w.Change.HeadFiles.Paths()
+	if w.Change.HasBase() {
+		names = w.Change.Files
+	}
+	var all []*Defect
+	for _, name := range names {
+		if !chosen(name) || !w.isCode(name) {
+			continue
+		}
+		defects, err := Generate(w.Change.HeadFiles, name)
+		if err != nil {
+			return nil, err
+		}
+		if w.Change.HasBase() && len(defects) > 0 {
+			// Where the base's version cannot be read, all of the file is new.
+			if lines, err := w.Change.Lines(name); err == nil {
+				defects = slices.DeleteFunc(defects, func(d *Defect) bool {
+					_, changed := slices.BinarySearch(lines, d.Line)
+					return !changed
+				})
+			}
+		}
+		all = append(all, defects...)
+	}
+	return all, nil
+}
+
+func (w project) chooseDefects(ctx context.Context, which Options) ([]*Defect, error) {
+	chosen, err := w.pathsNamed(which.Paths)
+	if err != nil {
+		return nil, err
+	}
+	var d *Defect
+	switch {
+	case which.Patch != "":
+		d, err = w.patchDefect(which.Patch)
+	case which.From != "":
+		d, err = w.revisionDefect(ctx, which.From, chosen)
+	default:
+		return w.generateDefects(chosen)
+	}
+	return []*Defect{d}, err
+}
+
+func (w project) patchDefect(name string) (*Defect, error) {
+	data, err := input.ReadFile(w.File(name).Path(), name, MaxPatchBytes)
+	if err != nil {
+		return nil, err
+	}
+	patch := Patch{Name: name, Data: data, Keep: w.isCheck}
+	if w.Repo != nil {
+		patch.Prefix = w.Repo.Prefix
+	}
+	return patch.Defect(w.Change.HeadFiles)
+}
+
+func (w project) revisionDefect(ctx context.Context, revision string, chosen func(string) bool) (*Defect, error) {
+	if w.Repo == nil {
+		return nil, &input.Error{Problem: "--from needs a git repository", Fix: "plant the bug with --patch"}
+	}
+	commit, err := w.Repo.Resolve(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	since, err := w.Repo.Compare(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	isCode := func(name string) bool { return chosen(name) && w.isCode(name) }
+	names := since.Matching(isCode)
+	// Taking an artifact away is the control's job, and any case would catch it.
+	for _, a := range w.Plan.Artifacts {
+		if !slices.ContainsFunc(since.BaseFiles.Paths(), a.Paths.Match) {
+			names = slices.DeleteFunc(names, a.Paths.Match)
+		}
+	}
+	d, err := FromRevision(revision, w.Change.HeadFiles, since.BaseFiles, names)
+	if d == nil && err == nil {
+		err = &input.Error{Problem: fmt.Sprintf("no artifact has other code at %s than it has now", revision), Fix: "name a revision that had the bug"}
+	}
+	return d, err
+}

@@ -1,0 +1,118 @@
+package plant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/sandbox"
+)
+
+// The bounds on a defect that runs away.
+const (
+	slowdown       = 5 // times what a check or a build took with no defect
+	checkGrace     = 3 * time.Second
+	compileGrace   = time.Minute // for builds and suites, whose baseline may have come from a cache
+	caseMemory     = 2 << 30
+	compileMemory  = 8 << 30
+	maxRunaways    = 3  // checks that one defect may run into their limits
+	maxNamedCaught = 20 // failing tests of one suite that are named
+)
+
+// Tester tries defects against checks. It is safe for concurrent use.
+type Tester struct {
+	Sandbox *sandbox.Sandbox
+	Head    *check.Revision
+	Checks  []*Check
+	// FirstCatch stops at a defect's first catch, and tries the likeliest check first.
+	FirstCatch bool
+
+	history   history
+	suiteTurn sync.Mutex
+	builds    sync.Map // by command: how long it took with no defect
+}
+
+// NotGreen is a check that does not pass with no defect, so its failing would mean nothing.
+type NotGreen struct {
+	ID, Message string
+}
+
+func (e *NotGreen) Error() string {
+	return fmt.Sprintf("%s does not pass before any defect is planted: %s", e.ID, e.Message)
+}
+
+// Baseline runs a check with no defect, and times it. Each check needs this before Try.
+func (t *Tester) Baseline(ctx context.Context, c *Check) error {
+	start := time.Now()
+	pool, err := t.Head.Pool(ctx, c.build)
+	if failed := check.FailedBuild(ctx, err); failed != nil {
+		return &NotGreen{c.ID, failed.Error()}
+	} else if err != nil {
+		return err
+	}
+	t.builds.LoadOrStore(c.build, time.Since(start))
+	start = time.Now()
+	got, err := t.run(ctx, c, setting{Pool: pool, Revision: t.Head.Files(), Timeout: c.timeout, MemoryLimit: c.memory()})
+	if err = errors.Join(err, ctx.Err()); err == nil && !got.passed() {
+		return &NotGreen{c.ID, got.Message}
+	}
+	c.took = time.Since(start)
+	return err
+}
+
+func (t *Tester) run(ctx context.Context, c *Check, in setting) (result, error) {
+	// Two runs of suites may want the same port or database, and their clash would count as a catch.
+	if c.isSuite() {
+		t.suiteTurn.Lock()
+		defer t.suiteTurn.Unlock()
+	}
+	return c.run(ctx, in)
+}
+
+func (c *Check) isSuite() bool { return c.Artifact == "" }
+
+func (c *Check) memory() int64 {
+	if c.isSuite() {
+		return compileMemory
+	}
+	return caseMemory
+}
+
+func (c *Check) timeoutWithDefect() time.Duration {
+	if c.isSuite() {
+		return min(c.timeout, slowdown*c.took+compileGrace)
+	}
+	return min(c.timeout, slowdown*c.took+checkGrace)
+}
+
+// Concerns reports whether a check must run against a defect. A known one may reach any check.
+func (c *Check) Concerns(d *Defect) bool { return d.known != nil || c.covers(d.Path) }
+
+// Try plants a defect and runs the checks that it concerns, width of them at a time.
+func (t *Tester) Try(ctx context.Context, d *Defect, width int) (results.TestedDefect, error) {
+	a, err := t.newAttempt(ctx, d)
+	if err != nil {
+		return results.TestedDefect{}, err
+	}
+	defer a.close()
+	checks := slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool { return !c.Concerns(d) })
+	if t.FirstCatch {
+		t.history.order(checks, d)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(width)
+	for _, c := range checks {
+		group.Go(func() error { return a.run(ctx, c) })
+	}
+	if err := group.Wait(); err != nil {
+		return results.TestedDefect{}, fmt.Errorf("trying the defect %s: %w", d.ID, err)
+	}
+	return a.conclude(checks), nil
+}

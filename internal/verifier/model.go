@@ -1,0 +1,157 @@
+package verifier
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+)
+
+var (
+	//go:embed prompts/propose.md
+	proposePrompt string
+	//go:embed prompts/run_cases.json
+	runCasesSchema string
+	//go:embed prompts/predict.md
+	predictPrompt string
+	//go:embed prompts/predict.json
+	predictSchema string
+)
+
+// secondOpinionShare is the part of the budget that is kept back for second opinions.
+const secondOpinionShare = 0.25
+
+// modelRun is Claude Code's work on one artifact.
+type modelRun struct {
+	claude    *Claude
+	subject   *subject
+	settings  config.Verifier
+	proposals *proposalSet
+	earlier   *Record // from the last run; never nil
+
+	proposed []*verdict.Proposal
+	fresh    map[string]*verdict.Proposal // by id: those that first failed here, and so may be withdrawn
+}
+
+// run has the model propose cases, unless it has already examined exactly this artifact.
+// A *Failure means that no case counted. Any other error is a fault.
+func (m *modelRun) run(ctx context.Context) (results.VerifierRun, error) {
+	m.fresh = map[string]*verdict.Proposal{}
+	key := m.subject.key(m.settings)
+	run := results.VerifierRun{Model: m.settings.Model}
+	if m.earlier.Key == key {
+		if _, err := m.propose(ctx, m.earlier.cases()); err != nil {
+			return run, err
+		}
+	}
+
+	var err error
+	if run.Reused = anyCounts(m.proposed); run.Reused {
+		run.Model = cmp.Or(m.earlier.Model, run.Model)
+	} else {
+		err = m.ask(ctx, &run)
+	}
+	failure, failed := errors.AsType[*Failure](err)
+	if err != nil && !failed {
+		return run, err
+	}
+	if err := m.secondOpinions(ctx, &run); err != nil {
+		return run, err
+	}
+
+	switch counted := anyCounts(m.proposed); {
+	case !counted && failed:
+		return run, failure
+	case !counted:
+		return run, m.nothingCounted(run.Ending)
+	case !failed:
+		run.Key = key
+	}
+	return run, nil
+}
+
+func (m *modelRun) ask(ctx context.Context, run *results.VerifierRun) error {
+	usage, err := m.claude.converse(ctx, &conversation{
+		system: proposePrompt, prompt: "Test the artifact against its spec.",
+		tools: m.tools(), unfinished: m.unfinished,
+		model: m.settings.Model, maxTurns: m.settings.MaxTurns, budgetUSD: m.settings.BudgetUSD * (1 - secondOpinionShare),
+	})
+	run.Model, run.Turns, run.CostUSD, run.Ending = usage.Model, usage.Turns, usage.CostUSD, usage.Ending
+	return err
+}
+
+// propose executes cases as the model's own, so that a failure needs a quote and a second opinion.
+func (m *modelRun) propose(ctx context.Context, proposed []*cases.Case) ([]*verdict.Proposal, error) {
+	known := len(m.proposals.all)
+	proposals, err := m.proposals.run(ctx, proposed) // after an error, some may still have failed
+	for _, p := range m.proposals.all[known:] {
+		if p.ByModel = true; p.Row.Status == results.Failed {
+			p.Row.Review.Unquoted, m.fresh[p.Row.ID] = true, p
+		}
+	}
+	for i, p := range proposals {
+		// The same case may come again with a better quote.
+		if review := p.Row.Review; review != nil && review.Unquoted && quotes(m.subject.spec, proposed[i].Quote) {
+			p.Row.Case, review.Unquoted, review.Pending = proposed[i], false, true
+		}
+		if !slices.Contains(m.proposed, p) {
+			m.proposed = append(m.proposed, p)
+		}
+	}
+	return proposals, err
+}
+
+func (m *modelRun) unfinished() string {
+	if anyCounts(m.proposed) {
+		return ""
+	}
+	return "You cannot stop yet: " + whyNoneCounts(m.proposed) + ". Only executed cases are read. Call run_cases with a case that runs the artifact and checks what it produces."
+}
+
+func (m *modelRun) nothingCounted(ending string) *Failure {
+	f := &Failure{Cause: whyNoneCounts(m.proposed), Fix: "run it again; if it recurs, make the spec say how to call the artifact, or set another `verifier.model`"}
+	switch ending {
+	case "turn limit":
+		f.Cause, f.Fix = f.Cause+" before the turn limit", "raise `verifier.max_turns`"
+	case "budget limit":
+		f.Cause, f.Fix = f.Cause+" before the budget limit", "raise `verifier.budget_usd`"
+	}
+	return f
+}
+
+// whyNoneCounts words what became of proposals of which none counts.
+func whyNoneCounts(proposals []*verdict.Proposal) string {
+	if len(proposals) == 0 {
+		return "no case was run"
+	}
+	var endings []string
+	count := map[string]int{}
+	for _, p := range proposals {
+		ending := "failed without reaching the artifact"
+		switch {
+		case p.Row.Status == results.Vacuous:
+			ending = "vacuous (passed with the artifact taken away)"
+		case p.Row.Status == results.Flaky:
+			ending = "flaky"
+		case p.Row.Status == results.NotRun:
+			ending = "not run (" + cmp.Or(p.Row.Message, "cut short") + ")"
+		case p.Row.Review.Withdrawn != "":
+			ending = "withdrawn"
+		}
+		if count[ending]++; count[ending] == 1 {
+			endings = append(endings, ending)
+		}
+	}
+	for i, ending := range endings {
+		endings[i] = fmt.Sprintf("%d %s", count[ending], ending)
+	}
+	return "no case counted: " + strings.Join(endings, ", ")
+}

@@ -1,0 +1,193 @@
+// Package verifier lets a model, any command or someone's results file propose cases for an artifact.
+//
+// A verifier only proposes. We execute its cases ourselves, and read nothing that it says about them.
+package verifier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/workspace"
+)
+
+// Options is what a caller that serves pull requests adds to the verifier.
+type Options struct {
+	Memory  Memory // from the earlier runs on this pull request
+	Unread  error  // why there may be a Memory that is not given
+	Fork    bool   // the run is of a kind that is given no secrets
+	Install bool   // install Claude Code where it is needed and none is on PATH
+}
+
+// Verifier is whatever proposes cases in a workspace: Claude Code, verifier.command, both or neither.
+type Verifier struct {
+	*workspace.Workspace
+	opts   Options
+	claude *Claude // nil unless Claude Code is the verifier
+}
+
+// New finds the verifier. Call it before any of the change's code runs, since that code
+// could put a `claude` in a folder on PATH that it can write.
+func New(ctx context.Context, w *workspace.Workspace, opts Options) *Verifier {
+	v := &Verifier{Workspace: w, opts: opts}
+	v.findClaude(ctx)
+	return v
+}
+
+// Exists reports whether there is a key or a verifier.command.
+func (v *Verifier) Exists() bool { return v.Plan.Verifier.Command != "" || v.claude != nil }
+
+// Run executes the cases of every verifier, and adds them to r: those carried from
+// earlier runs, the gate's file, verifier.command and Claude Code.
+func (v *Verifier) Run(ctx context.Context, r *results.Results) error {
+	run := newVerification(v, v.OnHead, v.OnBase)
+	defer run.record(r)
+	if err := run.runCarried(ctx); err != nil {
+		return err
+	}
+	if err := run.gate(ctx); err != nil {
+		return err
+	}
+	return run.verify(ctx, v.dueArtifacts())
+}
+
+// RunOn runs the verifier alone on any version of the head, such as one with a planted defect.
+// A catch is a row that Blocks.
+func (v *Verifier) RunOn(ctx context.Context, on *check.Revision, list []*plan.Artifact) (*results.Results, error) {
+	run, r := newVerification(v, on, nil), v.NewResults()
+	err := run.verify(ctx, list)
+	run.record(r)
+	verdict.Decide(r, verdict.Policy{CasesOnly: true})
+	return r, err
+}
+
+// RunCase executes one case as a verifier's, with its reruns and its control. It adds
+// the row, its findings and the artifact's control to r.
+func RunCase(ctx context.Context, w *workspace.Workspace, r *results.Results, a *plan.Artifact, c *cases.Case) error {
+	run := newVerification(&Verifier{Workspace: w}, w.OnHead, w.OnBase)
+	if _, err := run.byArtifact[a].run(ctx, []*cases.Case{c}); err != nil {
+		return err
+	}
+	run.record(r)
+	return nil
+}
+
+// dueArtifacts returns the touched artifacts that fall to this shard, and that the change has not deleted.
+func (v *Verifier) dueArtifacts() []*plan.Artifact {
+	return slices.DeleteFunc(slices.Clone(v.Plan.Artifacts), func(a *plan.Artifact) bool {
+		return !a.Touched || !v.Shard.Owns(a.Name) || !slices.ContainsFunc(v.Change.HeadFiles.Paths(), a.Paths.Match)
+	})
+}
+
+func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) error {
+	var built []*plan.Artifact
+	for _, a := range artifacts {
+		if v.Plan.Verifier.Command == "" && (v.claude == nil || !v.hasSpec(a)) {
+			continue
+		}
+		// A failed build has its own finding, and leaves nothing to examine.
+		if _, err := v.on.Pool(ctx, a.Build); err == nil {
+			built = append(built, a)
+		} else if !v.noteBuild(a, err) {
+			return err
+		}
+	}
+	if v.Plan.Verifier.Command != "" {
+		for _, a := range built {
+			if err := v.runCommand(ctx, a); err != nil {
+				return err
+			}
+		}
+	}
+	if v.claude == nil {
+		v.noteNoKey(artifacts)
+		return nil
+	}
+	built = slices.DeleteFunc(built, func(a *plan.Artifact) bool { return !v.hasSpec(a) })
+	return v.Each(ctx, "verifier", len(built), func(ctx context.Context, i int) error { return v.askClaude(ctx, built[i]) })
+}
+
+// findClaude sets v.claude where Claude Code is the verifier.
+func (v *Verifier) findClaude(ctx context.Context) {
+	key := Key(v.Environ)
+	if key == "" || v.Plan.Verifier.Command != "" && !v.Plan.VerifierAdded {
+		return
+	}
+	checkout := v.Root
+	if v.Repo != nil {
+		checkout = v.Repo.TopLevel
+	}
+	v.claude = FindClaude(key, v.Environ, checkout, v.Sandbox.Private)
+	if v.opts.Install && v.claude.IsMissing() && slices.ContainsFunc(v.dueArtifacts(), v.hasSpec) {
+		v.claude.Install(ctx, v.Environ)
+	}
+}
+
+func (v *Verifier) hasSpec(a *plan.Artifact) bool { return v.Change.HeadFiles.Has(a.Spec) }
+
+func (v *verification) askClaude(ctx context.Context, a *plan.Artifact) error {
+	spec, err := v.spec(a)
+	if err != nil {
+		return err
+	}
+	var commands []string
+	for _, job := range a.Jobs {
+		if job.Source == results.FromFrozen && !job.FromBase && job.Case.Dir == "" {
+			commands = append(commands, job.Case.Run)
+		}
+	}
+	subject, err := newSubject(&a.Artifact, v.on.Files(), spec, commands)
+	if err != nil {
+		return err
+	}
+	model := modelRun{claude: v.claude, subject: subject, settings: v.Plan.Verifier, proposals: v.byArtifact[a], earlier: v.opts.Memory.Of(a.Name)}
+	run, err := model.run(ctx)
+	return v.noteRun(a, run, a.Name, err)
+}
+
+// noteRun records a verifier's work on an artifact. It returns err unless that is the verifier's own failure.
+func (v *verification) noteRun(a *plan.Artifact, run results.VerifierRun, subject string, err error) error {
+	run.Artifact = a.Name
+	v.mu.Lock()
+	v.runs = append(v.runs, run)
+	v.mu.Unlock()
+	failure, ok := errors.AsType[*Failure](err)
+	if !ok {
+		return err
+	}
+	f := results.NewFinding(rules.VerifierFailed, subject, fmt.Sprintf("The verifier did not verify %q: %s.", a.Name, failure.Cause))
+	f.Fix = sentence(failure.Fix)
+	v.note(a, f)
+	return nil
+}
+
+// noteNoKey warns only where someone would expect a model to have run.
+func (v *verification) noteNoKey(artifacts []*plan.Artifact) {
+	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
+	expected := v.Plan.Verifier.Configured || v.opts.Fork || ruled
+	if !expected || v.Plan.Verifier.Command != "" || v.Gate != "" || !slices.ContainsFunc(artifacts, v.hasSpec) {
+		return
+	}
+	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
+	f.Fix = "Set " + KeyVariable + " (in the Action, `anthropic_api_key`)."
+	if v.opts.Fork {
+		f.Fix = "A fork's run is given no secrets. To have a model examine the change, review it and push it to a branch of this repository."
+	}
+	v.note(nil, f)
+}
+
+// sentence gives a clause the form of a finding's text.
+func sentence(clause string) string {
+	if clause == "" {
+		return ""
+	}
+	return strings.ToUpper(clause[:1]) + clause[1:] + "."
+}
