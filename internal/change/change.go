@@ -100,7 +100,8 @@ func (c *Change) Lines(name string) ([]int, error) {
 
 // versions returns a file's text in both revisions, with the line ends that git may have converted made alike.
 func (c *Change) versions(name string) (before, after []byte, err error) {
-	if after, err = c.HeadFiles.Read(name, maxDiffBytes); err == nil && c.HasBase() && c.BaseFiles.Has(name) {
+	after, err = c.HeadFiles.Read(name, maxDiffBytes)
+	if err == nil && c.HasBase() && c.BaseFiles.Has(name) {
 		before, err = c.BaseFiles.Read(name, maxDiffBytes)
 	}
 	crlf, lf := []byte("\r\n"), []byte("\n")

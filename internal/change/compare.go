@@ -50,7 +50,8 @@ func (r *Repo) Compare(ctx context.Context, base string) (*Change, error) {
 
 // blob returns a file as git stores it, or nil for no file and for a submodule.
 func (r *Repo) blob(ctx context.Context, gitMode, id string) *snapshot.Content {
-	mode, ok := map[string]fs.FileMode{"100644": snapshot.Regular, "100755": snapshot.Executable, "120000": snapshot.Link}[gitMode]
+	modes := map[string]fs.FileMode{"100644": snapshot.Regular, "100755": snapshot.Executable, "120000": snapshot.Link}
+	mode, ok := modes[gitMode]
 	if !ok {
 		return nil
 	}
@@ -69,7 +70,8 @@ func (r *Repo) diff(ctx context.Context, base string) ([]byte, error) {
 		return nil, fmt.Errorf("copying git's index: %w", err)
 	}
 	env := []string{"GIT_INDEX_FILE=" + index, "GIT_CONFIG_PARAMETERS='diff.autoRefreshIndex=true'"}
-	return r.gitWith(ctx, env, "diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--relative", "--ignore-submodules=dirty", base, "--")
+	return r.gitWith(ctx, env, "diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff",
+		"--relative", "--ignore-submodules=dirty", base, "--")
 }
 
 // copyWithTime keeps the time, from which git tells which files it must read again.

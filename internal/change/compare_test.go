@@ -27,7 +27,8 @@ func compare(t *testing.T, p *testkit.Project, base string) *change.Change {
 
 func TestCompareNamesEachFileExactly(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{
-		".gitignore": "ignored\n", "same": "x", "stale": "x", "edited": "old", "deleted": "old", "renamed": "old", "mode": "x", "now-a-folder": "old", "forgotten": "old",
+		".gitignore": "ignored\n", "same": "x", "stale": "x", "edited": "old", "deleted": "old", "renamed": "old",
+		"mode": "x", "now-a-folder": "old", "forgotten": "old",
 	})
 	base := p.Commit()
 	for _, name := range []string{"café", "a b", "new\nline", "-dash", "edited", "ignored"} {
@@ -50,13 +51,17 @@ func TestCompareNamesEachFileExactly(t *testing.T) {
 	index := p.Read(".git/index")
 
 	c := compare(t, p, base)
-	want := []string{"-dash", "a b", "café", "deleted", "edited", "forgotten", "link", "mode", "moved", "new\nline", "now-a-folder", "now-a-folder/x", "renamed"}
+	want := []string{
+		"-dash", "a b", "café", "deleted", "edited", "forgotten", "link", "mode", "moved", "new\nline",
+		"now-a-folder", "now-a-folder/x", "renamed",
+	}
 	if !slices.Equal(c.Files, want) {
 		t.Errorf("changed %q\nwant    %q", c.Files, want)
 	}
 	want = []string{".gitignore", "deleted", "edited", "forgotten", "mode", "now-a-folder", "renamed", "same", "stale"}
 	old, _ := c.BaseFiles.Read("edited", 100)
-	if mode, _ := c.BaseFiles.Mode("mode"); !slices.Equal(c.BaseFiles.Paths(), want) || string(old) != "old" || mode != snapshot.Regular {
+	if mode, _ := c.BaseFiles.Mode("mode"); !slices.Equal(c.BaseFiles.Paths(), want) || string(old) != "old" ||
+		mode != snapshot.Regular {
 		t.Errorf("the base has %q, with %q and %v", c.BaseFiles.Paths(), old, mode)
 	}
 	if _, err := c.HeadFiles.Read("link", 100); err == nil {
@@ -96,7 +101,9 @@ func TestChangedLines(t *testing.T) {
 	p.Write("a", "1\r\nx\r\ny\r\n3\r\n5\r\nz")
 	p.Write("b", "1\n")
 	c := compare(t, p, base)
-	if lines, err := c.Lines("a"); err != nil || !slices.Equal(lines, []int{2, 3, 6}) || c.FirstLine("a") != 2 || c.FirstLine("b") != 1 {
-		t.Errorf("lines %v (%v), the first %d; in the shortened file %d", lines, err, c.FirstLine("a"), c.FirstLine("b"))
+	if lines, err := c.Lines("a"); err != nil || !slices.Equal(lines, []int{2, 3, 6}) || c.FirstLine("a") != 2 ||
+		c.FirstLine("b") != 1 {
+		t.Errorf("lines %v (%v), the first %d; in the shortened file %d",
+			lines, err, c.FirstLine("a"), c.FirstLine("b"))
 	}
 }

@@ -75,7 +75,8 @@ func (f *Fetcher) Ensure(ctx context.Context, commit string) error {
 	}
 	// Told what the checkout has, the server sends only the files that differ.
 	store.extraObjects = f.repo.ObjectDirs()
-	if err := copyWithTime(filepath.Join(f.repo.CommonDir, "shallow"), filepath.Join(store.Root, "shallow")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err = copyWithTime(filepath.Join(f.repo.CommonDir, "shallow"), filepath.Join(store.Root, "shallow"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("preparing to fetch: %w", err)
 	}
 	if _, err := store.git(ctx, "update-ref", "refs/heads/checkout", f.repo.Head(ctx)); err != nil {
@@ -88,11 +89,13 @@ func (f *Fetcher) Ensure(ctx context.Context, commit string) error {
 	return nil
 }
 
-// MergeBase returns the commit where two others part. In a shallow clone, where
+// MergeBase returns the last common ancestor of two commits. In a shallow clone, where
 // git may find none or a wrong one, it fetches their history, without any files.
 func (f *Fetcher) MergeBase(ctx context.Context, a, b string) (string, error) {
 	out, err := f.repo.git(ctx, "merge-base", "--end-of-options", a, b)
-	if found := strings.TrimSpace(string(out)); err == nil && (found == a || found == b || !exists(filepath.Join(f.repo.CommonDir, "shallow"))) {
+	found := strings.TrimSpace(string(out))
+	oneIsAncestor := found == a || found == b
+	if err == nil && (oneIsAncestor || !exists(filepath.Join(f.repo.CommonDir, "shallow"))) {
 		return found, nil
 	}
 	store, err := f.newStore(ctx, a, b)
@@ -156,7 +159,8 @@ func (f *Fetcher) fetch(ctx context.Context, store *Repo, option string, commits
 	const attempts = 3
 	transient := regexp.MustCompile(`returned error: (429|5)|RPC failed|early EOF|Connection reset|timed out`)
 	env := configEnv(store.environ, f.settings(ctx))
-	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", option, "origin"}, commits...)
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", option, "origin"}
+	args = append(args, commits...)
 	for attempt := 1; ; attempt++ {
 		_, err := store.gitWith(ctx, env, args...)
 		if err == nil || attempt == attempts || !transient.MatchString(err.Error()) {
@@ -175,7 +179,8 @@ func (f *Fetcher) settings(ctx context.Context) [][2]string {
 	out, _ := f.repo.git(ctx, "config", "--get", "remote.origin.url")
 	origin, server := strings.TrimSpace(string(out)), strings.TrimSuffix(f.remote.Server, "/")
 	// An SSH key was the checkout step's, and is not ours to use.
-	if overSSH := regexp.MustCompile(`^(ssh://|[^/]+@[^/]+:)`).MatchString(origin); server != "" && (origin == "" || overSSH) {
+	overSSH := regexp.MustCompile(`^(ssh://|[^/]+@[^/]+:)`).MatchString(origin)
+	if server != "" && (origin == "" || overSSH) {
 		origin = server + "/" + f.remote.Repository
 	} else if strings.HasPrefix(origin, ".") {
 		origin = filepath.Join(f.repo.TopLevel, origin)
@@ -188,18 +193,21 @@ func (f *Fetcher) settings(ctx context.Context) [][2]string {
 		{"http.lowSpeedTime", "60"},
 	}
 	if server != "" && f.remote.Token != "" {
-		key, login := "http."+server+"/.extraHeader", base64.StdEncoding.EncodeToString([]byte("x-access-token:"+f.remote.Token))
+		key := "http." + server + "/.extraHeader"
+		login := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + f.remote.Token))
 		settings = append(settings, [2]string{key, ""}, [2]string{key, "Authorization: Basic " + login})
 	}
 	return settings
 }
 
-// configEnv passes settings in the environment, after any that are there, which keeps them off the command line and the disk.
+// configEnv passes settings in the environment, after any that are there,
+// which keeps them off the command line and the disk.
 func configEnv(environ []string, settings [][2]string) []string {
 	count, _ := strconv.Atoi(input.Getenv(environ, "GIT_CONFIG_COUNT"))
 	var env []string
 	for _, setting := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
 		count++
 	}
 	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))

@@ -21,7 +21,8 @@ type hunk struct{ start, removed, added int }
 
 // LineMap returns the map to a commit, which must be readable.
 func (r *Repo) LineMap(ctx context.Context, commit string) (*LineMap, error) {
-	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--relative", "--diff-filter=M", "HEAD", commit, "--")
+	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--relative", "--diff-filter=M", "HEAD", commit,
+		"--")
 	if err != nil {
 		return nil, err
 	}

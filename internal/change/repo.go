@@ -36,11 +36,14 @@ func Open(ctx context.Context, root string, environ []string) (*Repo, error) {
 	// A git hook that calls us passes on variables that name its own index and tree.
 	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}, name)
+		inherited := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}
+		return slices.Contains(inherited, name)
 	})
-	r := &Repo{Root: root, environ: append(environ, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")}
+	environ = append(environ, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")
+	r := &Repo{Root: root, environ: environ}
 	out, err := r.git(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
-	if errors.Is(err, exec.ErrNotFound) || err != nil && strings.Contains(err.Error(), "not a git repository") {
+	outsideRepository := err != nil && strings.Contains(err.Error(), "not a git repository")
+	if errors.Is(err, exec.ErrNotFound) || outsideRepository {
 		return nil, fmt.Errorf("%w (%w)", ErrNoRepository, err)
 	} else if err != nil {
 		return nil, err
@@ -82,7 +85,10 @@ func (r *Repo) Head(ctx context.Context) string {
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	out, err := r.git(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil {
-		return "", &input.Error{Problem: fmt.Sprintf("git knows no commit %q here", revision), Fix: "check the name, or fetch it"}
+		return "", &input.Error{
+			Problem: fmt.Sprintf("git knows no commit %q here", revision),
+			Fix:     "check the name, or fetch it",
+		}
 	}
 	return strings.TrimSpace(string(out)), nil
 }
@@ -91,7 +97,10 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 func (r *Repo) MergeBase(ctx context.Context, commit string) (string, error) {
 	out, err := r.git(ctx, "merge-base", commit, "HEAD")
 	if err != nil {
-		return "", &input.Error{Problem: fmt.Sprintf("HEAD has no merge base with %s (%v)", commit, err), Fix: "in a shallow clone, run git fetch --unshallow"}
+		return "", &input.Error{
+			Problem: fmt.Sprintf("HEAD has no merge base with %s (%v)", commit, err),
+			Fix:     "in a shallow clone, run git fetch --unshallow",
+		}
 	}
 	return strings.TrimSpace(string(out)), nil
 }
@@ -103,11 +112,15 @@ func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
 // gitWith runs git at the root with more variables set.
 func (r *Repo) gitWith(ctx context.Context, env []string, args ...string) ([]byte, error) {
 	// In a container another uid owns the checkout. Trusting it must not start its monitor or hooks.
-	settings := []string{"-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "core.hooksPath=" + os.DevNull}
+	settings := []string{
+		"-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c",
+		"core.hooksPath=" + os.DevNull,
+	}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	cmd.Dir, cmd.Env = r.Root, slices.Concat(r.environ, env)
 	if len(r.extraObjects) > 0 {
-		cmd.Env = append(cmd.Env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.Join(r.extraObjects, string(os.PathListSeparator)))
+		folders := strings.Join(r.extraObjects, string(os.PathListSeparator))
+		cmd.Env = append(cmd.Env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+folders)
 	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr

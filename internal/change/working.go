@@ -39,7 +39,12 @@ func (r *Repo) Working(ctx context.Context) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Change{Head: r.Head(ctx), HeadFiles: snapshot.New(r.Root, found.names), untracked: found.untracked, links: found.links}, nil
+	return &Change{
+		Head:      r.Head(ctx),
+		HeadFiles: snapshot.New(r.Root, found.names),
+		untracked: found.untracked,
+		links:     found.links,
+	}, nil
 }
 
 // listing is every file of a working tree, and those of them that are untracked or links.
@@ -61,7 +66,8 @@ func (r *Repo) list(ctx context.Context, prefix string) (found listing, err erro
 		case err != nil:
 			return found, fmt.Errorf("listing the files: %w", err)
 		case isFileOrLink(info.Mode()):
-			if found.names = append(found.names, name); tag == "?" {
+			found.names = append(found.names, name)
+			if tag == "?" {
 				found.untracked = append(found.untracked, name)
 			}
 			if !info.Mode().IsRegular() {

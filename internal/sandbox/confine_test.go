@@ -19,12 +19,17 @@ const secret = "made-up-secret-1234"
 
 func TestEnvironment(t *testing.T) {
 	r := newRig(t, nil)
-	for _, name := range []string{"INPUT_MODE", "ACTIONS_RESULTS_URL", "GITHUB_TOKEN", "GITHUB_OUTPUT", "ANTHROPIC_API_KEY", "npm_token", "AWS_SECRET_ACCESS_KEY", "HOME"} {
+	for _, name := range []string{
+		"INPUT_MODE", "ACTIONS_RESULTS_URL", "GITHUB_TOKEN", "GITHUB_OUTPUT", "ANTHROPIC_API_KEY",
+		"npm_token", "AWS_SECRET_ACCESS_KEY", "HOME",
+	} {
 		r.setenv(name + "=withheld-" + name)
 		r.opts.PassEnv = append(r.opts.PassEnv, name)
 	}
-	r.setenv("UNLISTED=withheld", "COPY=https://withheld-GITHUB_TOKEN@host", "HTTP_PROXY=http://me:withheld@127.0.0.1:1",
-		"HTTPS_PROXY=http://127.0.0.1:1", "DATABASE_URL=postgres://u:p@127.0.0.1/db", "TOKENIZERS=on", "PYTHONPATH="+r.Dir+"/src:"+r.Dir+"2")
+	r.setenv("UNLISTED=withheld", "COPY=https://withheld-GITHUB_TOKEN@host",
+		"HTTP_PROXY=http://me:withheld@127.0.0.1:1",
+		"HTTPS_PROXY=http://127.0.0.1:1", "DATABASE_URL=postgres://u:p@127.0.0.1/db", "TOKENIZERS=on",
+		"PYTHONPATH="+r.Dir+"/src:"+r.Dir+"2")
 	r.opts.PassEnv = append(r.opts.PassEnv, "COPY", "DATABASE_URL", "TOKENIZERS", "PYTHONPATH")
 	if env := r.start().run(Command{Script: "env"}).Stdout; strings.Contains(env, "withheld") {
 		t.Errorf("the environment holds too much:\n%s", env)
@@ -44,17 +49,20 @@ func guardedRig(t *testing.T) (r *rig, files []string) {
 	r.useGit()
 	runner := testkit.NewProject(t, map[string]string{
 		"work/temp/script": secret, "output": secret, "event.json": secret, "named": secret,
-		"home/.ssh/id": secret, "home/.cargo/credentials.toml": secret, "home/.cargo/bin/tool": "#!/bin/sh\necho tool\n",
+		"home/.ssh/id": secret, "home/.cargo/credentials.toml": secret,
+		"home/.cargo/bin/tool": "#!/bin/sh\necho tool\n",
 	}).Dir
 	r.opts.Hide = []string{runner + "/named"}
-	r.setenv("RUNNER_TEMP="+runner+"/work/temp", "GITHUB_OUTPUT="+runner+"/output", "GITHUB_EVENT_PATH="+runner+"/event.json",
+	r.setenv("RUNNER_TEMP="+runner+"/work/temp", "GITHUB_OUTPUT="+runner+"/output",
+		"GITHUB_EVENT_PATH="+runner+"/event.json",
 		"HOME="+runner+"/home", "CARGO_HOME=", "PATH="+runner+"/home/.cargo/bin:"+r.Dir+"/bin:"+os.Getenv("PATH"))
 	// A change may commit a link where PATH or the list of shared folders points.
 	r.link(runner+"/home/.ssh", "bin")
 	r.link(runner+"/home/.ssh", "node_modules")
 	r.tracked = append(r.tracked, "bin", "node_modules")
 	files = []string{
-		r.Dir + "/code", r.Dir + "/.git/config", r.Dir + "/results.json", runner + "/work/temp/script", runner + "/output",
+		r.Dir + "/code", r.Dir + "/.git/config", r.Dir + "/results.json", runner + "/work/temp/script",
+		runner + "/output",
 		runner + "/event.json", runner + "/named", runner + "/home/.ssh/id", runner + "/home/.cargo/credentials.toml",
 	}
 	testkit.Run(t, exec.Command("chmod", "-R", "a+rwX", r.Dir, runner)).Want(t, 0)
@@ -82,7 +90,10 @@ func TestSecretsAreOutOfReach(t *testing.T) {
 					t.Errorf("%s was reached: %+v", file, out)
 				}
 			}
-			r.run(Command{Env: map[string]string{"D": r.Dir}, Script: `touch $D/new $D/.git/objects/new; mv $D $D.moved; mv ${D%/*} ${D%/*}.moved`})
+			r.run(Command{
+				Env:    map[string]string{"D": r.Dir},
+				Script: `touch $D/new $D/.git/objects/new; mv $D $D.moved; mv ${D%/*} ${D%/*}.moved`,
+			})
 			if describe(t, r.Dir) != before {
 				t.Error("the checkout changed")
 			}
@@ -105,7 +116,8 @@ func TestOurProcessIsOutOfReach(t *testing.T) {
 // TestEngineSocket has the test's own socket stand for a container engine's.
 func TestEngineSocket(t *testing.T) {
 	testkit.Program(t, "perl")
-	socket := fmt.Sprintf("%s/%d.sock", os.TempDir(), os.Getpid()) // short, as a socket's path must be; Close removes it
+	// short, as a socket's path must be; Close removes it
+	socket := fmt.Sprintf("%s/%d.sock", os.TempDir(), os.Getpid())
 	listener, err := net.Listen("unix", socket)
 	check(t, err)
 	defer listener.Close()
@@ -117,11 +129,15 @@ func TestEngineSocket(t *testing.T) {
 		r := newRig(t, nil)
 		r.needLandlock()
 		r.setenv("DOCKER_HOST=unix://" + socket)
-		if r.opts.PassEnv = []string{tc.passed}; tc.masks {
+		r.opts.PassEnv = []string{tc.passed}
+		if tc.masks {
 			r.support.ABI = min(r.support.ABI, 8) // so that the mask alone must do it
 		}
 		r.start().box.noMasks.Store(!tc.masks)
-		out := r.run(Command{Script: `perl -MIO::Socket::UNIX -e 'print IO::Socket::UNIX->new(Peer => shift) ? "connected" : "refused"' ` + socket})
+		out := r.run(Command{
+			Script: `perl -MIO::Socket::UNIX -e 'print IO::Socket::UNIX->new(Peer => shift) ` +
+				`? "connected" : "refused"' ` + socket,
+		})
 		if r.support.HidesSockets() || !r.box.noMasks.Load() {
 			wantOutput(t, out, tc.want)
 		}
@@ -144,13 +160,19 @@ func TestHonestCommandsWork(t *testing.T) {
 	r.setenv(fmt.Sprintf("PATH=%s/bin:%[1]s/tools/bin:%s", r.Dir, os.Getenv("PATH")))
 	r.start()
 	r.want(`test $(own) = $PWD/bin/own && installed`, "installed")
-	r.want(`echo a >/dev/null; echo b >/dev/stdout; echo c | cat /dev/stdin; cat <(echo d); head -c1 /dev/urandom >/dev/stderr; cat /dev/stdin`, "b\nc\nd")
-	r.want(`set -e; mkdir d; mv data d; ln d/data $TMPDIR; chmod 600 d/data; test -O d/data -a -w . -a -w $HOME; cd ..; ls / >/dev/null`, "")
+	r.want(
+		`echo a >/dev/null; echo b >/dev/stdout; echo c | cat /dev/stdin; cat <(echo d); `+
+			`head -c1 /dev/urandom >/dev/stderr; cat /dev/stdin`, "b\nc\nd")
+	r.want(
+		`set -e; mkdir d; mv data d; ln d/data $TMPDIR; chmod 600 d/data; `+
+			`test -O d/data -a -w . -a -w $HOME; cd ..; ls / >/dev/null`, "")
 	r.want(fmt.Sprintf(`cat </dev/tcp/127.0.0.1/%d`, listener.Addr().(*net.TCPAddr).Port), "served")
 	if r.box.noMasks.Load() {
 		t.Skip("with a checkout in /tmp, the rest needs a mount namespace")
 	}
-	r.want(`set -e; for d in /tmp /dev/shm; do test -d $d || continue; f=$(mktemp $d/honest.XXXXXX); echo x >$f; grep -q x $f; rm $f; done`, "")
+	r.want(
+		`set -e; for d in /tmp /dev/shm; do test -d $d || continue; `+
+			`f=$(mktemp $d/honest.XXXXXX); echo x >$f; grep -q x $f; rm $f; done`, "")
 }
 
 func TestWithoutLandlock(t *testing.T) {
@@ -159,7 +181,8 @@ func TestWithoutLandlock(t *testing.T) {
 	r.support = supervisor.Support{ChangeUser: canChange}
 	// The checkout lies in a private folder, so another user could not do the work.
 	check(t, os.Chmod(r.Dir, 0o700))
-	if r.start().want("id -u", fmt.Sprint(os.Geteuid())); r.box.Confinement() != "none" {
+	r.start().want("id -u", fmt.Sprint(os.Geteuid()))
+	if r.box.Confinement() != "none" {
 		t.Errorf("confinement is %q", r.box.Confinement())
 	}
 	if !canChange {
@@ -168,14 +191,16 @@ func TestWithoutLandlock(t *testing.T) {
 	check(t, os.Chmod(r.Dir, 0o755))
 	check(t, os.Chmod(filepath.Dir(r.Dir), 0o755))
 	r.opts.Environ = []string{"PATH=/usr/bin:/bin"}
-	r.start().want(fmt.Sprintf("id -u; echo x >>a; echo x >>%s/a; cat /proc/%d/environ; cat a", r.Dir, os.Getpid()), "65534\nax")
+	r.start().want(fmt.Sprintf("id -u; echo x >>a; echo x >>%s/a; cat /proc/%d/environ; cat a", r.Dir, os.Getpid()),
+		"65534\nax")
 	if r.box.Confinement() != "uid" || r.Read("a") != "a" {
 		t.Errorf("confinement is %q, and the checkout holds %q", r.box.Confinement(), r.Read("a"))
 	}
 }
 
 // again lists the tests that are run once more in another setting.
-const again = "-test.run=^Test(Command|Reset|Files|Lent|Build|Temporary|Nothing|Environment|Secrets|OurProcess|Engine|Honest|Git|Shared)"
+const again = "-test.run=^Test(Command|Reset|Files|Lent|Build|Temporary|Nothing|" +
+	"Environment|Secrets|OurProcess|Engine|Honest|Git|Shared)"
 
 func TestAsAnOrdinaryUser(t *testing.T) {
 	if !supervisor.Probe().ChangeUser {

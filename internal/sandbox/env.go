@@ -29,8 +29,10 @@ func (e environ) path() []string {
 
 func (e environ) home() string { return cmp.Or(e["HOME"], "/nonexistent") }
 
-// runnerFiles are the variables that name what a step uses to command its runner, and the event.
-var runnerFiles = []string{"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH"}
+// runnerFiles are the variables that name GitHub's event file, and the files through which a step controls its job.
+var runnerFiles = []string{
+	"GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH",
+}
 
 var keyName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(TOKEN|(API|ACCESS|PRIVATE)_?KEY|(^|_)PAT)(_|$)`)

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
 )
 
 // Escape is a way from a tree to the checkout's own code.
@@ -24,7 +22,7 @@ func (t *Tree) Escapes() []Escape {
 	var found []Escape
 	check := func(name, target string) {
 		resolved, err := realPath(target)
-		if err != nil || !t.box.tracked(resolved) || slices.ContainsFunc(t.layout.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(resolved, f.source) }) {
+		if err != nil || !t.box.tracked(resolved) || t.layout.farmHolding(resolved) != nil {
 			return
 		}
 		via, _ := filepath.Rel(t.box.treeName, name)

@@ -56,7 +56,8 @@ func (t *Tree) collect(names []string, out *Outcome) {
 		if out.Files == nil {
 			out.Files = map[string]string{}
 		}
-		if out.Files[name] = content.String(); size > MaxOutput {
+		out.Files[name] = content.String()
+		if size > MaxOutput {
 			out.Files[name], out.Overflow = beginning(content.String()), true
 		}
 	}

@@ -15,13 +15,14 @@ import (
 )
 
 // describeGit returns a repository for the trees: the checkout's refs and index, its
-// objects on loan, and none of its config, hooks or remotes.
+// objects by reference, and none of its config, hooks or remotes.
 func (s *Sandbox) describeGit() (overlay, error) {
 	g := s.opts.Git
 	if g == nil {
 		return nil, nil
 	}
-	refs, err := s.git(nil, nil, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	refs, err := s.git(nil, nil, "for-each-ref", "--format=%(objectname) %(refname)",
+		"refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,8 @@ func (s *Sandbox) describeGit() (overlay, error) {
 	}
 	head := cmp.Or(g.Head, "ref: refs/heads/main")
 	current, _ := os.ReadFile(filepath.Join(g.GitDir, "HEAD"))
-	if branch, ok := bytes.CutPrefix(current, []byte("ref: ")); ok && bytes.Contains(refs, append([]byte(g.Head+" "), branch...)) {
+	branch, onBranch := bytes.CutPrefix(current, []byte("ref: "))
+	if onBranch && bytes.Contains(refs, append([]byte(g.Head+" "), branch...)) {
 		head = strings.TrimSpace(string(current))
 	}
 	exclude, _ := os.ReadFile(filepath.Join(common, "info", "exclude"))
@@ -96,10 +98,13 @@ func (s *Sandbox) gitIndex() (string, error) {
 	return index, err
 }
 
-// git names the repository outright, which also spares it the check of its owner.
+// git runs git with GIT_DIR set, so that it does not refuse a repository that another user owns.
 func (s *Sandbox) git(env []string, stdin []byte, args ...string) ([]byte, error) {
-	cmd := exec.Command(s.findProgram("git"), append([]string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
-	cmd.Env = append([]string{"GIT_DIR=" + s.opts.Git.GitDir, "GIT_WORK_TREE=" + s.top, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + s.environ["PATH"]}, env...)
+	settings := []string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	cmd := exec.Command(s.findProgram("git"), append(settings, args...)...)
+	cmd.Env = append([]string{
+		"GIT_DIR=" + s.opts.Git.GitDir, "GIT_WORK_TREE=" + s.top, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + s.environ["PATH"],
+	}, env...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stdin, cmd.Stderr = s.top, bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()

@@ -6,7 +6,8 @@ import (
 )
 
 func TestGit(t *testing.T) {
-	const script = `set -e; git status --short; git log --format=%s; git describe --tags; git rev-parse --abbrev-ref HEAD --show-prefix; git ls-files
+	const script = `set -e; git status --short; git log --format=%s; git describe --tags; ` +
+		`git rev-parse --abbrev-ref HEAD --show-prefix; git ls-files
 		echo edit >>a; git diff --name-only; git remote; ! git config -l | grep made-up`
 	for name, tc := range map[string]struct {
 		prepare func(r *rig, other string) (root string)

@@ -14,7 +14,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-// layout is all that a tree's folder holds for one revision, and what it leans on outside.
+// layout is all that a tree's folder holds for one revision, and what it needs from outside.
 type layout struct {
 	files    *snapshot.Snapshot // nil after a build
 	image    *mirror.Image
@@ -97,10 +97,10 @@ func (s *Sandbox) layPath(l *layout) {
 			l.path = append(l.path, s.rootMoves().apply(dir, folderMark))
 			continue
 		}
-		shared := slices.IndexFunc(l.farms, func(f *farm) bool { return f.source != "" && supervisor.Within(resolved, f.source) })
+		shared := l.farmHolding(resolved)
 		switch prefix := filepath.Dir(resolved); {
-		case shared >= 0:
-			dir = moves{{l.farms[shared].source, l.farms[shared].name}}.apply(resolved, folderMark)
+		case shared != nil:
+			dir = moves{{shared.source, shared.name}}.apply(resolved, folderMark)
 		case s.tracked(resolved):
 			dir = s.rootMoves().apply(resolved, folderMark)
 		case isVirtualEnv(prefix) && !s.tracked(prefix):
@@ -113,7 +113,17 @@ func (s *Sandbox) layPath(l *layout) {
 	}
 }
 
-// seesTheSame reports whether one jail serves both layouts.
+// farmHolding returns the farm whose source holds a real path, or nil.
+func (l *layout) farmHolding(file string) *farm {
+	for _, f := range l.farms {
+		if f.source != "" && supervisor.Within(file, f.source) {
+			return f
+		}
+	}
+	return nil
+}
+
+// seesTheSame reports whether both layouts need the same paths from outside, so that one supervisor serves both.
 func (l *layout) seesTheSame(other *layout) bool {
 	return slices.Equal(l.readable, other.readable) && slices.Equal(l.builds, other.builds)
 }
@@ -140,7 +150,9 @@ func (m moves) apply(text, folder string) string {
 	var out strings.Builder
 	for i := 0; i < len(text); {
 		at := -1
-		if text[i] == os.PathSeparator && (i == 0 || !inName(text[i-1]) || i > 1 && text[i-2] == '-') { // also -I/path
+		startsWord := i == 0 || !inName(text[i-1])
+		followsOption := i > 1 && text[i-2] == '-' // as in -I/path
+		if text[i] == os.PathSeparator && (startsWord || followsOption) {
 			at = slices.IndexFunc(m, func(mv move) bool {
 				rest, ok := strings.CutPrefix(text[i:], mv.from)
 				return ok && (rest == "" || !inName(rest[0]))

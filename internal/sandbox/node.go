@@ -22,7 +22,7 @@ func (f *farm) fillNodeModules() {
 			return skipIt // tools make these anew, in the tree
 		case copied[packageOf(name)]:
 			return copyIt
-		case isDir && (name == ".bin" || name[0] == '@' && !strings.Contains(name, "/")):
+		case isDir && (name == ".bin" || isScope(name)):
 			return enterIt
 		case path.Dir(name) == ".bin":
 			return rewriteIt // pnpm's scripts hold absolute paths
@@ -30,6 +30,9 @@ func (f *farm) fillNodeModules() {
 		return linkIt
 	})
 }
+
+// isScope reports whether a path below node_modules is a folder of packages, such as @types.
+func isScope(name string) bool { return name[0] == '@' && !strings.Contains(name, "/") }
 
 // packageOf returns the package that a path below node_modules belongs to.
 func packageOf(name string) string {
@@ -63,7 +66,10 @@ func (f *farm) workspaceUsers() map[string]bool {
 		var manifest struct{ Dependencies, PeerDependencies, OptionalDependencies map[string]json.RawMessage }
 		data, _ := os.ReadFile(filepath.Join(f.source, name, "package.json"))
 		_ = json.Unmarshal(data, &manifest)
-		for _, needs := range []map[string]json.RawMessage{manifest.Dependencies, manifest.PeerDependencies, manifest.OptionalDependencies} {
+		groups := []map[string]json.RawMessage{
+			manifest.Dependencies, manifest.PeerDependencies, manifest.OptionalDependencies,
+		}
+		for _, needs := range groups {
 			for needed := range needs {
 				users[needed] = append(users[needed], name)
 			}

@@ -13,15 +13,18 @@ import (
 var (
 	// Folders in which programs make files whatever TMPDIR says.
 	sharedTemp = []string{"/tmp", "/dev/shm"}
-	devices    = []string{"null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "mqueue", "dri", "kfd", "nvidia*"}
+	devices    = []string{
+		"null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "mqueue", "dri", "kfd", "nvidia*",
+	}
 	// Whoever can connect to one of these can start a process outside any confinement.
 	serviceSockets = []string{
 		"/run/docker.sock", "/var/run/docker.sock", "/run/docker", "/run/containerd", "/run/podman", "/run/crio",
 		"/run/buildkit", "/run/dbus", "/run/systemd/private", "/run/user",
 	}
-	// What file modes guard from everyone but root, and so not from a command that may override them.
+	// Only file modes protect these, so they are hidden from a command that can override file modes.
 	rootsSecrets = []string{
-		"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/kubernetes",
+		"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private",
+		"/etc/kubernetes",
 		"/var/lib/docker", "/var/lib/containers", "/var/lib/kubelet", "/var/lib/cloud",
 	}
 )
@@ -65,7 +68,8 @@ func (s *Sandbox) newPolicy(support supervisor.Support) *policy {
 	if !supervisor.Within(s.temp.path, "/var/tmp") && !p.hidesBelow("/var/tmp") {
 		p.open("/var/tmp", supervisor.Write)
 	}
-	if temp, err := realPath(s.environ["TMPDIR"]); err == nil && s.environ["TMPDIR"] != "" && p.rules.At(temp) == supervisor.Read {
+	temp, err := realPath(s.environ["TMPDIR"])
+	if err == nil && s.environ["TMPDIR"] != "" && p.rules.At(temp) == supervisor.Read {
 		p.rules[temp] = supervisor.Write
 	}
 	p.rules[s.temp.path] = supervisor.Hidden
@@ -87,7 +91,9 @@ func (p *policy) openObjects(dir string) {
 }
 
 func (s *Sandbox) secretPlaces() []string {
-	places := append([]string{"/github", "/run/secrets", "/var/run/secrets", s.environ["GITHUB_WORKSPACE"]}, s.opts.Hide...)
+	places := append([]string{
+		"/github", "/run/secrets", "/var/run/secrets", s.environ["GITHUB_WORKSPACE"],
+	}, s.opts.Hide...)
 	for _, name := range runnerFiles {
 		places = append(places, s.environ[name])
 	}
@@ -99,7 +105,7 @@ func (s *Sandbox) secretPlaces() []string {
 	return places
 }
 
-// socketsToHide spares the engine that the job's own DOCKER_HOST names, if the config passes that on.
+// socketsToHide leaves out the container engine that DOCKER_HOST names, if `pass_env` lists that variable.
 func (s *Sandbox) socketsToHide() []string {
 	socket, local := strings.CutPrefix(s.environ["DOCKER_HOST"], "unix://")
 	if !local {
@@ -129,7 +135,9 @@ func (p *policy) set(place string, access supervisor.Access) string {
 func (p *policy) hide(places ...string) []string {
 	var hidden []string
 	for _, place := range places {
-		if resolved, err := realPath(place); place != "" && err == nil && resolved != "/" && p.rules[resolved] != supervisor.Write {
+		resolved, err := realPath(place)
+		essential := resolved == "/" || p.rules[resolved] == supervisor.Write
+		if place != "" && err == nil && !essential {
 			hidden = append(hidden, p.set(resolved, supervisor.Hidden))
 		}
 	}
@@ -158,7 +166,10 @@ func (p *policy) open(place string, access supervisor.Access) bool {
 		return false
 	}
 	resolved, err := realPath(place)
-	if rule, ruled := p.rules[resolved]; err != nil || ruled && rule == supervisor.Hidden || withinAny(resolved, p.gitDirs) || access == supervisor.Write && p.guards(resolved) {
+	rule, ruled := p.rules[resolved]
+	hiddenByName := ruled && rule == supervisor.Hidden
+	writesGuarded := access == supervisor.Write && p.guards(resolved)
+	if err != nil || hiddenByName || writesGuarded || withinAny(resolved, p.gitDirs) {
 		return false
 	}
 	if p.rules.At(resolved) < access {
@@ -192,8 +203,8 @@ func (p *policy) need(place string, access supervisor.Access) {
 	}
 }
 
-// settleUser decides whether commands run as Nobody: only if they can then still do their work.
-func (p *policy) settleUser() bool {
+// chooseUser decides whether commands run as Nobody: only if they can then still do their work.
+func (p *policy) chooseUser() bool {
 	p.changeUser = p.support.ChangeUser && (p.support.Override || !p.barred)
 	return p.changeUser
 }
@@ -213,8 +224,14 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 	}
 	own.rules[folder] = supervisor.Write
 
-	j := supervisor.Jail{Rules: own.rules, ABI: p.support.ABI, ChangeUser: p.changeUser, OverrideModes: p.changeUser && p.support.Override && own.barred}
-	if j.OverrideModes || os.Geteuid() == 0 && !j.ChangeUser {
+	j := supervisor.Jail{
+		Rules:         own.rules,
+		ABI:           p.support.ABI,
+		ChangeUser:    p.changeUser,
+		OverrideModes: p.changeUser && p.support.Override && own.barred,
+	}
+	staysRoot := os.Geteuid() == 0 && !j.ChangeUser
+	if j.OverrideModes || staysRoot {
 		own.hide(rootsSecrets...)
 	} else {
 		own.rules["/proc"] = supervisor.Write // file modes leave a command only its own entries
@@ -224,7 +241,8 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 			j.Masked = append(j.Masked, dir)
 		}
 	}
-	if !p.support.HidesSockets() && (j.OverrideModes || !j.ChangeUser) && slices.ContainsFunc(p.sockets, isEngine) {
+	reachesSockets := !p.support.HidesSockets() && (j.OverrideModes || !j.ChangeUser)
+	if reachesSockets && slices.ContainsFunc(p.sockets, isEngine) {
 		j.Masked = append(j.Masked, p.sockets...)
 	}
 	return j

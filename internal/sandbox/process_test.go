@@ -73,11 +73,13 @@ func TestNothingOutlivesItsCommand(t *testing.T) {
 	neighbours, cancelled := r.background(ctx, stragglers())
 
 	out := r.run(Command{Script: stragglers()})
-	if wantGone(t, out.Stdout); !out.succeeded() {
+	wantGone(t, out.Stdout)
+	if !out.succeeded() {
 		t.Errorf("got %+v", out)
 	}
 	out = r.run(Command{Script: stragglers() + "wait", Timeout: 2 * time.Second})
-	if wantGone(t, out.Stdout); !out.TimedOut || out.Exit == 0 {
+	wantGone(t, out.Stdout)
+	if !out.TimedOut || out.Exit == 0 {
 		t.Errorf("got %+v", out)
 	}
 	if alive := living(t, neighbours); len(alive) != len(strings.Fields(neighbours)) {
@@ -93,7 +95,8 @@ func TestNothingOutlivesItsCommand(t *testing.T) {
 
 	ids, closed := r.background(t.Context(), stragglers())
 	check(t, r.box.Close())
-	if wantGone(t, ids); <-closed == nil {
+	wantGone(t, ids)
+	if <-closed == nil {
 		t.Error("a command that Close ended gave no error")
 	}
 }
@@ -126,7 +129,8 @@ func (c *counter) Write(p []byte) (int, error) {
 func TestOutputLimit(t *testing.T) {
 	r := newRig(t, nil).start()
 	for _, script := range []string{"yes", "yes >&2", "head -c 16777217 /dev/zero"} {
-		if out := r.run(Command{Script: script}); !out.Overflow || out.TimedOut || len(out.Stdout+out.Stderr) != keptOverflow {
+		if out := r.run(Command{Script: script}); !out.Overflow || out.TimedOut ||
+			len(out.Stdout+out.Stderr) != keptOverflow {
 			t.Errorf("%s: overflow %v with %d bytes kept", script, out.Overflow, len(out.Stdout+out.Stderr))
 		}
 	}
@@ -134,18 +138,25 @@ func TestOutputLimit(t *testing.T) {
 		t.Errorf("at the limit: overflow %v with %d bytes", out.Overflow, len(out.Stdout))
 	}
 	var streamed counter
-	if out := r.run(Command{Script: "head -c 20000000 /dev/zero", Stdout: &streamed}); !out.succeeded() || streamed != 20000000 {
+	if out := r.run(Command{Script: "head -c 20000000 /dev/zero", Stdout: &streamed}); !out.succeeded() ||
+		streamed != 20000000 {
 		t.Errorf("streamed %d bytes, %+v", streamed, out)
 	}
 }
 
 func TestMemoryLimit(t *testing.T) {
 	r := newRig(t, nil).start()
-	if out := r.run(Command{Script: `v=$(head -c 60000000 /dev/zero | tr '\0' x); sleep 600; echo ${#v}`, MemoryLimit: 32 << 20}); !out.OutOfMemory || out.Exit == 0 {
+	if out := r.run(Command{
+		Script:      `v=$(head -c 60000000 /dev/zero | tr '\0' x); sleep 600; echo ${#v}`,
+		MemoryLimit: 32 << 20,
+	}); !out.OutOfMemory || out.Exit == 0 {
 		t.Errorf("got %+v", out)
 	}
 	testkit.Program(t, "node") // which reserves far more than it uses
-	wantOutput(t, r.run(Command{Script: `node -e 'setTimeout(() => console.log("fine"), 300)'`, MemoryLimit: 128 << 20}), "fine")
+	wantOutput(t, r.run(Command{
+		Script:      `node -e 'setTimeout(() => console.log("fine"), 300)'`,
+		MemoryLimit: 128 << 20,
+	}), "fine")
 }
 
 // TestKilledRun starts this test binary again, to be the run that is killed.
@@ -153,7 +164,10 @@ func TestKilledRun(t *testing.T) {
 	if root := os.Getenv("KILLED_RUN_ROOT"); root != "" {
 		box, err := Open(Options{Root: root, Environ: os.Environ()})
 		check(t, err)
-		_, err = box.Pool(snapshot.New(root, []string{"a"})).Run(t.Context(), Command{Script: "echo changed >a\n" + stragglers() + "wait", Stdout: os.Stdout})
+		_, err = box.Pool(snapshot.New(root, []string{"a"})).Run(t.Context(), Command{
+			Script: "echo changed >a\n" + stragglers() + "wait",
+			Stdout: os.Stdout,
+		})
 		t.Fatalf("the command ended: %v", err)
 	}
 	for _, signal := range []os.Signal{syscall.SIGKILL, syscall.SIGTERM} {
@@ -169,7 +183,8 @@ func TestKilledRun(t *testing.T) {
 		for end := time.Now().Add(time.Minute); len(living(t, ids)) > 0 && time.Now().Before(end); {
 			time.Sleep(10 * time.Millisecond)
 		}
-		if wantGone(t, ids); describe(t, p.Dir) != before {
+		wantGone(t, ids)
+		if describe(t, p.Dir) != before {
 			t.Errorf("%v left the checkout changed", signal)
 		}
 	}

@@ -22,7 +22,10 @@ const userBaseDir = "python"
 // userCustomize runs after Python has read the system's own path files, which we cannot rewrite.
 const userCustomize = `import sys
 checkout, tree = %s, %s
-sys.path[:] = [tree + p[len(checkout):] if (p + "/").startswith(checkout + "/") and "-packages" not in p else p for p in sys.path]
+sys.path[:] = [
+    tree + p[len(checkout):] if (p + "/").startswith(checkout + "/") and "-packages" not in p else p
+    for p in sys.path
+]
 `
 
 func isVirtualEnv(dir string) bool { return exists(filepath.Join(dir, "pyvenv.cfg")) }
@@ -63,7 +66,8 @@ func (f *farm) fillVirtualEnv() {
 	for _, name := range glob(f.source, "lib/*/site-packages/*.pth") {
 		text, _ := os.ReadFile(filepath.Join(f.source, name))
 		for line := range strings.Lines(string(text)) {
-			if dir := strings.TrimSpace(line); filepath.IsAbs(dir) && isDir(dir) && !supervisor.Within(dir, f.box.root) {
+			dir := strings.TrimSpace(line)
+			if filepath.IsAbs(dir) && isDir(dir) && !supervisor.Within(dir, f.box.root) {
 				f.need(dir)
 			}
 		}
@@ -80,7 +84,9 @@ func (s *Sandbox) describeUserSite() *farm {
 		for _, site := range glob(resolved, "lib/python*/site-packages") {
 			user := &farm{box: s, source: filepath.Join(resolved, site), name: path.Join(userBaseDir, site)}
 			user.fill(".", treatPython)
-			f.files, f.readable = append(f.files, user.files...), append(append(f.readable, user.source), user.readable...)
+			f.files = append(f.files, user.files...)
+			f.readable = append(f.readable, user.source)
+			f.readable = append(f.readable, user.readable...)
 		}
 	}
 	for _, site := range s.systemSites() {
@@ -93,7 +99,9 @@ func (s *Sandbox) describeUserSite() *farm {
 func (s *Sandbox) systemSites() []string {
 	prefixes := []string{"/usr/local"}
 	for _, dir := range s.environ.path() {
-		if prefix := filepath.Dir(dir); filepath.IsAbs(dir) && filepath.Base(dir) == "bin" && !isVirtualEnv(prefix) && !s.tracked(prefix) {
+		prefix := filepath.Dir(dir)
+		isBin := filepath.IsAbs(dir) && filepath.Base(dir) == "bin"
+		if isBin && !isVirtualEnv(prefix) && !s.tracked(prefix) {
 			prefixes = append(prefixes, prefix)
 		} else if filepath.Base(dir) == "shims" {
 			for _, version := range glob(prefix, "versions/*", "installs/python/*") {
@@ -104,7 +112,8 @@ func (s *Sandbox) systemSites() []string {
 	var sites []string
 	for _, prefix := range prefixes {
 		for _, site := range glob(prefix, "lib/python3.*/*-packages") {
-			if resolved, err := realPath(filepath.Join(prefix, site)); err == nil && !slices.Contains(sites, resolved) {
+			resolved, err := realPath(filepath.Join(prefix, site))
+			if err == nil && !slices.Contains(sites, resolved) {
 				sites = append(sites, resolved)
 			}
 		}

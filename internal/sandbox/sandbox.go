@@ -84,7 +84,8 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 	}
 	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
 	s.bash = s.findProgram("bash")
-	if s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock()); err != nil {
+	s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock())
+	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder: %w", err)
 	}
 	s.policy = s.newPolicy(support)

@@ -16,7 +16,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-// farm is a tree's stand-in for a folder of dependencies: real folders at the top,
+// farm is a link farm, a tree's stand-in for a folder of dependencies: real folders at the top,
 // filled with links to the originals. That leaves room for tools' caches, and lets
 // what led to the checkout's code lead to the tree's.
 type farm struct {
@@ -40,7 +40,7 @@ const (
 )
 
 // shares returns a farm for each shared folder that exists. A bare name, such as
-// node_modules, is sought at the root, above it in the checkout, and beside each package.
+// node_modules, is looked for at the root, above it in the checkout, and beside each package.
 func (s *Sandbox) shares(files *snapshot.Snapshot) []*farm {
 	var farms []*farm
 	for _, share := range s.opts.Share {
@@ -196,12 +196,16 @@ func (f *farm) rewrite(file string) *mirror.Entry {
 	if moved == text {
 		return nil
 	}
-	return mirror.Template(info.Mode().Perm(), func(folder string) string { return strings.ReplaceAll(moved, folderMark, folder) })
+	return mirror.Template(info.Mode().Perm(), func(folder string) string {
+		return strings.ReplaceAll(moved, folderMark, folder)
+	})
 }
 
 func copyOf(file string) *mirror.Entry {
 	files := snapshot.New(filepath.Dir(file), []string{filepath.Base(file)})
-	return &mirror.Entry{Open: func(string) (io.ReadCloser, fs.FileMode, error) { return files.Open(filepath.Base(file)) }}
+	return &mirror.Entry{Open: func(string) (io.ReadCloser, fs.FileMode, error) {
+		return files.Open(filepath.Base(file))
+	}}
 }
 
 // glob returns names below a folder, whose own path may hold any character.

@@ -40,7 +40,10 @@ func TestSharedFolders(t *testing.T) {
 
 func TestNodeWorkspace(t *testing.T) {
 	testkit.Program(t, "node")
-	r := newRig(t, map[string]string{"packages/lib/package.json": "{}", "packages/lib/index.js": `module.exports = "checkout"`})
+	r := newRig(t, map[string]string{
+		"packages/lib/package.json": "{}",
+		"packages/lib/index.js":     `module.exports = "checkout"`,
+	})
 	r.link("../../packages/lib", "node_modules/@own/lib")
 	r.Write("node_modules/plugin/package.json", `{"peerDependencies": {"@own/lib": "*"}}`)
 	r.Write("node_modules/plugin/index.js", `module.exports = require("@own/lib")`)
@@ -110,7 +113,10 @@ func TestPythonEditableInstalls(t *testing.T) {
 				script = "python3 -c '" + show + "'"
 			}
 			r.start()
-			wantOutput(t, r.run(Command{Script: script, Files: map[string]string{"src/one.py": `where = "tree"`, "flat/two.py": `where = "tree"`}}), "tree tree dep")
+			wantOutput(t, r.run(Command{
+				Script: script,
+				Files:  map[string]string{"src/one.py": `where = "tree"`, "flat/two.py": `where = "tree"`},
+			}), "tree tree dep")
 			r.wantEscapes("[]")
 		})
 	}
@@ -121,10 +127,24 @@ func TestToolchains(t *testing.T) {
 		files  map[string]string
 		script string
 	}{
-		"go":    {map[string]string{"go.mod": "module m\n", "m.go": "package main\nimport \"fmt\"\nfunc main() { fmt.Println(\"ran\") }"}, "go run ."},
+		"go": {
+			map[string]string{
+				"go.mod": "module m\n",
+				"m.go":   "package main\nimport \"fmt\"\nfunc main() { fmt.Println(\"ran\") }",
+			},
+			"go run .",
+		},
 		"rustc": {map[string]string{"m.rs": `fn main() { println!("ran") }`}, "rustc m.rs && ./m"},
-		"javac": {map[string]string{"M.java": `class M { public static void main(String[] a) { System.out.println("ran"); } }`}, "javac M.java && java M"},
-		"npm":   {map[string]string{"package.json": `{"scripts": {"test": "echo ran"}}`}, "npm test --silent --no-update-notifier"},
+		"javac": {
+			map[string]string{
+				"M.java": `class M { public static void main(String[] a) { System.out.println("ran"); } }`,
+			},
+			"javac M.java && java M",
+		},
+		"npm": {
+			map[string]string{"package.json": `{"scripts": {"test": "echo ran"}}`},
+			"npm test --silent --no-update-notifier",
+		},
 	} {
 		t.Run(program, func(t *testing.T) {
 			testkit.Program(t, program)
@@ -135,13 +155,18 @@ func TestToolchains(t *testing.T) {
 
 func TestCachesStayWarm(t *testing.T) {
 	home := testkit.NewProject(t, map[string]string{
-		".npm/entry": "warm\n", ".cargo/registry/entry": "warm\n", ".m2/repository/entry": "warm\n", "go/pkg/mod/entry": "warm\n",
-		".m2/settings.xml": "<password>" + secret + "</password>", "settings": "GOFLAGS=-mod=mod\nGOSUMDB=https://me:" + secret + "@example.invalid\n",
+		".npm/entry": "warm\n", ".cargo/registry/entry": "warm\n", ".m2/repository/entry": "warm\n",
+		"go/pkg/mod/entry": "warm\n",
+		".m2/settings.xml": "<password>" + secret + "</password>",
+		"settings":         "GOFLAGS=-mod=mod\nGOSUMDB=https://me:" + secret + "@example.invalid\n",
 	})
 	check(t, os.Chmod(home.Dir, 0o700))
 	r := newRig(t, nil)
 	r.setenv("HOME="+home.Dir, "CARGO_HOME=", "GOPATH=", "GOENV="+home.Dir+"/settings")
-	r.start().want(`for d in $npm_config_cache $CARGO_HOME/registry $MAVEN_USER_HOME/repository $GOMODCACHE; do test -w $d && cat $d/entry; echo new >$d/new; done
+	r.start().
+		want(
+			`for d in $npm_config_cache $CARGO_HOME/registry $MAVEN_USER_HOME/repository $GOMODCACHE; `+
+				`do test -w $d && cat $d/entry; echo new >$d/new; done
 		cat $MAVEN_USER_HOME/settings.xml; echo $GOFLAGS $GOSUMDB`, "warm\nwarm\nwarm\nwarm\n-mod=mod")
 	if added := glob(home.Dir, "*/new", "*/*/new", "go/*/*/new"); len(added) != 4 {
 		t.Errorf("the real caches gained %v", added)

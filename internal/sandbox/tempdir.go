@@ -48,8 +48,9 @@ func newTempDir(parent string, landlock bool) (*tempDir, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
-	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // where it fails, so does the sweep's
-	return &tempDir{path: dir, remove: sync.OnceValue(func() error { return errors.Join(removeAll(dir), lock.Close()) })}, nil
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // without locks, sweep removes nothing either
+	remove := sync.OnceValue(func() error { return errors.Join(removeAll(dir), lock.Close()) })
+	return &tempDir{path: dir, remove: remove}, nil
 }
 
 func (t *tempDir) newTreeFolder() (string, error) {
@@ -57,6 +58,7 @@ func (t *tempDir) newTreeFolder() (string, error) {
 	return dir, os.Mkdir(dir, 0o755)
 }
 
+// sweep removes the folders that killed runs left behind.
 func sweep(parent string) {
 	const young = time.Minute // a folder is made a moment before it is locked
 	entries, _ := os.ReadDir(parent)
@@ -65,7 +67,11 @@ func sweep(parent string) {
 			continue
 		}
 		info, err := entry.Info()
-		if err != nil || time.Since(info.ModTime()) < young || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		if err != nil {
+			continue
+		}
+		ours := int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+		if !ours || time.Since(info.ModTime()) < young {
 			continue
 		}
 		if dir, err := os.Open(filepath.Join(parent, entry.Name())); err == nil {

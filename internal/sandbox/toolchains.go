@@ -19,7 +19,7 @@ import (
 // where ~ is the home and % the user's cache folder.
 var (
 	// Installed programs and trusted certificates. They are read-only, or a change
-	// could leave a trap for a later step that has secrets.
+	// could replace a program for a later step that has secrets.
 	toolchainHomes = map[string]string{
 		"RUSTUP_HOME": "~/.rustup", "PYENV_ROOT": "~/.pyenv", "RBENV_ROOT": "~/.rbenv", "NVM_DIR": "~/.nvm",
 		"VOLTA_HOME": "~/.volta", "ASDF_DATA_DIR": "~/.asdf", "MISE_DATA_DIR": "~/.local/share/mise",
@@ -27,19 +27,21 @@ var (
 		"GOROOT": "", "JAVA_HOME": "", "M2_HOME": "", "MAVEN_HOME": "", "GRADLE_HOME": "", "ANDROID_HOME": "",
 		"DOTNET_ROOT": "", "CONDA_PREFIX": "", "GEM_HOME": "", "PNPM_HOME": "", "ASDF_DIR": "",
 		"SDKROOT": "", "DEVELOPER_DIR": "", "RUNNER_TOOL_CACHE": "",
-		"SSL_CERT_FILE": "", "SSL_CERT_DIR": "", "NODE_EXTRA_CA_CERTS": "", "REQUESTS_CA_BUNDLE": "", "CURL_CA_BUNDLE": "",
-		"PIP_CERT": "", "GIT_SSL_CAINFO": "", "CARGO_HTTP_CAINFO": "", "NIX_SSL_CERT_FILE": "",
+		"SSL_CERT_FILE": "", "SSL_CERT_DIR": "", "NODE_EXTRA_CA_CERTS": "", "REQUESTS_CA_BUNDLE": "",
+		"CURL_CA_BUNDLE": "", "PIP_CERT": "", "GIT_SSL_CAINFO": "", "CARGO_HTTP_CAINFO": "", "NIX_SSL_CERT_FILE": "",
 	}
 	toolchainCaches = map[string]string{
-		"GOCACHE": "%/go-build", "GOMODCACHE": "~/go/pkg/mod", "npm_config_cache": "~/.npm", "COREPACK_HOME": "~/.cache/node/corepack",
-		"YARN_CACHE_FOLDER": "%/yarn", "PIP_CACHE_DIR": "%/pip", "UV_CACHE_DIR": "~/.cache/uv", "CCACHE_DIR": "%/ccache",
-		"DENO_DIR": "%/deno", "NUGET_PACKAGES": "~/.nuget/packages",
+		"GOCACHE": "%/go-build", "GOMODCACHE": "~/go/pkg/mod", "npm_config_cache": "~/.npm",
+		"COREPACK_HOME":     "~/.cache/node/corepack",
+		"YARN_CACHE_FOLDER": "%/yarn", "PIP_CACHE_DIR": "%/pip", "UV_CACHE_DIR": "~/.cache/uv",
+		"CCACHE_DIR": "%/ccache", "DENO_DIR": "%/deno", "NUGET_PACKAGES": "~/.nuget/packages",
 	}
 )
 
 // toolchainSettings are handed on unless they hold a user name or a password.
 var toolchainSettings = []string{
-	"GOFLAGS", "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "GOTOOLCHAIN", "GOEXPERIMENT", "CGO_ENABLED",
+	"GOFLAGS", "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOINSECURE", "GOTOOLCHAIN",
+	"GOEXPERIMENT", "CGO_ENABLED",
 	"RUSTUP_TOOLCHAIN", "CARGO_NET_OFFLINE", "PYENV_VERSION", "RBENV_VERSION",
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 	"PIP_INDEX_URL", "UV_DEFAULT_INDEX", "npm_config_registry", "NPM_CONFIG_REGISTRY", "COREPACK_NPM_REGISTRY",
@@ -53,12 +55,18 @@ type mixedHome struct {
 }
 
 var mixedHomes = []mixedHome{
-	{"CARGO_HOME", "~/.cargo", "cargo", []string{"registry", "git"}, []string{"bin", "config.toml", "credentials.toml", "credentials"}},
+	{
+		"CARGO_HOME", "~/.cargo", "cargo", []string{"registry", "git"},
+		[]string{"bin", "config.toml", "credentials.toml", "credentials"},
+	},
 	{"GRADLE_USER_HOME", "~/.gradle", "gradle", []string{"caches", "wrapper", "jdks"}, []string{"gradle.properties"}},
-	{"MAVEN_USER_HOME", "~/.m2", "maven/.m2", []string{"repository", "wrapper"}, []string{"settings.xml", "toolchains.xml"}},
+	{
+		"MAVEN_USER_HOME", "~/.m2", "maven/.m2", []string{"repository", "wrapper"},
+		[]string{"settings.xml", "toolchains.xml"},
+	},
 }
 
-// prepareToolchains opens the toolchains to commands, and settles whose the trees will be.
+// prepareToolchains opens the toolchains to commands, and decides which user will own the trees.
 func (s *Sandbox) prepareToolchains() error {
 	env, own := s.environ.withGoSettings(), filepath.Join(s.temp.path, "cache")
 	s.tools = environ{"GOPATH": own + "/go", "GOCACHE": own + "/go-build", "npm_config_cache": own + "/npm"}
@@ -94,7 +102,7 @@ func (s *Sandbox) prepareToolchains() error {
 			s.policy.openProgramFolder(resolved)
 		}
 	}
-	if s.policy.settleUser() {
+	if s.policy.chooseUser() {
 		s.owner = supervisor.Nobody
 	}
 	return s.makeOwnCaches(own, links)
@@ -120,7 +128,8 @@ func mayHoldCredentials(file string) bool {
 	}
 	data, _ := os.ReadFile(file)
 	text := strings.ToLower(string(data))
-	return slices.ContainsFunc([]string{"token", "passw", "passphrase", "secret", "key", "auth", "@"}, func(word string) bool { return strings.Contains(text, word) })
+	hints := []string{"token", "passw", "passphrase", "secret", "key", "auth", "@"}
+	return slices.ContainsFunc(hints, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // makeOwnCaches makes the run's own folder of caches, which all its trees share.
@@ -160,7 +169,8 @@ func (e environ) userFolder(variable, linux, darwin string) string {
 
 // withGoSettings adds what `go env -w` saved in the home, and what follows from GOPATH.
 func (e environ) withGoSettings() environ {
-	saved, _ := os.ReadFile(cmp.Or(e["GOENV"], e.userFolder("XDG_CONFIG_HOME", ".config", "Library/Application Support")+"/go/env"))
+	usual := e.userFolder("XDG_CONFIG_HOME", ".config", "Library/Application Support") + "/go/env"
+	saved, _ := os.ReadFile(cmp.Or(e["GOENV"], usual))
 	all := parseEnviron(strings.Split(string(saved), "\n"))
 	maps.Copy(all, e)
 	if first, _, _ := strings.Cut(all["GOPATH"], ":"); all["GOMODCACHE"] == "" && isDir(first) {

@@ -52,7 +52,8 @@ func (p *Pool) newTree(l *layout) (*Tree, error) {
 		return nil, fmt.Errorf("making a private tree: %w", err)
 	}
 	t := &Tree{box: p.box, closing: p.closing, folder: folder}
-	if t.mirror, err = mirror.New(folder, p.box.owner, p.box.watches); err != nil {
+	t.mirror, err = mirror.New(folder, p.box.owner, p.box.watches)
+	if err != nil {
 		return nil, fmt.Errorf("making a private tree: %w", err)
 	}
 	if err := t.show(l); err != nil {
@@ -108,10 +109,12 @@ func (t *Tree) Run(ctx context.Context, c Command) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if !isDir(job.Dir) {
-		return Outcome{Exit: 1, Stderr: fmt.Sprintf("earnedpass: cannot run in %s: no such folder\n", cmp.Or(c.Dir, "."))}, nil
+		problem := fmt.Sprintf("earnedpass: cannot run in %s: no such folder\n", cmp.Or(c.Dir, "."))
+		return Outcome{Exit: 1, Stderr: problem}, nil
 	}
 	if t.parent == nil || t.parent.Closed() {
-		if t.parent, err = t.box.supervise(t.folder, t.layout); err != nil {
+		t.parent, err = t.box.supervise(t.folder, t.layout)
+		if err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -151,7 +154,8 @@ func (t *Tree) prepare(c Command) (supervisor.Job, error) {
 	}
 	script := c.Script
 	if len(script) > maxArgument {
-		if err := mirror.Create(t.mirror.Root(), scriptFile, strings.NewReader(script), snapshot.Regular, t.box.owner); err != nil {
+		err := mirror.Create(t.mirror.Root(), scriptFile, strings.NewReader(script), snapshot.Regular, t.box.owner)
+		if err != nil {
 			return job, fmt.Errorf("saving a long script: %w", err)
 		}
 		script = `eval "$(<'` + strings.ReplaceAll(filepath.Join(t.folder, scriptFile), `'`, `'\''`) + `')"`
@@ -160,7 +164,7 @@ func (t *Tree) prepare(c Command) (supervisor.Job, error) {
 	return job, t.edit(c.Remove, c.Files)
 }
 
-// freeze ends the tree's working life, and returns the layout of copies of it.
+// freeze stops using the tree for commands, and returns a layout from which copies of it are made.
 func (t *Tree) freeze() (*layout, error) {
 	t.stop()
 	image, err := t.mirror.Capture(treeDir)

@@ -23,7 +23,8 @@ func TestCommand(t *testing.T) {
 		Files:  map[string]string{"run.sh": "#!/bin/sh\necho new\n", "sub/new/file": "data\n"},
 		Remove: []string{"sub/gone", "absent"}, Collect: []string{"sub/out", "absent", "sub"},
 	})
-	if out.Exit != 3 || out.Stdout != "new\nin\nme\nkept\nnew\ndata\n" || out.Stderr != "oops\n" || fmt.Sprint(out.Files) != "map[sub/out:made\n]" {
+	if out.Exit != 3 || out.Stdout != "new\nin\nme\nkept\nnew\ndata\n" || out.Stderr != "oops\n" ||
+		fmt.Sprint(out.Files) != "map[sub/out:made\n]" {
 		t.Errorf("got %+v", out)
 	}
 	r.want("./run.sh; ls sub", "old\ngone\nkept")
@@ -38,7 +39,9 @@ func TestLargeScriptAndInput(t *testing.T) {
 
 func TestCommandsThatCannotStartFail(t *testing.T) {
 	r := newRig(t, map[string]string{"file": ""}).start()
-	for _, c := range []Command{{Script: "true", Dir: "absent"}, {Script: "true", Dir: "file"}, {Script: "echo \x00"}, {Script: "--version"}} {
+	for _, c := range []Command{
+		{Script: "true", Dir: "absent"}, {Script: "true", Dir: "file"}, {Script: "echo \x00"}, {Script: "--version"},
+	} {
 		if out := r.run(c); out.Exit == 0 || out.Stderr == "" {
 			t.Errorf("%+v gave %+v", c, out)
 		}
@@ -67,17 +70,23 @@ func TestResetIsExact(t *testing.T) {
 			r := newRig(t, map[string]string{"a": "A\n", "d/b": "b", "d/e/c": "c"})
 			r.link("a", "link")
 			r.tracked = append(r.tracked, "link")
-			if r.start(); !watched {
+			r.start()
+			if !watched {
 				r.box.watches = nil
 			}
 			var folder, pristine string
 			r.with(func(tree *Tree) { folder, pristine = tree.folder, describe(t, tree.folder) })
 			untouched := describe(t, outside)
 			for _, script := range append(scripts, scripts...) { // again, on what the resets made
-				wantOutput(t, r.run(Command{Script: "set -e; " + script, Env: map[string]string{"OUTSIDE": outside}}), "")
+				wantOutput(t, r.run(Command{
+					Script: "set -e; " + script,
+					Env:    map[string]string{"OUTSIDE": outside},
+				}), "")
 				r.with(func(tree *Tree) {
-					if got := describe(t, tree.folder); got != pristine || tree.folder != folder || describe(t, outside) != untouched {
-						t.Fatalf("after %q, %s holds:\n%s\nwant %s with:\n%s", script, tree.folder, got, folder, pristine)
+					if got := describe(t, tree.folder); got != pristine || tree.folder != folder ||
+						describe(t, outside) != untouched {
+						t.Fatalf("after %q, %s holds:\n%s\nwant %s with:\n%s",
+							script, tree.folder, got, folder, pristine)
 					}
 				})
 			}
@@ -88,7 +97,8 @@ func TestResetIsExact(t *testing.T) {
 func TestResetAfterMappedWritesAndLostEvents(t *testing.T) {
 	testkit.Program(t, "python3")
 	r := newRig(t, map[string]string{"a": "old\n", "b": "", "d/c": "c\n"}).start()
-	r.want(`python3 -c 'import mmap; f = open("a", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"new"'; cat a`, "new")
+	r.want(`python3 -c 'import mmap; f = open("a", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[:3] = b"new"'; cat a`,
+		"new")
 	r.want("cat a", "old")
 	// More events than the kernel queues, and then changes that it cannot report.
 	r.want(`for ((i = 0; i < 9000; i++)); do : >>a; : >>b; done; echo x >>d/c; touch d/new`, "")
@@ -111,8 +121,15 @@ func TestFilesNeverLeaveTheTree(t *testing.T) {
 			t.Errorf("%+v gave %+v", c, out)
 		}
 	}
-	wantOutput(t, r.run(Command{Script: "cat file", Files: map[string]string{"file": "mine"}, Remove: []string{"folder"}}), "mine")
-	if out := r.run(Command{Script: "mkfifo pipe", Collect: []string{"file", "folder/file", "pipe"}}); len(out.Files) > 0 {
+	wantOutput(t, r.run(Command{
+		Script: "cat file",
+		Files:  map[string]string{"file": "mine"},
+		Remove: []string{"folder"},
+	}), "mine")
+	if out := r.run(Command{
+		Script:  "mkfifo pipe",
+		Collect: []string{"file", "folder/file", "pipe"},
+	}); len(out.Files) > 0 {
 		t.Errorf("collected %v", out.Files)
 	}
 	if outside.Read("file") != "outside" {
@@ -123,15 +140,18 @@ func TestFilesNeverLeaveTheTree(t *testing.T) {
 func TestLentTree(t *testing.T) {
 	r := newRig(t, map[string]string{"same": "same\n", "edited": "head\n", "dir/file": ""}).start()
 	base := r.files.With(map[string]*snapshot.Content{
-		"edited": snapshot.Bytes(snapshot.Regular, []byte("base\n")), "dir/file": nil, "dir": snapshot.Bytes(snapshot.Link, []byte("same")),
+		"edited": snapshot.Bytes(snapshot.Regular, []byte("base\n")), "dir/file": nil,
+		"dir": snapshot.Bytes(snapshot.Link, []byte("same")),
 	})
 	r.with(func(tree *Tree) {
-		wantOutput(t, runIn(t, tree, "touch made $HOME/f $TMPDIR/f; cd "+tree.Scratch()+"; echo report >r; ln -s ../tree/same out"), "")
+		wantOutput(t, runIn(t, tree,
+			"touch made $HOME/f $TMPDIR/f; cd "+tree.Scratch()+"; echo report >r; ln -s ../tree/same out"), "")
 		wantOutput(t, runIn(t, tree, "ls made; find $HOME $TMPDIR -type f"), "made")
 		before, err := os.Stat(filepath.Join(tree.Dir(), "same"))
 		check(t, errors.Join(err, tree.Switch(base)))
 		wantOutput(t, runIn(t, tree, "ls; cat edited dir"), "dir\nedited\nsame\nbase\nsame")
-		if after, err := os.Stat(filepath.Join(tree.Dir(), "same")); err != nil || !after.ModTime().Equal(before.ModTime()) {
+		if after, err := os.Stat(filepath.Join(tree.Dir(), "same")); err != nil ||
+			!after.ModTime().Equal(before.ModTime()) {
 			t.Errorf("an unchanged file was written again: %v", err)
 		}
 		f, err := tree.Open(filepath.Join(tree.Scratch(), "r"))
@@ -151,12 +171,14 @@ func TestLentTree(t *testing.T) {
 
 func TestBuild(t *testing.T) {
 	r := newRig(t, map[string]string{"source": "good\n", "stale": ""}).start()
-	if built, out, err := r.pool.Build(t.Context(), Command{Script: "touch half; false"}); built != nil || out.Exit != 1 || err != nil {
+	if built, out, err := r.pool.Build(t.Context(), Command{Script: "touch half; false"}); built != nil ||
+		out.Exit != 1 || err != nil {
 		t.Fatalf("a failed build gave %v, %+v, %v", built, out, err)
 	}
 	first, _, err := r.pool.Build(t.Context(), Command{
-		Script: `rm stale; cp source product; printf '#!/bin/sh\ncat %s/product\n' $PWD >tool; chmod 555 tool; echo $PWD >origin`,
-		Files:  map[string]string{"source": "planted\n"},
+		Script: `rm stale; cp source product; printf '#!/bin/sh\ncat %s/product\n' $PWD >tool; ` +
+			`chmod 555 tool; echo $PWD >origin`,
+		Files: map[string]string{"source": "planted\n"},
 	})
 	check(t, err)
 	second, _, err := first.Build(t.Context(), Command{Script: "mkdir -p empty/folder"})
@@ -165,7 +187,8 @@ func TestBuild(t *testing.T) {
 
 	r.pool = second
 	r.want("echo changed >product; rm -f tool; echo x >$(cat origin)/other || true", "")
-	r.want("./tool; cat product; ls . empty; test ! source -nt product", "planted\nplanted\n.:\nempty\norigin\nproduct\nsource\ntool\n\nempty:\nfolder")
+	r.want("./tool; cat product; ls . empty; test ! source -nt product",
+		"planted\nplanted\n.:\nempty\norigin\nproduct\nsource\ntool\n\nempty:\nfolder")
 	if r.support.Landlock() {
 		r.want("test ! -e $(cat origin)/other", "")
 	}
@@ -206,7 +229,8 @@ func TestTemporaryFoldersGo(t *testing.T) {
 	r.want("mkdir -p d/d; chmod 0 d/d d", "")
 
 	killed, long := filepath.Join(temp, tempPrefix+"1"), time.Now().Add(-time.Hour)
-	check(t, errors.Join(os.MkdirAll(killed+"/1/tree", 0o755), os.Chtimes(killed, long, long), os.Chtimes(live.temp.path, long, long)))
+	check(t, errors.Join(os.MkdirAll(killed+"/1/tree", 0o755), os.Chtimes(killed, long, long),
+		os.Chtimes(live.temp.path, long, long)))
 	r.start()
 	if exists(killed) || !exists(live.temp.path) {
 		t.Errorf("want a killed run's folder gone and a live one's kept, got %v", glob(temp, "*"))

@@ -23,7 +23,7 @@ type settings struct {
 
 // checkClaude audits the project's hooks and verifiers, and reports whether it has a hook.
 func (d *doctor) checkClaude(ctx context.Context) bool {
-	var all []settings // from the one that wins
+	var all []settings // in order of precedence
 	var handlers []*handler
 	for _, name := range []string{localSettingsFile, settingsFile} {
 		data, err := d.read(name)
@@ -105,13 +105,15 @@ func (d *doctor) checkTrust(ctx context.Context, all []settings, agents []*agent
 		allowed := at(s.Node, "permissions", "allow")
 		if len(allowed.Items) > 0 && (s.file != localSettingsFile || d.tracks(ctx, s.file)) {
 			d.fault("untrusted", place{s.file, allowed.Line},
-				fmt.Sprintf("This workspace has not been trusted, so Claude Code drops %s of `permissions.allow`. A verifier may then be unable to run anything.", count(len(allowed.Items), "rule")),
+				fmt.Sprintf("This workspace has not been trusted, so Claude Code drops %s of `permissions.allow`. "+
+					"A verifier may then be unable to run anything.", count(len(allowed.Items), "rule")),
 				fix+" Or pass the rules with --allowedTools.")
 		}
 	}
 	for _, a := range agents {
 		if a.Get("hooks") != nil {
-			d.fault("untrusted", place{a.file, lineOf(a.Node, "hooks")}, "This workspace has not been trusted, so Claude Code silently drops an agent's own hooks.",
+			d.fault("untrusted", place{a.file, lineOf(a.Node, "hooks")},
+				"This workspace has not been trusted, so Claude Code silently drops an agent's own hooks.",
 				fix+" Or move them to "+settingsFile+".")
 		}
 	}
@@ -121,7 +123,7 @@ func (p *project) tracks(ctx context.Context, name string) bool {
 	if p.repo == nil {
 		return false
 	}
-	tracked, _ := p.repo.Tracks(ctx, name) // checkExam reports a git that fails
+	tracked, _ := p.repo.Tracks(ctx, name) // checkPlan reports a git that fails
 	return tracked
 }
 
@@ -130,10 +132,15 @@ func (d *doctor) checkUnusedScripts(handlers []*handler) {
 	for _, name := range d.filesIn(hooksDir) {
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 		used := slices.ContainsFunc(handlers, func(h *handler) bool {
-			return slices.ContainsFunc(h.scripts, func(s *script) bool { return s.file == name || strings.Contains(s.text, stem) })
+			return slices.ContainsFunc(h.scripts, func(s *script) bool {
+				return s.file == name || strings.Contains(s.text, stem)
+			})
 		})
-		if s := readScript(name, d.text(name), nil); !used && path.Ext(name) != ".md" && (len(s.exitTwo) > 0 || callsHook(s.text)) {
-			d.warn("hook-unmatched", place{name, 1}, "No hook in this project's settings runs this script.", "Add it under `hooks` in "+settingsFile+", or delete it.")
+		s := readScript(name, d.text(name), nil)
+		isGate := path.Ext(name) != ".md" && (len(s.exitTwo) > 0 || callsHook(s.text))
+		if isGate && !used {
+			d.warn("hook-unmatched", place{name, 1}, "No hook in this project's settings runs this script.",
+				"Add it under `hooks` in "+settingsFile+", or delete it.")
 		}
 	}
 }

@@ -59,26 +59,32 @@ func Doctor(ctx context.Context, root string, environ []string) (*Diagnosis, err
 	hasHooks := d.checkClaude(ctx)
 	gates, allRead := d.checkWorkflows()
 	if len(gates) > 0 || d.exists(config.Dir) {
-		d.checkExam(ctx)
+		d.checkPlan(ctx)
 		d.checkOwners(gates)
 	}
 	if len(gates) == 0 && allRead {
 		// A hook guards only those who run it, which may be all that its author wants.
-		d.add(!hasHooks, "no-gate", place{d.workflows(), 1}, "No workflow runs earnedpass, so nothing verifies a pull request.", "Run earnedpass init.")
+		d.add(!hasHooks, "no-gate", place{d.workflows(), 1},
+			"No workflow runs earnedpass, so nothing verifies a pull request.", "Run earnedpass init.")
 	}
-	slices.SortStableFunc(d.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(d.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	return &d.Diagnosis, ctx.Err()
 }
 
-func (d *doctor) checkExam(ctx context.Context) {
-	switch _, exam, err := d.plan(ctx); {
+// checkPlan finds a config that cannot be read, or that gives nothing to run.
+func (d *doctor) checkPlan(ctx context.Context) {
+	switch _, planned, err := d.plan(ctx); {
 	case err != nil:
 		d.unreadable(config.Dir, err)
-	case len(exam.Artifacts)+len(exam.Suites) == 0:
-		d.warn("nothing-to-verify", place{config.Dir + "/config.yml", 1}, "There is no artifact and no suite, so every change to code is UNVERIFIED.",
+	case len(planned.Artifacts)+len(planned.Suites) == 0:
+		d.warn("nothing-to-verify", place{config.Dir + "/config.yml", 1},
+			"There is no artifact and no suite, so every change to code is UNVERIFIED.",
 			"Add a SPEC.md with a `console` example, or list artifacts or suites in the config.")
 	default:
-		d.checked("the exam: %s and %s", count(len(exam.Artifacts), "artifact"), count(len(exam.Suites), "suite"))
+		d.checked("the checks: %s and %s",
+			count(len(planned.Artifacts), "artifact"), count(len(planned.Suites), "suite"))
 	}
 }
 
@@ -106,5 +112,6 @@ func (d *doctor) unreadable(name string, err error) {
 	if !ok {
 		fault = &input.Error{Problem: err.Error()}
 	}
-	d.fault("unreadable", place{cmp.Or(fault.File, name), fault.Line}, "Nothing in it applies: "+fault.Problem+".", "Fix it: "+cmp.Or(fault.Fix, "see above")+".")
+	d.fault("unreadable", place{cmp.Or(fault.File, name), fault.Line}, "Nothing in it applies: "+fault.Problem+".",
+		"Fix it: "+cmp.Or(fault.Fix, "see above")+".")
 }

@@ -46,9 +46,11 @@ func TestDoctorIsContentOnceAPersonHasDoneTheSteps(t *testing.T) {
 func wantFinding(t *testing.T, p *testkit.Project, level, kind, file, text string) {
 	t.Helper()
 	out := p.Run("doctor")
-	for _, match := range regexp.MustCompile(`(?m)^(.+):(\d+): (\w+): .* \[(.+)\]\n  fix: \S`).FindAllStringSubmatch(out.Stdout, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(.+):(\d+): (\w+): .* \[(.+)\]\n  fix: \S`).
+		FindAllStringSubmatch(out.Stdout, -1) {
 		line, _ := strconv.Atoi(match[2])
-		if match[1] == file && match[3] == level && match[4] == kind && (text == "" || strings.Contains(strings.Split(p.Read(file), "\n")[line-1], text)) {
+		if match[1] == file && match[3] == level && match[4] == kind &&
+			(text == "" || strings.Contains(strings.Split(p.Read(file), "\n")[line-1], text)) {
 			out.Want(t, map[string]int{"fault": 1, "warning": 0}[level])
 			return
 		}
@@ -70,15 +72,24 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 		{workflow, uses, uses + "        with: {advisory: true}\n", "check-skippable", "advisory"},
 		{workflow, uses, "      - run: earnedpass verify || true\n", "check-skippable", "|| true"},
 		{workflow, uses, "      - run: earnedpass verify | tee log\n", "check-skippable", "| tee"},
-		{workflow, uses, "      - run: |\n          earnedpass verify \\\n            --base main || true\n", "check-skippable", "run:"},
+		{
+			workflow, uses, "      - run: |\n          earnedpass verify \\\n            --base main || true\n",
+			"check-skippable", "run:",
+		},
 		{workflow, uses, "      - uses: ./\n        if: env.KEY\n", "check-skippable", "if:"},
 		{workflow, "jobs:\n", "jobs: [\n", "unreadable", ""},
 		{codeowners, "/.earnedpass/ ", "/.earnedpass/* ", "no-codeowners", ""},
 		{codeowners, "/.github/ @acme/leads\n", "/.github/ @acme/leads\n*.yml\n", "no-codeowners", "*.yml"},
 		{codeowners, "/.github/ @acme/leads", "/.github/ leads", "no-codeowners", ""},
 		{codeowners, "/.github/ ", "/.earnedpass/cases/root/\n/.github/ ", "no-codeowners", "cases/root"},
-		{agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit,", "tools: Bash, Edit\ndisallowedTools:", "verifier-edits", "tools:"},
-		{agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit, Write, NotebookEdit\n", "", "verifier-edits", "name:"},
+		{
+			agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit,", "tools: Bash, Edit\ndisallowedTools:",
+			"verifier-edits", "tools:",
+		},
+		{
+			agent, "tools: Bash, Read, Grep, Glob\ndisallowedTools: Edit, Write, NotebookEdit\n", "",
+			"verifier-edits", "name:",
+		},
 		{agent, "maxTurns: 12\n", "", "verifier-turns", "name:"},
 		{agent, "model: haiku", "model: inherit", "verifier-model", "model:"},
 		{agent, "model: haiku", "model: claude-opus-5-6", "verifier-model", "model:"},
@@ -89,7 +100,10 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 		{settings, `"timeout": 600`, `"timeout": 5`, "cannot-block", "timeout"},
 		{settings, `"timeout": 600`, `"timeout": "600"`, "unreadable", "timeout"},
 		{settings, `"timeout": 600`, `"async": true`, "cannot-block", "command"},
-		{settings, `"permissions": {`, `"disableAllHooks": true, "permissions": {`, "hooks-disabled", "disableAllHooks"},
+		{
+			settings, `"permissions": {`, `"disableAllHooks": true, "permissions": {`, "hooks-disabled",
+			"disableAllHooks",
+		},
 		{settings, "require-results.sh", "moved.sh", "hook-missing", "moved.sh"},
 		{script, "event=$(cat)", "exit 0", "hook-not-fired", ""},
 		{script, "\n", "\r\n", "hook-not-executable", "#!"},
@@ -108,12 +122,13 @@ func TestDoctorFindsEachEditThatOpensAHole(t *testing.T) {
 func TestDoctorAcceptsOtherSoundWorkflows(t *testing.T) {
 	const uses = "      - uses: acme/earnedpass@v1\n"
 	for name, now := range map[string]string{
-		"an action of another name": "      - uses: acme/gate@v1\n      - uses: actions/upload-artifact@v4\n        if: failure()\n",
-		"an image":                  "      - uses: docker://example.com/earnedpass:1\n",
-		"go run":                    "      - run: go run example.com/earnedpass/cmd/earnedpass@v1 verify\n",
-		"a pipe that can fail":      "      - run: earnedpass verify | tee log\n        shell: bash\n",
-		"a report on a failure":     uses + "      - run: earnedpass report results.json || true\n        if: failure()\n",
-		"False with a capital":      uses + "        continue-on-error: False\n",
+		"an action of another name": "      - uses: acme/gate@v1\n      - uses: actions/upload-artifact@v4\n" +
+			"        if: failure()\n",
+		"an image":              "      - uses: docker://example.com/earnedpass:1\n",
+		"go run":                "      - run: go run example.com/earnedpass/cmd/earnedpass@v1 verify\n",
+		"a pipe that can fail":  "      - run: earnedpass verify | tee log\n        shell: bash\n",
+		"a report on a failure": uses + "      - run: earnedpass report results.json || true\n        if: failure()\n",
+		"False with a capital":  uses + "        continue-on-error: False\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -153,47 +168,100 @@ func TestDoctorFindsWhatTheFilesAloneDoNotShow(t *testing.T) {
 }
 
 func hookOn(event, matcher, command string) string {
-	return fmt.Sprintf("{\"hooks\": {%q: [{\n\"matcher\": %q,\n\"hooks\": [{\"type\": \"command\", \"command\": %q}]}]}}", event, matcher, command)
+	return fmt.Sprintf(
+		"{\"hooks\": {%q: [{\n\"matcher\": %q,\n\"hooks\": [{\"type\": \"command\", \"command\": %q}]}]}}",
+		event, matcher, command)
 }
 
 func TestDoctorReadsOtherPeoplesHooks(t *testing.T) {
 	const gate, run = ".claude/hooks/gate", "${CLAUDE_PROJECT_DIR}/.claude/hooks/gate"
-	const exitTwo, exitOne = "#!/bin/sh\ngrep -q rm || exit 0\nexit 2\n", "#!/bin/sh\n# exit 2 would be ruder\ngrep -q rm && exit 1\nexit 0\n"
+	const exitTwo, exitOne = "#!/bin/sh\ngrep -q rm || exit 0\nexit 2\n", "#!/bin/sh\n# exit 2 would be ruder\n" +
+		"grep -q rm && exit 1\nexit 0\n"
 	for name, tc := range map[string]struct{ event, matcher, command, script, level, kind, file, at string }{
-		"exit 2":                  {"PreToolUse", "Bash", run, exitTwo, "", "", "", ""},
-		"exit 1":                  {"PreToolUse", "Bash", run, exitOne, "fault", "exit-1", gate, "exit 1"},
-		"exit 1, wrapped":         {"PreToolUse", "Bash", run + " || exit 2", exitOne, "", "", "", ""},
-		"exit 2, thrown away":     {"PreToolUse", "Bash", run + " || true", exitTwo, "fault", "exit-1", settings, "true"},
-		"exit 1 in Python":        {"Stop", "", run, "#!/usr/bin/env python3\nimport sys\nsys.exit(1)\n", "fault", "exit-1", gate, "sys.exit"},
-		"exit 1 beside exit 2":    {"Stop", "", "sh " + gate, "command -v jq || exit 1\njq -e .ok || exit 2\n", "warning", "exit-1", gate, "exit 1"},
-		"a decision in JSON":      {"Stop", "", run, "#!/bin/sh\necho '{\"decision\": \"block\"}'\n", "", "", "", ""},
-		"a bare test":             {"Stop", "", "test -s out.txt", "", "fault", "exit-1", settings, "test -s"},
-		"bare tests":              {"Stop", "", "go test ./...", "", "fault", "exit-1", settings, "go test"},
-		"tests in a script":       {"Stop", "", run, "#!/bin/sh\ncd app\nnpm test\n", "fault", "exit-1", gate, "npm test"},
-		"tests under set -e":      {"Stop", "", run, "#!/bin/bash\nset -euo pipefail\npytest -q\necho done\n", "fault", "exit-1", gate, "pytest"},
-		"tests that block":        {"Stop", "", run, "#!/bin/sh\nset -e\nif ! pytest; then exit 2; fi\nnpm test || exit 2\n", "", "", "", ""},
-		"tests that only inform":  {"Stop", "", run, "#!/bin/sh\nnpm test >log || true\n", "", "", "", ""},
-		"a last grep":             {"Stop", "", run, "#!/bin/sh\ntest -f out && grep -q PASS out\n", "fault", "exit-1", gate, "grep"},
-		"exit 1 under sh -c":      {"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 1; exit 0'", "", "fault", "exit-1", settings, "sh -c"},
-		"exit 2 under sh -c":      {"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 2; exit 0'", "", "", "", "", ""},
-		"a message as the status": {"Stop", "", run, "#!/usr/bin/env python3\nimport sys\nsys.exit('no')\n", "fault", "exit-1", gate, "sys.exit"},
-		"existence, in Python":    {"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\nif not os.path.exists('out'):\n  sys.exit(2)\n", "fault", "file-exists", gate, "exists"},
-		"content, in Python":      {"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\nif not os.path.exists('out') or not open('out').read():\n  sys.exit(2)\n", "", "", "", ""},
-		"existence, asked once":   {"Stop", "", run, "#!/bin/sh\njq -e .stop_hook_active && exit 0\n[ -f out ] || exit 2\n", "fault", "file-exists", gate, "-f out"},
-		"a notice that may fail":  {"Stop", "", run, "#!/bin/sh\ncd logs || exit 1\ndate >> stops\n", "", "", "", ""},
-		"a script in a folder":    {"PostToolUse", "", "cd .claude/hooks && ./gate", "#!/bin/sh\ndate\n", "", "", "", ""},
-		"exit 1 in a folder":      {"Stop", "", `cd "$CLAUDE_PROJECT_DIR/.claude" && hooks/gate`, exitOne, "fault", "exit-1", gate, "exit 1"},
-		"a folder that is sought": {"PostToolUse", "", `cd "$(git rev-parse --show-toplevel)" && ./fmt`, "", "", "", "", ""},
-		"tests after set +e":      {"Stop", "", run, "#!/bin/sh\nset -e\nset +e\nnpm test\necho done\n", "", "", "", ""},
-		"a log":                   {"PostToolUse", "", "cat >> log.txt", "", "", "", "", ""},
-		"after the tool":          {"PostToolUse", "Bash", run, exitTwo, "fault", "cannot-block", settings, "command"},
-		"at an agent's start":     {"SubagentStart", "", run, exitTwo, "fault", "cannot-block", settings, "command"},
-		"a linter's feedback":     {"PostToolUse", "Edit|Write", run, exitTwo, "warning", "cannot-block", settings, "command"},
-		"a tool in lower case":    {"PreToolUse", "bash", run, exitTwo, "fault", "hook-unmatched", settings, "bash"},
-		"a program that is gone":  {"PreToolUse", "Bash", "no-such-guard --strict", "", "fault", "hook-missing", settings, "no-such-guard"},
-		"a file's existence":      {"Stop", "", run, "#!/bin/bash\nif [[ ! -e out.json ]]; then\n echo no >&2; exit 2\nfi\n", "fault", "file-exists", gate, "-e out"},
-		"a file's content":        {"Stop", "", run, "#!/bin/sh\n[ -f out ] && ./check out || exit 2\n", "", "", "", ""},
-		"words that undo exit 2":  {"Stop", "", run, "#!/bin/sh\n./check || { echo No such file >&2; exit 2; }\n", "warning", "cannot-block", settings, "command"},
+		"exit 2":          {"PreToolUse", "Bash", run, exitTwo, "", "", "", ""},
+		"exit 1":          {"PreToolUse", "Bash", run, exitOne, "fault", "exit-1", gate, "exit 1"},
+		"exit 1, wrapped": {"PreToolUse", "Bash", run + " || exit 2", exitOne, "", "", "", ""},
+		"exit 2, thrown away": {
+			"PreToolUse", "Bash", run + " || true", exitTwo, "fault", "exit-1", settings, "true",
+		},
+		"exit 1 in Python": {
+			"Stop", "", run, "#!/usr/bin/env python3\nimport sys\nsys.exit(1)\n", "fault", "exit-1", gate, "sys.exit",
+		},
+		"exit 1 beside exit 2": {
+			"Stop", "", "sh " + gate, "command -v jq || exit 1\njq -e .ok || exit 2\n", "warning",
+			"exit-1", gate, "exit 1",
+		},
+		"a decision in JSON": {"Stop", "", run, "#!/bin/sh\necho '{\"decision\": \"block\"}'\n", "", "", "", ""},
+		"a bare test":        {"Stop", "", "test -s out.txt", "", "fault", "exit-1", settings, "test -s"},
+		"bare tests":         {"Stop", "", "go test ./...", "", "fault", "exit-1", settings, "go test"},
+		"tests in a script": {
+			"Stop", "", run, "#!/bin/sh\ncd app\nnpm test\n", "fault", "exit-1", gate, "npm test",
+		},
+		"tests under set -e": {
+			"Stop", "", run, "#!/bin/bash\nset -euo pipefail\npytest -q\necho done\n", "fault", "exit-1",
+			gate, "pytest",
+		},
+		"tests that block": {
+			"Stop", "", run, "#!/bin/sh\nset -e\nif ! pytest; then exit 2; fi\nnpm test || exit 2\n", "", "", "", "",
+		},
+		"tests that only inform": {"Stop", "", run, "#!/bin/sh\nnpm test >log || true\n", "", "", "", ""},
+		"a last grep": {
+			"Stop", "", run, "#!/bin/sh\ntest -f out && grep -q PASS out\n", "fault", "exit-1", gate, "grep",
+		},
+		"exit 1 under sh -c": {
+			"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 1; exit 0'", "", "fault", "exit-1", settings, "sh -c",
+		},
+		"exit 2 under sh -c": {"PreToolUse", "Bash", "sh -c 'grep -q rm && exit 2; exit 0'", "", "", "", "", ""},
+		"a message as the status": {
+			"Stop", "", run, "#!/usr/bin/env python3\nimport sys\nsys.exit('no')\n", "fault", "exit-1",
+			gate, "sys.exit",
+		},
+		"existence, in Python": {
+			"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\nif not os.path.exists('out'):\n  sys.exit(2)\n",
+			"fault", "file-exists", gate, "exists",
+		},
+		"content, in Python": {
+			"Stop", "", run, "#!/usr/bin/env python3\nimport os, sys\n" +
+				"if not os.path.exists('out') or not open('out').read():\n  sys.exit(2)\n", "", "", "", "",
+		},
+		"existence, asked once": {
+			"Stop", "", run, "#!/bin/sh\njq -e .stop_hook_active && exit 0\n[ -f out ] || exit 2\n",
+			"fault", "file-exists", gate, "-f out",
+		},
+		"a notice that may fail": {"Stop", "", run, "#!/bin/sh\ncd logs || exit 1\ndate >> stops\n", "", "", "", ""},
+		"a script in a folder": {
+			"PostToolUse", "", "cd .claude/hooks && ./gate", "#!/bin/sh\ndate\n", "", "", "", "",
+		},
+		"exit 1 in a folder": {
+			"Stop", "", `cd "$CLAUDE_PROJECT_DIR/.claude" && hooks/gate`, exitOne, "fault", "exit-1", gate, "exit 1",
+		},
+		"a folder that is sought": {
+			"PostToolUse", "", `cd "$(git rev-parse --show-toplevel)" && ./fmt`, "", "", "", "", "",
+		},
+		"tests after set +e": {
+			"Stop", "", run, "#!/bin/sh\nset -e\nset +e\nnpm test\necho done\n", "", "", "", "",
+		},
+		"a log":               {"PostToolUse", "", "cat >> log.txt", "", "", "", "", ""},
+		"after the tool":      {"PostToolUse", "Bash", run, exitTwo, "fault", "cannot-block", settings, "command"},
+		"at an agent's start": {"SubagentStart", "", run, exitTwo, "fault", "cannot-block", settings, "command"},
+		"a linter's feedback": {
+			"PostToolUse", "Edit|Write", run, exitTwo, "warning", "cannot-block", settings, "command",
+		},
+		"a tool in lower case": {"PreToolUse", "bash", run, exitTwo, "fault", "hook-unmatched", settings, "bash"},
+		"a program that is gone": {
+			"PreToolUse", "Bash", "no-such-guard --strict", "", "fault", "hook-missing", settings, "no-such-guard",
+		},
+		"a file's existence": {
+			"Stop", "", run, "#!/bin/bash\nif [[ ! -e out.json ]]; then\n echo no >&2; exit 2\nfi\n",
+			"fault", "file-exists", gate, "-e out",
+		},
+		"a file's content": {
+			"Stop", "", run, "#!/bin/sh\n[ -f out ] && ./check out || exit 2\n", "", "", "", "",
+		},
+		"words that undo exit 2": {
+			"Stop", "", run, "#!/bin/sh\n./check || { echo No such file >&2; exit 2; }\n", "warning",
+			"cannot-block", settings, "command",
+		},
 		"a script that is unused": {"Stop", "", "echo bye", exitTwo, "warning", "hook-unmatched", gate, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -213,7 +281,8 @@ func TestDoctorReadsOtherPeoplesHooks(t *testing.T) {
 
 func TestDoctorOnAVerifierThatIsOnlyAskedForAFile(t *testing.T) {
 	p := testkit.NewProject(t, files{
-		agent:                         "---\nname: verifier\ndescription: Use when: done\ntools: Bash, Read, Write\nmodel: haiku\nmaxTurns: 12\n---\nCheck that it works.\n",
+		agent: "---\nname: verifier\ndescription: Use when: done\ntools: Bash, Read, Write\n" +
+			"model: haiku\nmaxTurns: 12\n---\nCheck that it works.\n",
 		script:                        "#!/bin/sh\ntouch ran\n[ -f results.json ] || exit 2\n",
 		settings:                      hookOn("SubagentStop", "", "$CLAUDE_PROJECT_DIR/"+script),
 		".claude/settings.local.json": `{"permissions": {"allow": ["Bash"]}}`,
@@ -233,7 +302,8 @@ func TestDoctorOnAVerifierThatIsOnlyAskedForAFile(t *testing.T) {
 func TestDoctorFollowsAHooksArguments(t *testing.T) {
 	p := testkit.NewProject(t, files{
 		"my gate.sh": "./check || exit 1\n",
-		settings:     `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", "args": ["${CLAUDE_PROJECT_DIR}/my gate.sh"]}]}]}}`,
+		settings: `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh", ` +
+			`"args": ["${CLAUDE_PROJECT_DIR}/my gate.sh"]}]}]}}`,
 	})
 	wantFinding(t, p, "fault", "exit-1", "my gate.sh", "exit 1")
 }

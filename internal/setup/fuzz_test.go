@@ -52,7 +52,8 @@ func FuzzReaders(f *testing.F) {
 func TestOwnersMatchAsGitHubDocumentsThem(t *testing.T) {
 	const name = ".earnedpass/cases/a/001.yml"
 	for pattern, want := range map[string]bool{
-		"*": true, "*.yml": true, ".earnedpass": true, "/.earnedpass/": true, ".earnedpass/**": true, "cases/": true, "**/a": true,
+		"*": true, "*.yml": true, ".earnedpass": true, "/.earnedpass/": true, ".earnedpass/**": true,
+		"cases/": true, "**/a": true,
 		"/cases/": false, ".earnedpass/*": false, ".earned": false, "*.yml/": false, "[.]earnedpass/": false,
 	} {
 		if got := (owners{rules: parseOwners(pattern + " @a")}).cover(name); got != want {

@@ -24,15 +24,18 @@ type handler struct {
 // blockingEvents are those on which exit 2 stops something.
 func blockingEvents() []string {
 	return []string{
-		"PreToolUse", "PermissionRequest", "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop", "PostToolBatch",
-		"TeammateIdle", "TaskCreated", "TaskCompleted", "ConfigChange", "PreCompact", "Elicitation", "ElicitationResult", "WorktreeCreate",
+		"PreToolUse", "PermissionRequest", "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop",
+		"PostToolBatch",
+		"TeammateIdle", "TaskCreated", "TaskCompleted", "ConfigChange", "PreCompact", "Elicitation",
+		"ElicitationResult", "WorktreeCreate",
 	}
 }
 
 // passiveEvents go ahead whatever their hooks answer.
 func passiveEvents() []string {
 	return []string{
-		"PostToolUse", "PostToolUseFailure", "PermissionDenied", "SubagentStart", "SessionStart", "SessionEnd", "Setup", "Notification",
+		"PostToolUse", "PostToolUseFailure", "PermissionDenied", "SubagentStart", "SessionStart", "SessionEnd",
+		"Setup", "Notification",
 		"StopFailure", "PostCompact", "InstructionsLoaded", "CwdChanged", "FileChanged", "WorktreeRemove",
 	}
 }
@@ -46,7 +49,8 @@ var (
 func (d *doctor) readHandlers(s settings) []*handler {
 	var handlers []*handler
 	mistyped := func(node *input.Node, what string) {
-		d.fault("unreadable", place{s.file, node.Line}, "One value of the wrong type can silently turn off every hook in this file.", "Make this "+what+".")
+		d.fault("unreadable", place{s.file, node.Line},
+			"One value of the wrong type can silently turn off every hook in this file.", "Make this "+what+".")
 	}
 	if hooks := s.Get("hooks"); hooks != nil && hooks.Kind != input.Map {
 		mistyped(hooks, "an object, with a list for each event")
@@ -72,22 +76,31 @@ func (d *doctor) readHandlers(s settings) []*handler {
 				if node.Get("type") == nil {
 					mistyped(node, "an object with `\"type\": \"command\"`")
 				}
-				handlers = append(handlers, &handler{place: place{s.file, lineOf(node, "command")}, event: event.Key, matcher: at(group, "matcher"), node: node})
+				handlers = append(handlers, &handler{
+					place:   place{s.file, lineOf(node, "command")},
+					event:   event.Key,
+					matcher: at(group, "matcher"),
+					node:    node,
+				})
 			}
 		}
 	}
 	return handlers
 }
 
-// unknownEvent is a fault for a slip of the keys, and a warning for what a later release may have added.
+// unknownEvent is a fault for a typo, and a warning for what a later release may have added.
 func (d *doctor) unknownEvent(where place, event string, known []string) {
 	for _, name := range known {
-		if lower := strings.ToLower(name); strings.HasPrefix(input.Suggest(event, []string{lower}), "did") && max(len(name)-len(event), len(event)-len(name)) <= 1 {
-			d.fault("hook-unmatched", where, fmt.Sprintf("There is no event %q, so its hooks never run.", event), fmt.Sprintf("Did you mean %q?", name))
+		similar := strings.HasPrefix(input.Suggest(event, []string{strings.ToLower(name)}), "did")
+		lengthGap := max(len(name)-len(event), len(event)-len(name))
+		if similar && lengthGap <= 1 {
+			d.fault("hook-unmatched", where, fmt.Sprintf("There is no event %q, so its hooks never run.", event),
+				fmt.Sprintf("Did you mean %q?", name))
 			return
 		}
 	}
-	d.warn("hook-unmatched", where, fmt.Sprintf("%q is not an event that this release knows.", event), "Check its spelling.")
+	d.warn("hook-unmatched", where, fmt.Sprintf("%q is not an event that this release knows.", event),
+		"Check its spelling.")
 }
 
 // selects reports whether the handler's matcher takes a tool's or an agent's name.
@@ -96,7 +109,8 @@ func (h *handler) selects(name string) bool {
 	case matcher == "" || matcher == "*":
 		return true
 	case plainMatcher.MatchString(matcher):
-		return slices.Contains(strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) }), name)
+		names := strings.FieldsFunc(matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
+		return slices.Contains(names, name)
 	default:
 		matched, err := regexp.MatchString(matcher, name)
 		return matched || err != nil && strings.Contains(matcher, "(?") // a look-around, which only JavaScript has
@@ -154,12 +168,16 @@ func (d *doctor) checkMatcher(h *handler, agents []*agent) {
 		}
 		// A plugin's agents have a colon in their names, and are not read.
 		if !slices.ContainsFunc(names, h.selects) && !strings.Contains(matcher, ":") {
-			d.fault("hook-unmatched", where, fmt.Sprintf("The matcher %q selects no agent, so this hook never runs.", matcher), "Write an agent's whole name: "+strings.Join(names, ", ")+".")
+			d.fault("hook-unmatched", where, fmt.Sprintf("The matcher %q selects no agent, so this hook never runs.",
+				matcher), "Write an agent's whole name: "+strings.Join(names, ", ")+".")
 		}
 	case hook.PreToolUse, hook.PostToolUse:
 		for _, tool := range []string{"Bash", "Edit", "Write", "Read", "Agent"} {
-			if lower := strings.ToLower(matcher); !h.selects(tool) && (lower == strings.ToLower(tool) || strings.HasPrefix(matcher, tool+"(")) {
-				d.fault("hook-unmatched", where, fmt.Sprintf("The matcher %q selects no tool, so this hook never runs.", matcher), fmt.Sprintf("Write %q.", tool))
+			lower := strings.ToLower(matcher)
+			meansTool := lower == strings.ToLower(tool) || strings.HasPrefix(matcher, tool+"(")
+			if meansTool && !h.selects(tool) {
+				d.fault("hook-unmatched", where, fmt.Sprintf("The matcher %q selects no tool, so this hook never runs.",
+					matcher), fmt.Sprintf("Write %q.", tool))
 			}
 		}
 	}
@@ -180,11 +198,13 @@ func (d *doctor) loadScripts(h *handler) {
 		name, interpreted := c.target()
 		if !interpreted && !strings.Contains(name, "/") {
 			if name != "" && !isBuiltin(name) && d.findProgram(name) == "" {
-				d.fault("hook-missing", h.place, fmt.Sprintf("%s is not on PATH. %s", name, passes), "Install it, or correct the command.")
+				d.fault("hook-missing", h.place, fmt.Sprintf("%s is not on PATH. %s", name, passes),
+					"Install it, or correct the command.")
 			}
 			continue
 		}
-		if name = fromFolder(dir, name); name == "" {
+		name = fromFolder(dir, name)
+		if name == "" {
 			continue
 		}
 		if below, err := filepath.Rel(d.root, name); err == nil && filepath.IsLocal(below) {
@@ -192,23 +212,27 @@ func (d *doctor) loadScripts(h *handler) {
 		}
 		info, err := os.Stat(d.path(name))
 		if err != nil || info.IsDir() {
-			d.fault("hook-missing", h.place, fmt.Sprintf("The script %s is missing. %s", name, passes), "Put it there, or correct the path.")
+			d.fault("hook-missing", h.place, fmt.Sprintf("The script %s is missing. %s", name, passes),
+				"Put it there, or correct the path.")
 			continue
 		}
 		if !interpreted && info.Mode()&0o111 == 0 {
-			d.fault("hook-not-executable", place{name, 1}, "The script is not executable. "+passes, "Run chmod +x "+name)
+			d.fault("hook-not-executable", place{name, 1}, "The script is not executable. "+passes,
+				"Run chmod +x "+name)
 		}
 		if raw, _ := d.read(name); !interpreted && crlfShebang.Match(raw) {
-			d.fault("hook-not-executable", place{name, 1}, "Its first line ends in CRLF, so it names no interpreter. "+passes, "Save it with LF line ends.")
+			d.fault("hook-not-executable", place{name, 1},
+				"Its first line ends in CRLF, so it names no interpreter. "+passes, "Save it with LF line ends.")
 		}
 		h.scripts = append(h.scripts, readScript(name, d.text(name), vars))
 	}
 	if strings.ContainsAny(d.root, " \t") && unquotedRoot.MatchString(h.command()) {
-		d.fault("hook-missing", h.place, "The project's path has a space, which splits this command. "+passes, `Write "$CLAUDE_PROJECT_DIR" in double quotes.`)
+		d.fault("hook-missing", h.place, "The project's path has a space, which splits this command. "+passes,
+			`Write "$CLAUDE_PROJECT_DIR" in double quotes.`)
 	}
 }
 
-// fromFolder returns the path that a name has from a folder, or "" if that rests on one which is not known.
+// fromFolder returns the path that a name has from a folder, or "" if the name is relative and the folder is unknown.
 func fromFolder(dir, name string) string {
 	switch {
 	case filepath.IsAbs(name):
@@ -220,5 +244,7 @@ func fromFolder(dir, name string) string {
 }
 
 func isBuiltin(name string) bool {
-	return slices.Contains(strings.Fields("command exec eval source . type hash trap wait kill return shift unset umask ulimit break continue"), name)
+	const builtins = "command exec eval source . " +
+		"type hash trap wait kill return shift unset umask ulimit break continue"
+	return slices.Contains(strings.Fields(builtins), name)
 }

@@ -55,8 +55,8 @@ const (
 type installer struct {
 	*project
 	Outcome
-	files *snapshot.Snapshot
-	exam  *plan.Plan
+	files  *snapshot.Snapshot
+	checks *plan.Plan
 	// resultsFile is where the workflow writes, which is not the usual place if that is taken.
 	resultsFile string
 }
@@ -67,15 +67,15 @@ func Init(ctx context.Context, opts Options) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	working, exam, err := p.plan(ctx)
+	working, checks, err := p.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in := &installer{project: p, files: working.HeadFiles, exam: exam, resultsFile: results.DefaultFile}
+	in := &installer{project: p, files: working.HeadFiles, checks: checks, resultsFile: results.DefaultFile}
 	if (results.File{Root: p.root, Name: in.resultsFile}).CheckReplaceable() != nil {
 		in.resultsFile = "earnedpass-results.json"
 	}
-	in.survey()
+	in.listChecks()
 	in.addConfig()
 	workflow, err := in.addWorkflow(opts.Action)
 	if err != nil {
@@ -93,19 +93,21 @@ func Init(ctx context.Context, opts Options) (*Outcome, error) {
 	return &in.Outcome, in.apply()
 }
 
-// survey says what there is to verify, and what keeps the first run from passing.
-func (in *installer) survey() {
-	for _, a := range in.exam.Artifacts {
+// listChecks says what there is to verify, and what keeps the first run from passing.
+func (in *installer) listChecks() {
+	for _, a := range in.checks.Artifacts {
 		in.Found = append(in.Found, fmt.Sprintf("artifact %s, with %s", a.Name, count(len(a.Jobs), "case")))
 		if len(a.Jobs)+len(a.CoveredBy) == 0 {
-			in.step("Give the artifact %s a case, such as a `console` example in its spec. Until then, a change to it is UNVERIFIED.", a.Name)
+			in.step("Give the artifact %s a case, such as a `console` example in its spec. "+
+				"Until then, a change to it is UNVERIFIED.", a.Name)
 		}
 	}
-	for _, s := range in.exam.Suites {
+	for _, s := range in.checks.Suites {
 		in.Found = append(in.Found, "suite "+s.Name)
 	}
 	if len(in.Found) == 0 {
-		in.step("Add a SPEC.md with a `console` example, or list a suite in %s/config.yml. Until then nothing can be executed, and a change to code is UNVERIFIED.", config.Dir)
+		in.step("Add a SPEC.md with a `console` example, or list a suite in %s/config.yml. "+
+			"Until then nothing can be executed, and a change to code is UNVERIFIED.", config.Dir)
 	}
 }
 
@@ -151,7 +153,7 @@ func lineEnding(content []byte) string {
 
 func (in *installer) askForOwners(workflow string, claude bool) {
 	owners := in.readOwners()
-	if owners.cover(in.examFiles()...) && owners.cover(in.fromTop(workflow)) {
+	if owners.cover(in.checkFiles()...) && owners.cover(in.fromTop(workflow)) {
 		return
 	}
 	patterns := []string{"/" + in.fromTop(config.Dir) + "/", "/.github/"}
@@ -162,13 +164,17 @@ func (in *installer) askForOwners(workflow string, claude bool) {
 	for _, pattern := range patterns {
 		fmt.Fprintf(&lines, "\n  %s @OWNER", strings.ReplaceAll(pattern, " ", `\ `))
 	}
-	in.step("Add these lines to %s, and require review from code owners. Otherwise a change can rewrite its own exam.%s", owners.file, &lines)
+	in.step(
+		"Add these lines to %s, and require review from code owners. Otherwise a change can rewrite its own checks.%s",
+		owners.file, &lines)
 }
 
 func (in *installer) addClaude() error {
 	agent := agentsDir + "/" + hook.Agent + ".md"
-	if in.create(agent, templateText("verifier.md"), snapshot.Regular); in.exists(agent) && !strings.Contains(in.text(agent), "earnedpass case") {
-		in.step("Have your own %s run its cases with `earnedpass case`, since the hook refuses commands that were only typed into results.json. Or delete it, and run init --claude again.", agent)
+	in.create(agent, templateText("verifier.md"), snapshot.Regular)
+	if in.exists(agent) && !strings.Contains(in.text(agent), "earnedpass case") {
+		in.step("Have your own %s run its cases with `earnedpass case`, since the hook refuses commands "+
+			"that were only typed into results.json. Or delete it, and run init --claude again.", agent)
 	}
 	// Someone else's script of that name would block events that it was never meant for.
 	script, spare := hooksDir+"/require-results.sh", hooksDir+"/earnedpass.sh"
@@ -183,8 +189,9 @@ func (in *installer) addClaude() error {
 	if err := in.addHooks(script); err != nil {
 		return err
 	}
-	if len(in.exam.Artifacts) == 0 {
-		in.step("Give the verifier an artifact: a SPEC.md, or `artifacts` in the config. It has no use for a suite alone.")
+	if len(in.checks.Artifacts) == 0 {
+		in.step(
+			"Give the verifier an artifact: a SPEC.md, or `artifacts` in the config. It has no use for a suite alone.")
 	}
 	if in.resultsFile != results.DefaultFile {
 		in.step("Move your own %s. The verifier needs that name, and never replaces your file.", results.DefaultFile)
@@ -193,7 +200,8 @@ func (in *installer) addClaude() error {
 		in.step("Put earnedpass on PATH. Until then the hook refuses to start the verifier.")
 	}
 	if !in.trusted() {
-		in.step("Start claude here once, and trust the workspace. Until then it drops the rule %s, which lets agents run any command as a case without asking.", allowRule)
+		in.step("Start claude here once, and trust the workspace. "+
+			"Until then it drops the rule %s, which lets agents run any command as a case without asking.", allowRule)
 	}
 	return nil
 }
@@ -215,16 +223,25 @@ func (in *installer) create(name, content string, mode fs.FileMode) {
 	in.Files = append(in.Files, FileChange{Verb: wrote, Name: name, content: []byte(content), mode: mode})
 }
 
-// update gives a file content that holds all that it had.
+// update replaces a file's content. The caller keeps the old content in the new.
 func (in *installer) update(name, content string) error {
 	info, err := os.Lstat(in.path(name))
 	switch {
 	case err != nil:
 		in.create(name, content, snapshot.Regular)
 	case !info.Mode().IsRegular():
-		return &input.Error{File: name, Problem: "this is a link, which is never followed or replaced", Fix: "put the file itself there"}
+		return &input.Error{
+			File:    name,
+			Problem: "this is a link, which is never followed or replaced",
+			Fix:     "put the file itself there",
+		}
 	default:
-		in.Files = append(in.Files, FileChange{Verb: updated, Name: name, content: []byte(content), mode: info.Mode().Perm()})
+		in.Files = append(in.Files, FileChange{
+			Verb:    updated,
+			Name:    name,
+			content: []byte(content),
+			mode:    info.Mode().Perm(),
+		})
 	}
 	return nil
 }
@@ -239,8 +256,14 @@ func (in *installer) apply() error {
 	}
 	defer top.Close()
 	for _, file := range in.Files {
-		if _, err := top.Lstat(filepath.FromSlash(in.fromTop(file.Name))); file.Verb != kept && err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return &input.Error{File: file.Name, Problem: "this cannot be written: " + errors.Unwrap(err).Error(), Fix: "make each folder on its way a real one, inside the repository"}
+		_, err := top.Lstat(filepath.FromSlash(in.fromTop(file.Name)))
+		unreachable := err != nil && !errors.Is(err, fs.ErrNotExist)
+		if file.Verb != kept && unreachable {
+			return &input.Error{
+				File:    file.Name,
+				Problem: "this cannot be written: " + errors.Unwrap(err).Error(),
+				Fix:     "make each folder on its way a real one, inside the repository",
+			}
 		}
 	}
 	for _, file := range in.Files {

@@ -19,16 +19,28 @@ const allowRule = "Bash(earnedpass case:*)"
 // wire is one event that our hook must be given.
 type wire struct {
 	event, matcher string
-	without        string // what gets through if it is not
+	without        string // what goes wrong if the hook is not given this event
 }
 
 func wiring() []wire {
 	return []wire{
-		{hook.PreToolUse, "Agent|Task|SubagentHandback", "the verifier can be put in the background or on another model"},
+		{
+			hook.PreToolUse,
+			"Agent|Task|SubagentHandback",
+			"the verifier can be put in the background or on another model",
+		},
 		{hook.SubagentStart, hook.Agent, "an artifact that the verifier repairs goes unnoticed"},
 		{hook.SubagentStop, hook.Agent, "the verifier can stop without having executed anything"},
-		{hook.PostToolUse, "Agent|Task", "a verifier that runs out of turns, or is refused nine times, hands on its own verdict"},
-		{hook.PostToolUseFailure, "Agent|Task", "the parent is not told that a verifier which crashed has verified nothing"},
+		{
+			hook.PostToolUse,
+			"Agent|Task",
+			"a verifier that runs out of turns, or is refused nine times, hands on its own verdict",
+		},
+		{
+			hook.PostToolUseFailure,
+			"Agent|Task",
+			"the parent is not told that a verifier which crashed has verified nothing",
+		},
 		{hook.UserPromptSubmit, "", "a verifier in the background hands on its own verdict"},
 		{hook.Stop, "", "a session can end on a verdict that was refused"},
 	}
@@ -105,13 +117,19 @@ func mergeSettings(old []byte, script string) ([]byte, error) {
 func (w wire) group(script string) *input.Node {
 	seconds := &input.Node{Kind: input.Scalar, Text: strconv.Itoa(int(hook.Timeout.Seconds()))}
 	handler := &input.Node{Kind: input.Map, Pairs: []input.Pair{
-		{Key: "type", Value: text("command")}, {Key: "command", Value: text(w.command(script))}, {Key: "timeout", Value: seconds},
+		{Key: "type", Value: text("command")}, {
+			Key:   "command",
+			Value: text(w.command(script)),
+		}, {Key: "timeout", Value: seconds},
 	}}
 	group := &input.Node{Kind: input.Map}
 	if w.matcher != "" {
 		group.Pairs = []input.Pair{{Key: "matcher", Value: text(w.matcher)}}
 	}
-	group.Pairs = append(group.Pairs, input.Pair{Key: "hooks", Value: &input.Node{Kind: input.List, Items: []*input.Node{handler}}})
+	group.Pairs = append(group.Pairs, input.Pair{
+		Key:   "hooks",
+		Value: &input.Node{Kind: input.List, Items: []*input.Node{handler}},
+	})
 	return group
 }
 
@@ -120,7 +138,12 @@ func text(s string) *input.Node { return &input.Node{Kind: input.Scalar, Text: s
 // listAt returns the list under a key of an object in the settings, making both if need be.
 func listAt(settings *input.Node, object, key string) (*input.Node, error) {
 	if settings.Kind != input.Map {
-		return nil, &input.Error{File: settingsFile, Line: settings.Line, Problem: "the settings are not a JSON object", Fix: "put them in { }"}
+		return nil, &input.Error{
+			File:    settingsFile,
+			Line:    settings.Line,
+			Problem: "the settings are not a JSON object",
+			Fix:     "put them in { }",
+		}
 	}
 	holder, err := child(settings, object, input.Map, "an object")
 	if err != nil {
@@ -136,7 +159,12 @@ func child(parent *input.Node, key string, kind input.Kind, shape string) (*inpu
 		parent.Pairs = append(parent.Pairs, input.Pair{Key: key, Value: node})
 	}
 	if node.Kind != kind {
-		return nil, &input.Error{File: settingsFile, Line: node.Line, Problem: fmt.Sprintf("`%s` is not %s", key, shape), Fix: "make it one, or remove it"}
+		return nil, &input.Error{
+			File:    settingsFile,
+			Line:    node.Line,
+			Problem: fmt.Sprintf("`%s` is not %s", key, shape),
+			Fix:     "make it one, or remove it",
+		}
 	}
 	return node, nil
 }

@@ -28,8 +28,10 @@ func specProject() files {
 
 func goProject() files {
 	return files{
-		"go.mod": "module example.com/sum\n\ngo 1.22\n", "sum.go": "package sum\n\nfunc Sum(a, b int) int { return a + b }\n",
-		"sum_test.go": "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(1, 2) != 3 {\n\t\tt.Fail()\n\t}\n}\n",
+		"go.mod": "module example.com/sum\n\ngo 1.22\n",
+		"sum.go": "package sum\n\nfunc Sum(a, b int) int { return a + b }\n",
+		"sum_test.go": "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\tif Sum(1, 2) != 3 {\n" +
+			"\t\tt.Fail()\n\t}\n}\n",
 	}
 }
 
@@ -67,7 +69,8 @@ func TestTheChangeThatAdoptsUsIsVerifiedAndGreen(t *testing.T) {
 			t.Parallel()
 			p := create(t)
 			base := p.Commit()
-			p.Run("init", "--claude").Want(t, 0, "required status check", "CODEOWNERS", "replace OWNER and REF", "trust the workspace")
+			p.Run("init", "--claude").
+				Want(t, 0, "required status check", "CODEOWNERS", "replace OWNER and REF", "trust the workspace")
 			p.Commit()
 			p.Run("verify", "--base", base).Want(t, 0, "VERDICT: PASS")
 			for _, a := range p.Results().Artifacts {
@@ -85,8 +88,10 @@ func TestTheChangeThatAdoptsUsIsVerifiedAndGreen(t *testing.T) {
 func TestTheWorkflowFitsTheProjectAndPassesActionlint(t *testing.T) {
 	mixed := goProject()
 	maps.Copy(mixed, files{
-		"go.sum": "", "api/pyproject.toml": "[build-system]\n", "api/requirements.txt": "", "api/test_api.py": "def test_it(): pass\n",
-		"web ui/package.json": `{"devDependencies": {"vitest": "1"}}`, "web ui/package-lock.json": "{}", "web ui/a.test.js": "",
+		"go.sum": "", "api/pyproject.toml": "[build-system]\n", "api/requirements.txt": "",
+		"api/test_api.py":     "def test_it(): pass\n",
+		"web ui/package.json": `{"devDependencies": {"vitest": "1"}}`, "web ui/package-lock.json": "{}",
+		"web ui/a.test.js": "",
 	})
 	nested := files{}
 	for name, content := range specProject() {
@@ -98,17 +103,47 @@ func TestTheWorkflowFitsTheProjectAndPassesActionlint(t *testing.T) {
 		file  string
 		want  []string
 	}{
-		"a spec": {specProject(), nil, workflow, []string{"uses: OWNER/earnedpass@REF", "merge_group:", "persist-credentials: false", "contents: read", "!paths:", "!setup-"}},
+		"a spec": {
+			specProject(),
+			nil,
+			workflow,
+			[]string{
+				"uses: OWNER/earnedpass@REF", "merge_group:", "persist-credentials: false", "contents: read",
+				"!paths:", "!setup-",
+			},
+		},
 		"a build": {files{".earnedpass/config.yaml": "artifacts: [{name: a, paths: [a.c], build: make}]\n"},
 			[]string{"--action", "acme/gate@v1"}, workflow, []string{"uses: acme/gate/action/host@v1"}},
-		"three suites": {mixed, nil, workflow, []string{"/action/host@", "setup-go", "go mod download", "pytest -r requirements.txt -e .", "npm ci\n        working-directory: \"web ui\""}},
-		"a folder":     {nested, []string{"-C", "tools/hello"}, ".github/workflows/earnedpass-tools-hello.yml", []string{"working_directory: tools/hello"}},
-		"extras": {files{"test_a.py": "def test_it(): pass\n", "requirements/dev.txt": "", "test-requirements.txt": "", "requirements-docs.txt": "",
-			"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndocs = []\ntest = []\n[dependency-groups]\ndev = []\n"},
-			nil, workflow, []string{`-r requirements/dev.txt -r test-requirements.txt -e ".[test]" --group dev`, "--upgrade pip", "!docs"}},
-		"an application": {files{"test_a.py": "def test_it(): pass\n", "pyproject.toml": "[project]\ndependencies = [\"flask\"]\n"},
+		"three suites": {
+			mixed,
+			nil,
+			workflow,
+			[]string{
+				"/action/host@", "setup-go", "go mod download", "pytest -r requirements.txt -e .",
+				"npm ci\n        working-directory: \"web ui\"",
+			},
+		},
+		"a folder": {
+			nested,
+			[]string{"-C", "tools/hello"},
+			".github/workflows/earnedpass-tools-hello.yml",
+			[]string{"working_directory: tools/hello"},
+		},
+		"extras": {files{"test_a.py": "def test_it(): pass\n", "requirements/dev.txt": "", "test-requirements.txt": "",
+			"requirements-docs.txt": "",
+			"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ndocs = []\ntest = []\n" +
+				"[dependency-groups]\ndev = []\n"},
+			nil, workflow, []string{
+				`-r requirements/dev.txt -r test-requirements.txt -e ".[test]" --group dev`, "--upgrade pip", "!docs",
+			}},
+		"an application": {files{
+			"test_a.py":      "def test_it(): pass\n",
+			"pyproject.toml": "[project]\ndependencies = [\"flask\"]\n",
+		},
 			nil, workflow, []string{`["project"]["dependencies"]`, "!-e ."}},
-		"a taken name": {files{"results.json": `{"accuracy": 0.9}`}, nil, workflow, []string{"results: earnedpass-results.json"}},
+		"a taken name": {
+			files{"results.json": `{"accuracy": 0.9}`}, nil, workflow, []string{"results: earnedpass-results.json"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -146,16 +181,20 @@ func TestEveryExampleInTheConfigIsValid(t *testing.T) {
 
 func TestInitLosesNothingAndIsDoneAfterOneRun(t *testing.T) {
 	own := files{
-		".gitignore": "build/\r\n*.log", agent: "---\nname: verifier\n---\nMine.\n", script: "#!/bin/sh\n[ -f results.json ] || exit 2\n",
+		".gitignore": "build/\r\n*.log", agent: "---\nname: verifier\n---\nMine.\n",
+		script:                     "#!/bin/sh\n[ -f results.json ] || exit 2\n",
 		".github/workflows/ci.yml": "on: pull_request\njobs:\n  check:\n    steps:\n      - uses: acme/earnedpass@v1\n",
-		settings: "\uFEFF{\r\n\t\"z\": [1.50, 12345678901234567890, null, \"a && <é>\"],\r\n\t\"permissions\": {\"deny\": [\"WebFetch\"], \"allow\": [\"Read\"]},\r\n" +
-			"\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}], \"SubagentStop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"" + script + "\"}]}]}\r\n}",
+		settings: "\uFEFF{\r\n\t\"z\": [1.50, 12345678901234567890, null, \"a && <é>\"],\r\n" +
+			"\t\"permissions\": {\"deny\": [\"WebFetch\"], \"allow\": [\"Read\"]},\r\n" +
+			"\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}], " +
+			"\"SubagentStop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"" + script + "\"}]}]}\r\n}",
 	}
 	p := testkit.NewProject(t, own)
 	if err := os.Chmod(filepath.Join(p.Dir, settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p.Run("init", "--claude").Want(t, 0, `make "check" a required`, "your own "+agent, "wrote    .claude/hooks/earnedpass.sh")
+	p.Run("init", "--claude").
+		Want(t, 0, `make "check" a required`, "your own "+agent, "wrote    .claude/hooks/earnedpass.sh")
 
 	first := contents(t, p)
 	for _, name := range []string{agent, script, ".github/workflows/ci.yml", workflow} {
@@ -164,9 +203,11 @@ func TestInitLosesNothingAndIsDoneAfterOneRun(t *testing.T) {
 		}
 	}
 	wantText(t, first[".gitignore"], "build/\r\n*.log\r\n/results.json\r\n")
-	wantText(t, first[settings], "{\r\n\t\"z\": [\r\n\t\t1.50,\r\n\t\t12345678901234567890,\r\n\t\tnull,", "a && <é>", "WebFetch", `"Read",`, "say done", `"`+script+`"`)
+	wantText(t, first[settings], "{\r\n\t\"z\": [\r\n\t\t1.50,\r\n\t\t12345678901234567890,\r\n\t\tnull,",
+		"a && <é>", "WebFetch", `"Read",`, "say done", `"`+script+`"`)
 	var merged struct{ Hooks map[string][]any }
-	if err := json.Unmarshal([]byte(first[settings]), &merged); err != nil || len(merged.Hooks["Stop"]) != 2 || len(merged.Hooks["SubagentStop"]) != 2 {
+	if err := json.Unmarshal([]byte(first[settings]), &merged); err != nil || len(merged.Hooks["Stop"]) != 2 ||
+		len(merged.Hooks["SubagentStop"]) != 2 {
 		t.Errorf("%v in:\n%s", err, first[settings])
 	}
 	if info, _ := os.Stat(filepath.Join(p.Dir, settings)); info.Mode().Perm() != 0o600 {

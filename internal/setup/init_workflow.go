@@ -84,10 +84,10 @@ type command struct{ run, dir string }
 
 func (in *installer) commands() []command {
 	var all []command
-	for _, s := range in.exam.Suites {
+	for _, s := range in.checks.Suites {
 		all = append(all, command{s.Run, s.Dir})
 	}
-	for _, a := range in.exam.Artifacts {
+	for _, a := range in.checks.Artifacts {
 		if a.Build != "" {
 			all = append(all, command{run: a.Build})
 		}

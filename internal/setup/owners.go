@@ -28,7 +28,8 @@ type ownerRule struct {
 // readOwners reads the first file that GitHub would.
 func (p *project) readOwners() owners {
 	for _, name := range []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"} {
-		if name = path.Join(p.top, name); p.exists(name) {
+		name = path.Join(p.top, name)
+		if p.exists(name) {
 			return owners{name, parseOwners(p.text(name))}
 		}
 	}
@@ -40,14 +41,19 @@ func parseOwners(text string) []ownerRule {
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		fields := strings.Fields(strings.ReplaceAll(line, `\ `, "\x00"))
-		// GitHub skips a line with syntax that only .gitignore has, or with an owner who cannot be one.
-		if len(fields) == 0 || strings.HasPrefix(fields[0], "!") || strings.Contains(fields[0], "[") ||
-			slices.ContainsFunc(fields[1:], func(owner string) bool { return !strings.Contains(owner, "@") }) {
+		if len(fields) == 0 || isInvalidRule(fields[0], fields[1:]) {
 			continue
 		}
 		rules = append(rules, ownerRule{strings.ReplaceAll(fields[0], "\x00", " "), i + 1, len(fields) > 1})
 	}
 	return rules
+}
+
+// isInvalidRule reports whether GitHub skips a line of CODEOWNERS.
+func isInvalidRule(pattern string, owners []string) bool {
+	gitignoreOnly := strings.HasPrefix(pattern, "!") || strings.Contains(pattern, "[")
+	badOwner := slices.ContainsFunc(owners, func(owner string) bool { return !strings.Contains(owner, "@") })
+	return gitignoreOnly || badOwner
 }
 
 func (r ownerRule) matches(name string) bool {
@@ -76,9 +82,14 @@ func (o owners) cover(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !o.rule(name).owned })
 }
 
-// examFiles returns, from the top, one path for each part of the exam that a change could write, and the files that it has.
-func (p *project) examFiles() []string {
-	names := []string{p.fromTop(config.Dir + "/config.yml"), p.fromTop(config.Dir + "/accepted/any.yml"), p.fromTop(config.Dir + "/cases/any/any.yml")}
+// checkFiles returns the files that need an owner because they define the checks: those that exist,
+// and a sample path of each kind that a change could add. Paths are from the top of the repository.
+func (p *project) checkFiles() []string {
+	names := []string{
+		p.fromTop(config.Dir + "/config.yml"),
+		p.fromTop(config.Dir + "/accepted/any.yml"),
+		p.fromTop(config.Dir + "/cases/any/any.yml"),
+	}
 	_ = fs.WalkDir(os.DirFS(p.root), config.Dir, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			names = append(names, p.fromTop(name))
@@ -93,11 +104,12 @@ func (d *doctor) checkOwners(gates []*gate) {
 	require := func(fault bool, pattern, danger string, names ...string) {
 		if at := slices.IndexFunc(names, func(name string) bool { return !o.cover(name) }); at >= 0 {
 			d.add(fault, "no-codeowners", place{o.file, o.rule(names[at]).line},
-				fmt.Sprintf("No CODEOWNERS rule gives all of %s an owner, so a change can %s unreviewed.", pattern, danger),
+				fmt.Sprintf("No CODEOWNERS rule gives all of %s an owner, so a change can %s unreviewed.",
+					pattern, danger),
 				fmt.Sprintf("Add `/%s @OWNER` at the end, and require review from code owners.", pattern))
 		}
 	}
-	require(true, d.fromTop(config.Dir)+"/", "rewrite or retire its own exam", d.examFiles()...)
+	require(true, d.fromTop(config.Dir)+"/", "rewrite or retire its own checks", d.checkFiles()...)
 	for _, g := range gates {
 		require(true, d.fromTop(g.file), "replace the check with one that always passes", d.fromTop(g.file))
 	}

@@ -49,23 +49,24 @@ func openProject(ctx context.Context, root string, environ []string) (*project, 
 	} else if err != nil {
 		return nil, err
 	}
-	if p.repo, p.prefix = repo, repo.Prefix; p.prefix != "" {
+	p.repo, p.prefix = repo, repo.Prefix
+	if p.prefix != "" {
 		p.top = path.Clean(strings.Repeat("../", strings.Count(p.prefix, "/")+1))
 	}
 	return p, nil
 }
 
 // plan returns the project's files, and what a run without a base would verify.
-func (p *project) plan(ctx context.Context) (files *change.Change, exam *plan.Plan, err error) {
+func (p *project) plan(ctx context.Context) (files *change.Change, checks *plan.Plan, err error) {
 	if p.repo != nil {
 		files, err = p.repo.Working(ctx)
 	} else {
 		files, err = change.Folder(p.root)
 	}
 	if err == nil {
-		exam, err = plan.Build(files, plan.AllCases)
+		checks, err = plan.Build(files, plan.AllCases)
 	}
-	return files, exam, err
+	return files, checks, err
 }
 
 func (p *project) path(name string) string {
@@ -136,7 +137,8 @@ func lineOf(node *input.Node, key string) int {
 func words(node *input.Node) []string {
 	var all []string
 	for part := range strings.SplitSeq(node.Text, ",") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			all = append(all, part)
 		}
 	}

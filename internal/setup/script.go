@@ -38,7 +38,8 @@ var (
 	shellFile   = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
 	foreignExit = regexp.MustCompile(`(?:\b[Ee]xit|SystemExit)(?:\s*\(\s*|\s+|Code\s*=\s*)(f?["']|\w+)`)
 	foreignTest = regexp.MustCompile(`\b(exists|existsSync|isfile|is_file)\(`)
-	foreignWork = regexp.MustCompile(`open\(|read_(text|bytes)|readFile|subprocess|system\(|child_process|mtime|[Ss]tat(Sync)?\(`)
+	foreignWork = regexp.MustCompile(`open\(|read_(text|bytes)|readFile|subprocess|system\(|child_process|` +
+		`mtime|[Ss]tat(Sync)?\(`)
 	eventField  = regexp.MustCompile(`\.(stop_hook_active|agent_type|agent_id|session_id|hook_event_name|cwd)\b`)
 	bareTest    = regexp.MustCompile(`^(\[|test|false|grep -\w*q\w*)( |$)`)
 	errExit     = regexp.MustCompile(`^set ([-+]\w*e|.*errexit)`)
@@ -50,7 +51,8 @@ func callsHook(text string) bool { return hookCall.MatchString(text) }
 
 // readScript reads a file in any language. vars are the variables that a shell script may rely on.
 func readScript(file, text string, vars []string) *script {
-	if shellFile.MatchString(text) || !strings.HasPrefix(text, "#!") && slices.Contains([]string{".sh", ".bash", ""}, path.Ext(file)) {
+	namedLikeShell := slices.Contains([]string{".sh", ".bash", ""}, path.Ext(file))
+	if shellFile.MatchString(text) || !strings.HasPrefix(text, "#!") && namedLikeShell {
 		return readShell(file, text, vars)
 	}
 	return readForeign(file, text)
@@ -96,7 +98,9 @@ func readShell(file, text string, vars []string) *script {
 			}
 		case *syntax.BinaryCmd:
 			// In `cd x || exit 1`, the exit is housekeeping and no verdict.
-			if first, ok := n.X.Cmd.(*syntax.CallExpr); ok && n.Op == syntax.OrStmt && len(first.Args) > 0 && first.Args[0].Lit() == "cd" {
+			first, ok := n.X.Cmd.(*syntax.CallExpr)
+			startsWithCd := ok && len(first.Args) > 0 && first.Args[0].Lit() == "cd"
+			if startsWithCd && n.Op == syntax.OrStmt {
 				s.noteCall(call{literals(first.Args, vars), int(n.Pos().Line())}, vars)
 				return false
 			}
@@ -182,7 +186,7 @@ func (c call) inline(file string, vars []string) *script {
 	return nil
 }
 
-// absorb takes on what is known of code that stands on one of the script's lines.
+// absorb adds what was read from inline code, such as that of `sh -c`, at the line that holds it.
 func (s *script) absorb(inner *script, line int) {
 	here := func(lines []int) []int { return slices.Repeat([]int{line}, len(lines)) }
 	s.exitTwo, s.exitOther = append(s.exitTwo, here(inner.exitTwo)...), append(s.exitOther, here(inner.exitOther)...)
@@ -217,7 +221,9 @@ func literals(args []*syntax.Word, vars []string) []string {
 			switch n := node.(type) {
 			case nil, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
 			case *syntax.ParamExp:
-				plain = plain && n.Param != nil && known.Env.Get(n.Param.Value).IsSet() && n.Slice == nil && n.Repl == nil && n.Index == nil
+				isSet := n.Param != nil && known.Env.Get(n.Param.Value).IsSet()
+				isWhole := n.Slice == nil && n.Repl == nil && n.Index == nil
+				plain = plain && isSet && isWhole
 			default:
 				plain = false
 			}
@@ -233,10 +239,13 @@ func literals(args []*syntax.Word, vars []string) []string {
 // target returns the file or program that a call starts, and whether an interpreter is given it.
 func (c call) target() (name string, interpreted bool) {
 	words := c.words
-	for len(words) > 1 && slices.Contains([]string{"exec", "env", "command"}, words[0]) && !strings.HasPrefix(words[1], "-") && !strings.Contains(words[1], "=") {
+	for startsWithWrapper(words) {
 		words = words[1:]
 	}
-	if slices.Contains([]string{"bash", "sh", "zsh", "python", "python3", "node", "ruby", "perl", "uv", "bun", "deno", "source", "."}, path.Base(words[0])) {
+	interpreters := []string{
+		"bash", "sh", "zsh", "python", "python3", "node", "ruby", "perl", "uv", "bun", "deno", "source", ".",
+	}
+	if slices.Contains(interpreters, path.Base(words[0])) {
 		for _, word := range words[1:] {
 			if slices.Contains([]string{"-c", "-e", "-m", ""}, word) {
 				break
@@ -249,11 +258,21 @@ func (c call) target() (name string, interpreted bool) {
 	return words[0], false
 }
 
+// startsWithWrapper reports whether the first word only starts the second, as in `exec node`.
+func startsWithWrapper(words []string) bool {
+	if len(words) < 2 || !slices.Contains([]string{"exec", "env", "command"}, words[0]) {
+		return false
+	}
+	return !strings.HasPrefix(words[1], "-") && !strings.Contains(words[1], "=")
+}
+
 // findProgram returns the path of a program on the user's PATH, or "".
 func (p *project) findProgram(name string) string {
 	for _, dir := range filepath.SplitList(p.getenv("PATH")) {
 		candidate := filepath.Join(dir, name)
-		if info, err := os.Stat(candidate); err == nil && filepath.IsAbs(dir) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		info, err := os.Stat(candidate)
+		executable := err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+		if executable && filepath.IsAbs(dir) {
 			return candidate
 		}
 	}

@@ -134,7 +134,11 @@ func (s *Snapshot) Open(name string) (io.ReadCloser, fs.FileMode, error) {
 func (s *Snapshot) Read(name string, limit int64) ([]byte, error) {
 	at, inside := s.Resolve(name)
 	if s.Has(name) && (!inside || !s.Has(at)) {
-		return nil, &input.Error{File: name, Problem: "a link that leads to no file of the project", Fix: "replace it with the file itself"}
+		return nil, &input.Error{
+			File:    name,
+			Problem: "a link that leads to no file of the project",
+			Fix:     "replace it with the file itself",
+		}
 	}
 	r, _, err := s.Open(at)
 	if err != nil {
@@ -159,11 +163,13 @@ func (s *Snapshot) Resolve(name string) (resolved string, inside bool) {
 	for rest != "" {
 		var step string
 		step, rest, _ = strings.Cut(rest, "/")
-		if at = path.Join(at, step); !filepath.IsLocal(at) {
+		at = path.Join(at, step)
+		if !filepath.IsLocal(at) {
 			return name, false
 		}
 		if target, isLink := s.target(at); isLink {
-			if links++; links > maxLinks || path.IsAbs(target) {
+			links++
+			if links > maxLinks || path.IsAbs(target) {
 				return name, false
 			}
 			at, rest = path.Dir(at), target+"/"+rest

@@ -49,7 +49,11 @@ type Image struct {
 // NewImage returns an empty image. Its files are dated a little back, so that any
 // write changes their time, however coarse the file system's clock.
 func NewImage() *Image {
-	return &Image{entries: map[string]*Entry{".": Folder()}, children: map[string][]string{}, modTime: time.Now().Add(-2 * time.Second)}
+	return &Image{
+		entries:  map[string]*Entry{".": Folder()},
+		children: map[string][]string{},
+		modTime:  time.Now().Add(-2 * time.Second),
+	}
 }
 
 // Entry returns what the image has at a clean, slash-separated path, or nil.

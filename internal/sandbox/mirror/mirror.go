@@ -44,7 +44,15 @@ func New(dir string, owner int, budget *Budget) (*Mirror, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mirror{dir: dir, root: root, owner: owner, image: NewImage(), placed: map[string]placed{}, dirty: map[string]bool{}, watch: newWatcher(budget)}
+	m := &Mirror{
+		dir:    dir,
+		root:   root,
+		owner:  owner,
+		image:  NewImage(),
+		placed: map[string]placed{},
+		dirty:  map[string]bool{},
+		watch:  newWatcher(budget),
+	}
 	if err := root.Chmod(".", 0o755); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
@@ -85,7 +93,7 @@ func (m *Mirror) Show(image *Image, only ...string) error {
 	if len(m.dirty) == 0 {
 		return nil
 	}
-	// Folders sort before their entries, so each path leads through folders that are sound.
+	// Folders sort before their entries, so each path leads through folders that are already restored.
 	for _, name := range slices.Sorted(maps.Keys(m.dirty)) {
 		if m.dirty[name] && selected(name, only) {
 			if err := m.fix(name); err != nil {
@@ -94,7 +102,7 @@ func (m *Mirror) Show(image *Image, only ...string) error {
 		}
 	}
 	if m.watch != nil {
-		m.watch.drain(func(string) {}) // our own doing
+		m.watch.drain(func(string) {}) // drop the events that our own writes caused
 	}
 	return nil
 }
@@ -107,7 +115,8 @@ func (m *Mirror) fix(name string) error {
 	parent := m.root
 	if dir := path.Dir(name); dir != "." {
 		var err error
-		if parent, err = m.root.OpenRoot(dir); err != nil {
+		parent, err = m.root.OpenRoot(dir)
+		if err != nil {
 			return err
 		}
 		defer parent.Close()
@@ -182,7 +191,8 @@ func (m *Mirror) record(name string, info fs.FileInfo) {
 	p := placed{stamp: stampOf(info)}
 	if m.watch != nil {
 		var ok bool
-		if p.watch, ok = m.watch.add(m.dir+"/"+name, name, info.IsDir()); !ok {
+		p.watch, ok = m.watch.add(m.dir+"/"+name, name, info.IsDir())
+		if !ok {
 			m.unwatch()
 		}
 	}

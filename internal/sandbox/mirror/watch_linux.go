@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Every file is watched as well as every folder: a folder hears nothing of a write
+// Every file is watched as well as every folder: a folder gets no event for a write
 // through a hard link from elsewhere. A write through mmap shows as IN_CLOSE_WRITE.
 const (
 	fileEvents = unix.IN_DONT_FOLLOW | unix.IN_ATTRIB | unix.IN_MODIFY | unix.IN_CLOSE_WRITE

@@ -67,7 +67,13 @@ func keepCapabilities() error { return unix.Prctl(unix.PR_SET_SECUREBITS, noSetu
 func dropCapabilities() error {
 	const kept = 1 << unix.CAP_DAC_OVERRIDE
 	header, data := capabilities()
-	*data = [2]unix.CapUserData{{Effective: data[0].Effective & kept, Permitted: data[0].Permitted & kept, Inheritable: data[0].Inheritable & kept}}
+	*data = [2]unix.CapUserData{
+		{
+			Effective:   data[0].Effective & kept,
+			Permitted:   data[0].Permitted & kept,
+			Inheritable: data[0].Inheritable & kept,
+		},
+	}
 	return unix.Capset(header, &data[0])
 }
 
@@ -106,7 +112,9 @@ func (j Jail) enter() error {
 	// Whoever started earnedpass may have left descriptors open. Old kernels lack this call.
 	_ = unix.CloseRange(requestsFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	// A job must not trace this thread, and through it drive the unconfined ones.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
+	noDumps := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	noNewPrivileges := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	if err := errors.Join(noDumps, noNewPrivileges); err != nil {
 		return fmt.Errorf("giving up privileges: %w", err)
 	}
 	if j.Rules == nil {

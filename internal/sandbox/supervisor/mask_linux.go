@@ -46,7 +46,8 @@ func mask(rules Rules, places []string) (Rules, error) {
 		if access == Write {
 			continue
 		}
-		if err := unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+		readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+		if err := unix.MountSetattr(unix.AT_FDCWD, path, 0, readOnly); err != nil {
 			return nil, fmt.Errorf("masking %s: %w", path, err)
 		}
 	}

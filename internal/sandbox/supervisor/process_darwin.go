@@ -18,7 +18,8 @@ func start(cmd *exec.Cmd) error { return cmd.Start() }
 
 // pipe need not be atomic: a supervisor forks from this thread alone.
 func pipe() (ends [2]int, err error) {
-	if err = unix.Pipe(ends[:]); err == nil {
+	err = unix.Pipe(ends[:])
+	if err == nil {
 		unix.CloseOnExec(ends[0])
 		unix.CloseOnExec(ends[1])
 	}
@@ -35,7 +36,12 @@ func processes() []process {
 		info := &infos[i]
 		if pid := int(info.Proc.P_pid); pid > 0 && info.Proc.P_stat != zombie {
 			session, _ := unix.Getsid(pid)
-			all = append(all, process{pid: pid, parent: int(info.Eproc.Ppid), group: int(info.Eproc.Pgid), session: session})
+			all = append(all, process{
+				pid:     pid,
+				parent:  int(info.Eproc.Ppid),
+				group:   int(info.Eproc.Pgid),
+				session: session,
+			})
 		}
 	}
 	return all

@@ -146,7 +146,8 @@ func (r *run) watch() error {
 			return nil
 		case r.job.MemoryLimit > 0 && now.Sub(weighed) > memoryTick:
 			weighed = now
-			if result.OutOfMemory = resident(family(os.Getpid())) > r.job.MemoryLimit; result.OutOfMemory {
+			result.OutOfMemory = resident(family(os.Getpid())) > r.job.MemoryLimit
+			if result.OutOfMemory {
 				return nil
 			}
 		}
@@ -212,7 +213,8 @@ func (r *run) read(stream int) bool {
 	if stream == stderr {
 		pending, limit = &r.pending.Stderr, r.job.MaxStderr
 	}
-	if r.printed[stream] += n; limit > 0 && r.printed[stream] > limit {
+	r.printed[stream] += n
+	if limit > 0 && r.printed[stream] > limit {
 		r.pending.Result.Overflow = true
 		return false
 	}

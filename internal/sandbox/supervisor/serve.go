@@ -49,7 +49,8 @@ func serve() {
 	}
 	buffer := make([]byte, chunk)
 	for last := (report{}); ; {
-		if last.Done = true; err != nil {
+		last.Done = true
+		if err != nil {
 			last.Fault = err.Error()
 		}
 		var job Job

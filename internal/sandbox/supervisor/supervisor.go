@@ -76,9 +76,16 @@ func Start(jail Jail) (*Supervisor, error) {
 	if err := errors.Join(start(cmd), theirRequests.Close(), theirReports.Close()); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting a supervisor: %w", err), requests.Close(), reports.Close())
 	}
-	s := &Supervisor{cmd: cmd, requests: requests, reports: reports, encoder: gob.NewEncoder(requests), decoder: gob.NewDecoder(reports)}
+	s := &Supervisor{
+		cmd:      cmd,
+		requests: requests,
+		reports:  reports,
+		encoder:  gob.NewEncoder(requests),
+		decoder:  gob.NewDecoder(reports),
+	}
 	var ready report
-	if err = s.encoder.Encode(jail); err == nil {
+	err = s.encoder.Encode(jail)
+	if err == nil {
 		err = s.decoder.Decode(&ready)
 	}
 	if ready.Fault != "" {
