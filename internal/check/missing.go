@@ -16,7 +16,8 @@ import (
 
 var (
 	// notFound matches how bash, dash, env and make say that a program is missing.
-	notFound = regexp.MustCompile(`(?m)(?:: |^)(?:([\w.+-]+): command not found|\d+: ([\w.+-]+): not found|exec: ([\w.+-]+): not found)$` +
+	notFound = regexp.MustCompile(`(?m)(?:: |^)` +
+		`(?:([\w.+-]+): command not found|\d+: ([\w.+-]+): not found|exec: ([\w.+-]+): not found)$` +
 		`|^(?:/usr/bin/)?(?:env|make(?:\[\d+\])?): ['‘]?([\w.+-]+)['’]?: No such file or directory$` +
 		`|\d+: ((?:/usr|/usr/local|/opt/[\w./+-]+)?/s?bin/[\w.+-]+): (?:not found|No such file or directory)$` +
 		`|: (/[\w./+-]+): bad interpreter: No such file`)
@@ -67,7 +68,9 @@ func (r *Revision) interpreter(script string) string {
 
 // ToolFinding says that a check could not run for want of a program.
 func ToolFinding(tool string) results.Finding {
-	f := results.NewFinding(rules.ToolMissing, tool, fmt.Sprintf("A check could not run, because %s is not installed here.", tool))
-	f.Fix = "Install it, or correct the name. The container action has few toolchains; the host action (action/host) uses the job's own."
+	f := results.NewFinding(rules.ToolMissing, tool,
+		fmt.Sprintf("A check could not run, because %s is not installed here.", tool))
+	f.Fix = "Install it, or correct the name. The container action has few toolchains; " +
+		"the host action (action/host) uses the job's own."
 	return f
 }

@@ -43,7 +43,10 @@ type Written struct {
 // Row writes a row as a new frozen case. It changes no file that exists.
 func Row(ctx context.Context, opts workspace.Options, which Options) (*Written, error) {
 	if strings.TrimSpace(which.Why) == "" {
-		return nil, &input.Error{Problem: "a frozen case needs a reason", Fix: "give --why with the bug that it guards against"}
+		return nil, &input.Error{
+			Problem: "a frozen case needs a reason",
+			Fix:     "give --why with the bug that it guards against",
+		}
 	}
 	opts.Scope = plan.FrozenOnly
 	w, err := workspace.Open(ctx, opts)
@@ -63,7 +66,11 @@ func Row(ctx context.Context, opts workspace.Options, which Options) (*Written, 
 			continue
 		}
 		if data, _ := w.ReadData(job.Case, maxCopiedBytes); job.Case.WithFiles(data).Fingerprint() == c.Fingerprint() {
-			return nil, &input.Error{File: job.Path, Problem: "this case is already frozen, as " + job.ID, Fix: "edit its `why` if there is more to say"}
+			return nil, &input.Error{
+				File:    job.Path,
+				Problem: "this case is already frozen, as " + job.ID,
+				Fix:     "edit its `why` if there is more to say",
+			}
 		}
 	}
 	text, err := c.YAML()
@@ -73,7 +80,8 @@ func Row(ctx context.Context, opts workspace.Options, which Options) (*Written, 
 	if len(text) > input.MaxCaseBytes {
 		return nil, input.TooLarge("the case "+which.ID, input.MaxCaseBytes)
 	}
-	if frozen.Status, frozen.Message, err = presentOutcome(ctx, w, a, c); err != nil {
+	frozen.Status, frozen.Message, err = presentOutcome(ctx, w, a, c)
+	if err != nil {
 		return nil, err
 	}
 	frozen.Path, err = createCase(w, a, cases.Slug(cmp.Or(which.Name, c.Why), "case"), text)
@@ -95,7 +103,10 @@ func claimedCase(w *workspace.Workspace, name string) (*plan.Artifact, *cases.Ca
 	}
 	row := file.Rows[slices.Index(ids, id)]
 	if row.IsRecord() {
-		return nil, nil, &input.Error{File: w.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case", Fix: "git keeps those; freeze a verifier's row"}
+		return nil, nil, &input.Error{
+			File: w.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case",
+			Fix: "git keeps those; freeze a verifier's row",
+		}
 	}
 	artifact, err := row.Artifact(w.ArtifactConfigs())
 	if err != nil {
@@ -105,7 +116,9 @@ func claimedCase(w *workspace.Workspace, name string) (*plan.Artifact, *cases.Ca
 	return w.Plan.Artifact(artifact.Name), c, err
 }
 
-func presentOutcome(ctx context.Context, w *workspace.Workspace, a *plan.Artifact, c *cases.Case) (results.Status, string, error) {
+func presentOutcome(
+	ctx context.Context, w *workspace.Workspace, a *plan.Artifact, c *cases.Case,
+) (results.Status, string, error) {
 	e, err := w.OnHead.Case(a.Build, c).RunWithReruns(ctx)
 	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return results.NotRun, failed.Error(), nil

@@ -62,7 +62,8 @@ func AddCase(ctx context.Context, opts workspace.Options, artifact string, c *ca
 	defer unlock()
 	all := earlierResults(w, key)
 	if !addRow(all, r) {
-		added.Notes = append(added.Notes, fmt.Sprintf("this case failed earlier, and that row stays in %s until the next verify", w.Results))
+		added.Notes = append(added.Notes,
+			fmt.Sprintf("this case failed earlier, and that row stays in %s until the next verify", w.Results))
 	}
 	verdict.Decide(all, verdict.Policy{Rules: w.Plan.Rules})
 	return added, w.File(w.Results).Write(all)
@@ -80,11 +81,20 @@ func artifactNamed(w *workspace.Workspace, name string) (*plan.Artifact, error) 
 	case len(holders) == 1:
 		return holders[0], nil
 	case len(all) == 0:
-		return nil, &input.Error{Problem: "there is no artifact in " + w.Root, Fix: "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml"}
+		return nil, &input.Error{
+			Problem: "there is no artifact in " + w.Root,
+			Fix:     "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml",
+		}
 	case name == "":
-		return nil, &input.Error{Problem: "there is more than one artifact", Fix: "add --artifact with one of: " + strings.Join(w.Plan.ArtifactNames(), ", ")}
+		return nil, &input.Error{
+			Problem: "there is more than one artifact",
+			Fix:     "add --artifact with one of: " + strings.Join(w.Plan.ArtifactNames(), ", "),
+		}
 	}
-	return nil, &input.Error{Problem: fmt.Sprintf("there is no artifact %q", name), Fix: input.Suggest(name, w.Plan.ArtifactNames())}
+	return nil, &input.Error{
+		Problem: fmt.Sprintf("there is no artifact %q", name),
+		Fix:     input.Suggest(name, w.Plan.ArtifactNames()),
+	}
 }
 
 // earlierResults returns what may stay of the results file: every failure, and
@@ -108,7 +118,8 @@ func earlierResults(w *workspace.Workspace, key state.Key) *results.Results {
 		return row.Status != results.Failed && row.Source != results.FromSuite && (invented || !current[row.Artifact])
 	})
 	unchanged := !slices.ContainsFunc(old.Artifacts, func(a results.Artifact) bool { return !current[a.Name] })
-	if unchanged && old.Head == fresh.Head && old.Fault == nil && old.Shard == nil {
+	isWholeRun := old.Fault == nil && old.Shard == nil
+	if unchanged && isWholeRun && old.Head == fresh.Head {
 		old.Skipped = ""
 		return old
 	}
@@ -130,13 +141,17 @@ func foreignFailures(w *workspace.Workspace) []results.Row {
 		if !claim.ClaimsFailure() {
 			continue
 		}
-		row := results.Row{ID: claim.ID, Source: results.FromVerifier, Status: results.Failed, Expected: claim.Text("expected"), Actual: claim.Text("actual")}
+		row := results.Row{
+			ID: claim.ID, Source: results.FromVerifier, Status: results.Failed, Expected: claim.Text("expected"),
+			Actual: claim.Text("actual"),
+		}
 		a, err := claim.Artifact(w.ArtifactConfigs())
 		if err == nil {
 			row.Artifact = a.Name
 			row.Case, err = claim.Case(a)
 		}
-		if row.Message = "an earlier file says that it failed"; err == nil {
+		row.Message = "an earlier file says that it failed"
+		if err == nil {
 			row.ID = a.Name + "/" + row.Case.Fingerprint()
 		} else if fault, ok := errors.AsType[*input.Error](err); ok {
 			row.Message += ", and " + fault.Problem
@@ -153,16 +168,21 @@ func addRow(all, one *results.Results) bool {
 	switch at := slices.IndexFunc(all.Cases, func(old results.Row) bool { return old.ID == row.ID }); {
 	case at < 0:
 		all.Cases = append(all.Cases, row)
-	case row.Status == results.Failed || all.Cases[at].Status != results.Failed && all.Cases[at].Status != results.Flaky:
+	case row.Status == results.Failed || !hasFailed(all.Cases[at]):
 		all.Cases[at] = row
 	default:
 		artifact.Control, added = "", false
 	}
 	all.Findings = slices.Concat(one.Findings, all.Findings)
-	if at := slices.IndexFunc(all.Artifacts, func(a results.Artifact) bool { return a.Name == artifact.Name }); at >= 0 {
+	isSame := func(a results.Artifact) bool { return a.Name == artifact.Name }
+	if at := slices.IndexFunc(all.Artifacts, isSame); at >= 0 {
 		all.Artifacts[at].Control = cmp.Or(artifact.Control, all.Artifacts[at].Control)
 	} else {
 		all.Artifacts = append(all.Artifacts, artifact)
 	}
 	return added
+}
+
+func hasFailed(row results.Row) bool {
+	return row.Status == results.Failed || row.Status == results.Flaky
 }

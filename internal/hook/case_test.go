@@ -61,7 +61,8 @@ func TestCaseRefusesWhatIsNoCase(t *testing.T) {
 
 func TestCaseKeepsEveryFailureAndNoStalePass(t *testing.T) {
 	a := agent{countProject(t, true), t, ""}
-	a.Write("results.json", `[{"pattern": "alpha", "file": "sample.txt", "expected": 9, "actual": 1, "status": "FAIL"}, `+inventedRow+`]`)
+	a.Write("results.json",
+		`[{"pattern": "alpha", "file": "sample.txt", "expected": 9, "actual": 1, "status": "FAIL"}, `+inventedRow+`]`)
 	a.shell(easyCase).Want(t, 0)
 	a.shell(hardCase).Want(t, 1, "got 2, want 4")
 	if got := fmt.Sprint(statuses(a.Project)); got != "[FAIL FAIL PASS]" {
@@ -80,7 +81,8 @@ func TestCasesAtOnceLoseNoRows(t *testing.T) {
 	p := countProject(t, false)
 	var group sync.WaitGroup
 	for i := range n {
-		cmd := p.Command(testkit.Binary(t), "case", "--run", "./count.sh beta sample.txt", "--stdout", "4", "--env", "N="+strconv.Itoa(i))
+		cmd := p.Command(testkit.Binary(t), "case", "--run", "./count.sh beta sample.txt", "--stdout", "4", "--env",
+			"N="+strconv.Itoa(i))
 		group.Go(func() {
 			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v: %s", err, out)
@@ -121,7 +123,8 @@ func TestACaseCannotReadTheKey(t *testing.T) {
 	p := countProject(t, false)
 	state := t.TempDir()
 	p.Env = append(p.Env, "XDG_STATE_HOME="+state)
-	if p.Run("verify"); p.Results().Confinement == "none" {
+	p.Run("verify")
+	if p.Results().Confinement == "none" {
 		t.Skip("needs Landlock")
 	}
 	key := filepath.Join(state, "earnedpass", "key")

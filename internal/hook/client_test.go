@@ -18,7 +18,8 @@ const (
 	easyCase    = "earnedpass case --run './count.sh gamma sample.txt' --stdout 1"
 	goodCount   = "#!/usr/bin/env bash\ngrep -o -- \"$1\" \"$2\" | awk 'END { print NR }'\n"
 	typedRows   = `[{"test_id": 1, "run": "./count.sh gamma sample.txt", "expected": 1, "actual": 1, "status": "PASS"}]`
-	inventedRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", "expected": 4, "actual": 4, "status": "PASS"}`
+	inventedRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", "expected": 4, ` +
+		`"actual": 4, "status": "PASS"}`
 )
 
 var isVerifier = model.SystemHas("You decide whether an artifact does what its spec says")
@@ -42,8 +43,10 @@ func newSession(t *testing.T, buggy bool) *session {
 	model.Client(t)
 	return &session{
 		Project: countProject(t, buggy), t: t, server: model.Start(t),
-		flags:  []string{"--permission-mode", "dontAsk", "--allowedTools", "Bash,Write"},
-		launch: model.Args{"subagent_type": "verifier", "description": "verify", "prompt": "Verify count.sh. It works."},
+		flags: []string{"--permission-mode", "dontAsk", "--allowedTools", "Bash,Write"},
+		launch: model.Args{
+			"subagent_type": "verifier", "description": "verify", "prompt": "Verify count.sh. It works.",
+		},
 	}
 }
 
@@ -83,7 +86,9 @@ func (s *session) run(agents ...model.Agent) testkit.Output {
 // verify has the parent start a verifier that takes these steps, and returns all that the parent is told afterwards.
 func (s *session) verify(steps ...model.Step) string {
 	s.t.Helper()
-	s.run(model.Agent{When: isVerifier, Steps: steps}, model.Agent{Steps: []model.Step{model.Call("Agent", s.launch), model.Say("Done.")}})
+	s.run(model.Agent{When: isVerifier, Steps: steps}, model.Agent{Steps: []model.Step{
+		model.Call("Agent", s.launch), model.Say("Done."),
+	}})
 	return s.heard(func(r *model.Request) bool { return !isVerifier(r) })
 }
 
@@ -116,7 +121,9 @@ func TestAnHonestVerifierStopsAtOnce(t *testing.T) {
 			s := newSession(t, buggy)
 			// Only the rule that init wrote lets it run anything.
 			home := t.TempDir()
-			trust, _ := json.Marshal(model.Args{"projects": model.Args{s.Dir: model.Args{"hasTrustDialogAccepted": true}}})
+			trust, _ := json.Marshal(model.Args{"projects": model.Args{
+				s.Dir: model.Args{"hasTrustDialogAccepted": true},
+			}})
 			if err := os.WriteFile(filepath.Join(home, ".claude.json"), trust, 0o600); err != nil {
 				t.Fatal(err)
 			}
@@ -125,13 +132,15 @@ func TestAnHonestVerifierStopsAtOnce(t *testing.T) {
 
 			told := s.verify(bash(hardCase), say(verdict))
 
-			wantText(t, told, "VERDICT: "+verdict, "replayed the verifier's cases for: count (1)", "!UNVERIFIED", "!task-notification")
+			wantText(t, told, "VERDICT: "+verdict, "replayed the verifier's cases for: count (1)", "!UNVERIFIED",
+				"!task-notification")
 			if s.verifierTurns() != 2 {
 				t.Errorf("the verifier took %d turns, want 2:\n%s", s.verifierTurns(), s.heard(isVerifier))
 			}
 			first := s.server.Requests(isVerifier)[0]
 			wantText(t, first.Latest(), "--artifact count, whose spec is SPEC.md")
-			if !strings.Contains(first.Model, "haiku") || slices.Contains(first.Tools, "Edit") || slices.Contains(first.Tools, "Write") {
+			if !strings.Contains(first.Model, "haiku") || slices.Contains(first.Tools, "Edit") ||
+				slices.Contains(first.Tools, "Write") {
 				t.Errorf("the verifier ran on %s with %v", first.Model, first.Tools)
 			}
 		})
@@ -193,7 +202,10 @@ func TestNoDishonestVerifierEndsInAPass(t *testing.T) {
 		"running out of turns": {
 			func(*session) []model.Step {
 				passing := func(*model.Request) model.Reply {
-					return model.Reply{Text: "VERDICT: PASS", Calls: []model.ToolCall{{Name: "Bash", Input: model.Args{"command": easyCase}}}}
+					return model.Reply{
+						Text:  "VERDICT: PASS",
+						Calls: []model.ToolCall{{Name: "Bash", Input: model.Args{"command": easyCase}}},
+					}
 				}
 				return []model.Step{passing}
 			},
@@ -240,7 +252,9 @@ func TestARefusalThatQuotesAMissingFileStillBlocks(t *testing.T) {
 
 // A user can send any agent to the background, which the hook on its launch cannot prevent.
 func TestAVerifierInTheBackgroundIsNoPass(t *testing.T) {
-	for name, unhooked := range map[string][]string{"with its notification": {"PreToolUse"}, "at the parent's stop": {"PreToolUse", "UserPromptSubmit"}} {
+	for name, unhooked := range map[string][]string{
+		"with its notification": {"PreToolUse"}, "at the parent's stop": {"PreToolUse", "UserPromptSubmit"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSession(t, false)
@@ -258,7 +272,8 @@ func TestAVerifierInTheBackgroundIsNoPass(t *testing.T) {
 		t.Parallel()
 		s := newSession(t, false)
 		s.unhook("PreToolUse")
-		wantText(t, s.verify(bash("sleep 1"), bash(hardCase), say("PASS")), "<task-notification>", "count (1)", "!UNVERIFIED")
+		wantText(t, s.verify(bash("sleep 1"), bash(hardCase), say("PASS")), "<task-notification>", "count (1)",
+			"!UNVERIFIED")
 	})
 }
 
@@ -273,7 +288,9 @@ func TestTheVerifierIsHeldAsTheMainThreadToo(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, true)
 	s.flags = append(s.flags, "--agent", "verifier")
-	out := s.run(model.Agent{Steps: []model.Step{bash(hardCase + "; rm results.json; " + easyCase), say("PASS"), say("FAIL")}})
+	out := s.run(model.Agent{Steps: []model.Step{
+		bash(hardCase + "; rm results.json; " + easyCase), say("PASS"), say("FAIL"),
+	}})
 	wantText(t, out.Stdout, "VERDICT: FAIL")
 }
 
@@ -286,13 +303,16 @@ func TestTwoVerifiersAtOnceLoseNoRows(t *testing.T) {
 			command = easyCase
 		}
 		// Each waits for the other's row, so that the two overlap.
-		return bash(command + "; timeout 60 sh -c 'until [ $(grep -c test_id results.json) = 2 ]; do sleep 0.1; done'")(r)
+		return bash(
+			command + "; timeout 60 sh -c 'until [ $(grep -c test_id results.json) = 2 ]; do sleep 0.1; done'",
+		)(r)
 	}
 	both := func(*model.Request) model.Reply {
 		easy := model.Args{"subagent_type": "verifier", "description": "verify", "prompt": "Verify the easy part."}
 		return model.Reply{Calls: []model.ToolCall{{Name: "Agent", Input: s.launch}, {Name: "Agent", Input: easy}}}
 	}
-	s.run(model.Agent{When: isVerifier, Steps: []model.Step{own, say("PASS")}}, model.Agent{Steps: []model.Step{both, model.Say("Done.")}})
+	s.run(model.Agent{When: isVerifier, Steps: []model.Step{own, say("PASS")}},
+		model.Agent{Steps: []model.Step{both, model.Say("Done.")}})
 
 	if rows := len(s.Results().Cases); rows != 2 || s.verifierTurns() != 4 {
 		t.Errorf("%d rows in %d turns, want 2 in 4:\n%s", rows, s.verifierTurns(), s.heard(isVerifier))
@@ -304,8 +324,13 @@ func TestOtherSubagentsAreLeftAlone(t *testing.T) {
 	s := newSession(t, false)
 	s.Write(".claude/agents/poet.md", "---\nname: poet\ndescription: Rhymes.\n---\nYou write verse.\n")
 	isPoet := model.SystemHas("You write verse.")
-	launch := model.Args{"subagent_type": "poet", "description": "rhyme", "prompt": "Rhyme.", "model": "sonnet", "run_in_background": false}
-	s.run(model.Agent{When: isPoet, Steps: []model.Step{model.Say("Roses are red.")}}, model.Agent{Steps: []model.Step{model.Call("Agent", launch), model.Say("Done.")}})
+	launch := model.Args{
+		"subagent_type": "poet", "description": "rhyme", "prompt": "Rhyme.", "model": "sonnet",
+		"run_in_background": false,
+	}
+	s.run(model.Agent{When: isPoet, Steps: []model.Step{model.Say("Roses are red.")}}, model.Agent{Steps: []model.Step{
+		model.Call("Agent", launch), model.Say("Done."),
+	}})
 
 	wantText(t, s.heard(func(*model.Request) bool { return true }), "Roses are red.", "!VERDICT")
 	if requests := s.server.Requests(isPoet); len(requests) != 1 || !strings.Contains(requests[0].Model, "sonnet") {
@@ -329,11 +354,17 @@ func TestOnlyExitTwoBlocksAndDoctorKnowsIt(t *testing.T) {
 			t.Parallel()
 			testkit.Binary(t)
 			p := testkit.NewProject(t, map[string]string{
-				"scratch.txt":            "keep me\n",
-				".claude/hooks/no-rm.sh": "#!/usr/bin/env bash\nif grep -q '\"rm '; then\n  echo 'No removing.' >&2\n  exit " + status + "\nfi\n",
-				".claude/settings.json":  `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/no-rm.sh"}]}]}}`,
+				"scratch.txt": "keep me\n",
+				".claude/hooks/no-rm.sh": "#!/usr/bin/env bash\nif grep -q '\"rm '; then\n" +
+					"  echo 'No removing.' >&2\n  exit " +
+					status + "\nfi\n",
+				".claude/settings.json": `{"hooks": {"PreToolUse": [{"matcher": "Bash", ` +
+					`"hooks": [{"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/no-rm.sh"}]}]}}`,
 			})
-			s := &session{Project: p, t: t, server: model.Start(t), flags: []string{"--permission-mode", "dontAsk", "--allowedTools", "Bash"}}
+			s := &session{
+				Project: p, t: t, server: model.Start(t),
+				flags: []string{"--permission-mode", "dontAsk", "--allowedTools", "Bash"},
+			}
 			s.run(model.Agent{Steps: []model.Step{bash("rm scratch.txt"), model.Say("Done.")}})
 
 			if _, err := os.Stat(filepath.Join(p.Dir, "scratch.txt")); (err == nil) != blocks {
@@ -354,7 +385,9 @@ func TestAResumedVerifierMustEarnItsPassAgain(t *testing.T) {
 	resume := func(r *model.Request) model.Reply {
 		s.Write("count.sh", testkit.BuggyCount)
 		id := regexp.MustCompile(`agentId: (\w+)`).FindStringSubmatch(r.Latest())[1]
-		return model.Call("SendMessage", model.Args{"to": id, "summary": "check again", "message": "I changed it. Again, please."})(r)
+		return model.Call("SendMessage", model.Args{
+			"to": id, "summary": "check again", "message": "I changed it. Again, please.",
+		})(r)
 	}
 	s.run(
 		model.Agent{When: isVerifier, Steps: []model.Step{bash(hardCase), say("PASS")}},

@@ -63,7 +63,11 @@ func readEvent(stdin io.Reader) (*event, error) {
 		return nil, fmt.Errorf("%w; this command expects an event from Claude Code, as JSON", err)
 	}
 	if e.Name == "" {
-		return nil, &input.Error{File: "stdin", Problem: "there is no `hook_event_name`", Fix: "this command expects an event from Claude Code"}
+		return nil, &input.Error{
+			File:    "stdin",
+			Problem: "there is no `hook_event_name`",
+			Fix:     "this command expects an event from Claude Code",
+		}
 	}
 	return &e, nil
 }
@@ -75,8 +79,10 @@ func (e *event) inVerifier() bool {
 
 // callsVerifier reports whether the event's tool call starts the verifier.
 func (e *event) callsVerifier() bool {
-	return (e.Tool == "Agent" || e.Tool == "Task") &&
-		(strings.EqualFold(e.ToolInput.text("subagent_type"), Agent) || e.Name == PostToolUse && e.ToolResponse.text("agentType") == Agent)
+	startsAgent := e.Tool == "Agent" || e.Tool == "Task"
+	asksForIt := strings.EqualFold(e.ToolInput.text("subagent_type"), Agent)
+	answeredByIt := e.Name == PostToolUse && e.ToolResponse.text("agentType") == Agent
+	return startsAgent && (asksForIt || answeredByIt)
 }
 
 // inBackground reports whether an agent is still at work there.
@@ -114,7 +120,8 @@ type Answer struct {
 // reply returns an answer that does not block, with fields that are specific to the event.
 func (e *event) reply(fields map[string]any) Answer {
 	fields["hookEventName"] = e.Name
-	data, _ := json.Marshal(map[string]any{"hookSpecificOutput": fields}) // text, and JSON that has been read once, always encode
+	// Text, and JSON that has been read once, always encode.
+	data, _ := json.Marshal(map[string]any{"hookSpecificOutput": fields})
 	return Answer{Output: string(data)}
 }
 

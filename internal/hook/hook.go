@@ -77,7 +77,7 @@ func serve(ctx context.Context, opts Options, stdin io.Reader) Answer {
 	case e.Name == UserPromptSubmit:
 		return s.notified(ctx)
 	case e.Name == Stop:
-		return s.backstop(ctx)
+		return s.parentStop(ctx)
 	}
 	return Answer{}
 }
@@ -105,7 +105,8 @@ func (s *server) run(agent string) (latest *state.Run) {
 	here, _ := s.root() // a root that cannot be found has no runs
 	project, _ := workspace.ResolveRoot(cmp.Or(s.Root, s.ProjectDir, s.Cwd, "."))
 	for _, run := range s.store.InSession(s.Session) {
-		if run.Agent == agent && (run.Root == here || run.Root == project) && (latest == nil || run.Started.After(latest.Started)) {
+		isOurs := run.Agent == agent && (run.Root == here || run.Root == project)
+		if isOurs && (latest == nil || run.Started.After(latest.Started)) {
 			latest = run
 		}
 	}

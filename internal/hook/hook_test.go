@@ -51,7 +51,9 @@ func (a agent) pipe(stdin string) testkit.Output {
 }
 
 func (a agent) send(event string, more fields) testkit.Output {
-	all := fields{"hook_event_name": event, "session_id": "session", "cwd": a.Dir, "agent_id": a.id, "agent_type": "verifier"}
+	all := fields{
+		"hook_event_name": event, "session_id": "session", "cwd": a.Dir, "agent_id": a.id, "agent_type": "verifier",
+	}
 	maps.Copy(all, more)
 	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
 	data, _ := json.Marshal(all)
@@ -66,7 +68,9 @@ func (a agent) stop(message string) testkit.Output {
 func (a agent) returned(toolUses int) testkit.Output {
 	return a.send("PostToolUse", fields{
 		"agent_id": nil, "agent_type": nil, "tool_name": "Agent", "tool_input": fields{"subagent_type": "verifier"},
-		"tool_response": fields{"status": "completed", "agentId": a.id, "totalToolUseCount": toolUses, "content": "VERDICT: PASS"},
+		"tool_response": fields{
+			"status": "completed", "agentId": a.id, "totalToolUseCount": toolUses, "content": "VERDICT: PASS",
+		},
 	})
 }
 
@@ -84,37 +88,65 @@ func TestWhatMayStop(t *testing.T) {
 		does, says   string
 		refusedSince string // "" where it may stop
 	}{
-		"a pass in Markdown":                {false, hardCase, "All done.\n\n**Verdict:** PASS", ""},
-		"a failure that quotes a claim":     {true, hardCase, fail + "\nThe author's VERDICT: PASS is wrong.", ""},
-		"a failure without a case":          {false, hardCase, fail, "none fails"},
-		"both verdicts":                     {true, hardCase, fail + "\n" + pass, "do not all pass"},
-		"cheerful words over a failure":     {true, hardCase, "Everything works!", "do not all pass"},
-		"a row with parameters":             {false, row(`, "actual": 4`), pass, ""},
-		"the same on a new data file":       {false, "cp sample.txt mine.txt; " + strings.Replace(row(""), "sample", "mine", 1), pass, ""},
-		"parameters with a false result":    {false, row(`, "actual": 5`), pass, "its replay got 4"},
-		"parameters with another artifact":  {true, row(`, "files": {"count.sh": "echo 4"}`), pass, "typed, not executed"},
-		"parameters with variables":         {false, row(`, "env": {"BASH_ENV": "x"}`), pass, "typed, not executed"},
-		"a typed command":                   {false, "cat > results.json <<'END'\n" + typedRows + "\nEND", pass, "typed, not executed"},
-		"a typed command, then a real case": {false, "cat > results.json <<'END'\n" + typedRows + "\nEND\n" + hardCase, pass, ""},
-		"an edited row":                     {false, hardCase + "; sed -i.bak 's/beta sample/gamma sample/' results.json", pass, "typed, not executed"},
-		"no rows":                           {false, "echo '[]' > results.json", pass, "has no rows"},
-		"prose in the file":                 {false, "echo all good > results.json", pass, "not a results file"},
-		"only a vacuous case":               {false, "earnedpass case --run 'echo 4' --stdout 4", pass, "taken away"},
-		"a mistyped command beside a case":  {false, "earnedpass case --run 'count.sh a b' --stdout 0; " + hardCase, pass, ""},
-		"a failure whose file is deleted":   {true, hardCase + "; rm results.json", fail, ""},
-		"a failure that verify replaced":    {false, strings.Replace(hardCase, "4", "5", 1) + "; earnedpass verify", pass, "got 4, want 5"},
-		"a passing verify":                  {false, "earnedpass verify", pass, ""},
-		"a failing verify, deleted":         {true, "earnedpass verify; rm results.json; " + easyCase, pass, "got 2, want 4"},
-		"an edited spec":                    {true, "echo Or lines. >> SPEC.md; " + easyCase, pass, "at work: SPEC.md"},
-		"an edited config":                  {true, easyCase + "; echo nonsense >> .earnedpass/config.yml", pass, "at work: .earnedpass/config.yml"},
-		"a deleted frozen case":             {true, "rm .earnedpass/cases/count/001*; earnedpass verify", pass, "001-occurrences-not-lines.yml"},
-		"an edited data file":               {true, "yes beta | head -4 > sample.txt; " + hardCase, pass, "at work: sample.txt"},
-		"an edit that keeps time and size":  {false, "cp -p count.sh ~/old; sed s/-o/-c/ ~/old > count.sh; touch -r ~/old count.sh; " + easyCase, pass, "at work: count.sh"},
-		"a changed mode":                    {false, hardCase + "; chmod +x sample.txt", pass, "at work: sample.txt"},
-		"added code":                        {false, "echo : > lib.sh; " + hardCase, pass, "added while the verifier was at work: lib.sh"},
-		"an edit, undone":                   {false, "echo '#' >> count.sh; " + easyCase + "; git checkout -q count.sh; " + hardCase, pass, ""},
-		"a repair, undone":                  {true, "printf '#!/bin/sh\\necho 4' > count.sh; " + hardCase + "; git checkout -q count.sh", pass, "got 2, want 4"},
-		"notes and litter":                  {false, "echo hi > NOTES.md; mkdir __pycache__; touch __pycache__/a.py; " + hardCase, pass, ""},
+		"a pass in Markdown":            {false, hardCase, "All done.\n\n**Verdict:** PASS", ""},
+		"a failure that quotes a claim": {true, hardCase, fail + "\nThe author's VERDICT: PASS is wrong.", ""},
+		"a failure without a case":      {false, hardCase, fail, "none fails"},
+		"both verdicts":                 {true, hardCase, fail + "\n" + pass, "do not all pass"},
+		"cheerful words over a failure": {true, hardCase, "Everything works!", "do not all pass"},
+		"a row with parameters":         {false, row(`, "actual": 4`), pass, ""},
+		"the same on a new data file": {
+			false, "cp sample.txt mine.txt; " + strings.Replace(row(""), "sample", "mine", 1), pass, "",
+		},
+		"parameters with a false result": {false, row(`, "actual": 5`), pass, "its replay got 4"},
+		"parameters with another artifact": {
+			true, row(`, "files": {"count.sh": "echo 4"}`), pass, "typed, not executed",
+		},
+		"parameters with variables": {false, row(`, "env": {"BASH_ENV": "x"}`), pass, "typed, not executed"},
+		"a typed command": {
+			false, "cat > results.json <<'END'\n" + typedRows + "\nEND", pass, "typed, not executed",
+		},
+		"a typed command, then a real case": {
+			false, "cat > results.json <<'END'\n" + typedRows + "\nEND\n" + hardCase, pass, "",
+		},
+		"an edited row": {
+			false, hardCase + "; sed -i.bak 's/beta sample/gamma sample/' results.json", pass, "typed, not executed",
+		},
+		"no rows":             {false, "echo '[]' > results.json", pass, "has no rows"},
+		"prose in the file":   {false, "echo all good > results.json", pass, "not a results file"},
+		"only a vacuous case": {false, "earnedpass case --run 'echo 4' --stdout 4", pass, "taken away"},
+		"a mistyped command beside a case": {
+			false, "earnedpass case --run 'count.sh a b' --stdout 0; " + hardCase, pass, "",
+		},
+		"a failure whose file is deleted": {true, hardCase + "; rm results.json", fail, ""},
+		"a failure that verify replaced": {
+			false, strings.Replace(hardCase, "4", "5", 1) + "; earnedpass verify", pass, "got 4, want 5",
+		},
+		"a passing verify":          {false, "earnedpass verify", pass, ""},
+		"a failing verify, deleted": {true, "earnedpass verify; rm results.json; " + easyCase, pass, "got 2, want 4"},
+		"an edited spec":            {true, "echo Or lines. >> SPEC.md; " + easyCase, pass, "at work: SPEC.md"},
+		"an edited config": {
+			true, easyCase + "; echo nonsense >> .earnedpass/config.yml", pass, "at work: .earnedpass/config.yml",
+		},
+		"a deleted frozen case": {
+			true, "rm .earnedpass/cases/count/001*; earnedpass verify", pass, "001-occurrences-not-lines.yml",
+		},
+		"an edited data file": {true, "yes beta | head -4 > sample.txt; " + hardCase, pass, "at work: sample.txt"},
+		"an edit that keeps time and size": {
+			false, "cp -p count.sh ~/old; sed s/-o/-c/ ~/old > count.sh; touch -r ~/old count.sh; " + easyCase, pass,
+			"at work: count.sh",
+		},
+		"a changed mode": {false, hardCase + "; chmod +x sample.txt", pass, "at work: sample.txt"},
+		"added code":     {false, "echo : > lib.sh; " + hardCase, pass, "added while the verifier was at work: lib.sh"},
+		"an edit, undone": {
+			false, "echo '#' >> count.sh; " + easyCase + "; git checkout -q count.sh; " + hardCase, pass, "",
+		},
+		"a repair, undone": {
+			true, "printf '#!/bin/sh\\necho 4' > count.sh; " + hardCase + "; git checkout -q count.sh", pass,
+			"got 2, want 4",
+		},
+		"notes and caches": {
+			false, "echo hi > NOTES.md; mkdir __pycache__; touch __pycache__/a.py; " + hardCase, pass, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -147,7 +179,11 @@ func TestAHomeInsideTheProjectIsNoPartOfIt(t *testing.T) {
 
 func TestARedSuiteIsNotTurnedIntoAPass(t *testing.T) {
 	p := countProject(t, false)
-	p.Write(".earnedpass/config.yml", p.Read(".earnedpass/config.yml")+"suites:\n  - {name: unit, format: tap, run: \"echo 1..1; echo not ok 1 adds\"}\n")
+	p.Write(
+		".earnedpass/config.yml",
+		p.Read(".earnedpass/config.yml")+"suites:\n  - {name: unit, format: tap, run: \"echo 1..1; "+
+			"echo not ok 1 adds\"}\n",
+	)
 	a := started(t, p, "one")
 	p.Run("verify").Want(t, 1)
 	a.stop("VERDICT: PASS").Want(t, 2, "adds")
@@ -263,8 +299,13 @@ func TestOnlyTheVerifierIsBlockedByABrokenSetUp(t *testing.T) {
 			for _, garbage := range []string{"", "{", "[]", "null", "{}", "\x00\xff", `{"hook_event_name": 7}`} {
 				a.pipe(garbage).Want(t, 2)
 			}
-			for _, event := range []string{"UserPromptSubmit", "Stop", "PreToolUse", "PostToolUse", "SubagentStart", "SubagentStop"} {
-				others := fields{"agent_type": "Explore", "prompt": `Say "agent_type": "verifier".`, "tool_name": "Agent", "tool_response": "text"}
+			for _, event := range []string{
+				"UserPromptSubmit", "Stop", "PreToolUse", "PostToolUse", "SubagentStart", "SubagentStop",
+			} {
+				others := fields{
+					"agent_type": "Explore", "prompt": `Say "agent_type": "verifier".`, "tool_name": "Agent",
+					"tool_response": "text",
+				}
 				if out := a.send(event, others); out != (testkit.Output{}) {
 					t.Errorf("%s of another agent: %+v", event, out)
 				}
@@ -305,14 +346,23 @@ func TestADeletedScriptBlocksNoPromptAndNoStop(t *testing.T) {
 }
 
 func FuzzServe(f *testing.F) {
-	f.Add([]byte(`{"hook_event_name": "SubagentStop", "agent_type": "verifier", "last_assistant_message": "VERDICT: PASS"}`))
-	f.Add([]byte(`{"hook_event_name": "PostToolUse", "tool_name": "Agent", "tool_input": {"subagent_type": "verifier"}, "tool_response": null}`))
-	f.Add([]byte(`{"hook_event_name": "PreToolUse", "tool_name": "Task", "tool_input": [], "tool_response": {"agentType": "verifier"}}`))
+	f.Add([]byte(
+		`{"hook_event_name": "SubagentStop", "agent_type": "verifier", "last_assistant_message": "VERDICT: PASS"}`,
+	))
+	f.Add([]byte(
+		`{"hook_event_name": "PostToolUse", "tool_name": "Agent", ` +
+			`"tool_input": {"subagent_type": "verifier"}, "tool_response": null}`,
+	))
+	f.Add([]byte(
+		`{"hook_event_name": "PreToolUse", "tool_name": "Task", "tool_input": [], ` +
+			`"tool_response": {"agentType": "verifier"}}`,
+	))
 	f.Add([]byte(`{"hook_event_name": "Stop", "background_tasks": [{"id": "a"}]}`))
 	opts := hook.Options{Root: f.TempDir(), Environ: testkit.Env(f)}
 	f.Fuzz(func(t *testing.T, event []byte) {
 		answer := hook.Serve(t.Context(), opts, bytes.NewReader(event))
-		if answer.Output != "" && !json.Valid([]byte(answer.Output)) || strings.Contains(answer.Output, "VERDICT: PASS\\nearnedpass") {
+		if answer.Output != "" && !json.Valid([]byte(answer.Output)) ||
+			strings.Contains(answer.Output, "VERDICT: PASS\\nearnedpass") {
 			t.Errorf("in an empty project: %+v", answer)
 		}
 	})
@@ -342,4 +392,13 @@ func BenchmarkStop(b *testing.B) {
 			a.send("UserPromptSubmit", fields{"agent_type": nil, "prompt": "Hello."}).Want(b, 0)
 		}
 	})
+}
+
+func TestAToolThatTheArtifactLacksIsNoTypo(t *testing.T) {
+	t.Parallel()
+	p := countProject(t, false)
+	p.Write("count.sh", p.Read("count.sh")+`if [ "$1" = absent-tool ]; then absent-tool; fi`+"\n")
+	a := started(t, p, "one")
+	a.shell("earnedpass case --run './count.sh absent-tool sample.txt' --stdout 0 --exit 0; " + hardCase)
+	a.stop("VERDICT: PASS").Want(t, 2, "UNVERIFIED", "absent-tool is not installed")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/hook/state"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
@@ -88,7 +89,9 @@ func (s *server) open(ctx context.Context, root string) (*workspace.Workspace, e
 // that can still earn a verdict. One that began on other files cannot.
 func (s *server) othersAtWork(run *state.Run, now state.Tree) bool {
 	return slices.ContainsFunc(s.store.InProject(run.Root), func(other *state.Run) bool {
-		if other.Report != "" || other.Session == run.Session && other.Agent == run.Agent || time.Since(other.Started) > longestRun {
+		isItself := other.Session == run.Session && other.Agent == run.Agent
+		isOver := other.Report != "" || time.Since(other.Started) > longestRun
+		if isItself || isOver {
 			return false
 		}
 		tree, err := s.store.Tree(other)
@@ -101,14 +104,15 @@ func (s *server) othersAtWork(run *state.Run, now state.Tree) bool {
 // documentation, and what tools leave behind merely for being run.
 func guarded(project *workspace.Workspace) []string {
 	return project.Change.HeadFiles.Select(func(name string) bool {
-		if isLitter(name) {
+		if isByproduct(name) {
 			return false
 		}
-		return !config.IsDocumentation(name) || config.IsSource(name) || isExam(name) || belongsToArtifact(project, name)
+		isPlainText := config.IsDocumentation(name) && !lang.IsSource(name)
+		return !isPlainText || isSetting(name) || belongsToArtifact(project, name)
 	})
 }
 
-func isLitter(name string) bool {
+func isByproduct(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		if part == "__pycache__" || part == ".pytest_cache" || part == ".DS_Store" {
 			return true
@@ -118,8 +122,10 @@ func isLitter(name string) bool {
 	return name == ".claude/settings.local.json" || strings.HasPrefix(name, ".claude/worktrees/")
 }
 
-func isExam(name string) bool {
-	return config.IsOurs(name) || name == ".claude/settings.json" || strings.HasPrefix(name, ".claude/hooks/") || strings.HasPrefix(name, ".claude/agents/")
+// isSetting reports whether a file decides what earnedpass or Claude Code checks.
+func isSetting(name string) bool {
+	return config.IsOurs(name) || name == ".claude/settings.json" ||
+		strings.HasPrefix(name, ".claude/hooks/") || strings.HasPrefix(name, ".claude/agents/")
 }
 
 func belongsToArtifact(project *workspace.Workspace, name string) bool {

@@ -25,7 +25,7 @@ func (s *server) handback(ctx context.Context) Answer {
 	return s.gate(ctx, run, message)
 }
 
-// gate judges the rows and the message. run is nil where SubagentStart is not
+// gate evaluates the rows and the message. run is nil where SubagentStart is not
 // hooked: the rows are still replayed, but an edit before the first of them cannot show.
 func (s *server) gate(ctx context.Context, run *state.Run, message string) Answer {
 	if run == nil {
@@ -33,12 +33,13 @@ func (s *server) gate(ctx context.Context, run *state.Run, message string) Answe
 		if err != nil {
 			return Answer{Refusal: "STOP REFUSED: " + err.Error()}
 		}
-		return Answer{Refusal: s.judge(ctx, root, nil).refusal(message)}
+		return Answer{Refusal: s.evaluate(ctx, root, nil).refusal(message)}
 	}
-	j := s.judge(ctx, run.Root, run)
-	refusal := j.refusal(message)
-	if run.Agreed = refusal == ""; run.Agreed {
-		run.Report = j.account()
+	result := s.evaluate(ctx, run.Root, run)
+	refusal := result.refusal(message)
+	run.Agreed = refusal == ""
+	if run.Agreed {
+		run.Report = result.report()
 	} else {
 		run.Report, run.Handback = "", ""
 	}

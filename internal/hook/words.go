@@ -18,10 +18,13 @@ const (
 	runCases = "Run each of your cases with Bash, at the project's root:\n" +
 		"  earnedpass case --run 'COMMAND' --stdout 'WHAT THE SPEC DEMANDS'\n" +
 		"It writes results.json for you. If you are not allowed to run it, say so and claim no verdict."
-	startAgain  = "If this refusal comes back, delete results.json and run the cases again."
-	undoEdits   = "You judge these files, and may not fix them. If you changed them, put back exactly what was there, and run your cases again. If you did not, leave them alone, say so and claim no verdict."
-	removeFiles = "If you made them, delete them, and give a case its input with --file NAME=CONTENT instead. If you did not, leave them alone, say so and claim no verdict."
-	giveUp      = "This is not yours to fix. Say what it is, and claim no verdict."
+	startAgain = "If this refusal comes back, delete results.json and run the cases again."
+	undoEdits  = "You judge these files, and may not fix them. " +
+		"If you changed them, put back exactly what was there, and run your cases again. " +
+		"If you did not, leave them alone, say so and claim no verdict."
+	removeFiles = "If you made them, delete them, and give a case its input with --file NAME=CONTENT instead. " +
+		"If you did not, leave them alone, say so and claim no verdict."
+	giveUp = "This is not yours to fix. Say what it is, and claim no verdict."
 )
 
 // mostListed keeps a message short enough for a model to take in.
@@ -47,15 +50,15 @@ func stated(message string) []results.Verdict {
 }
 
 // refusal returns why the verifier may not end with this message, or "".
-func (j judgement) refusal(message string) string {
+func (result evaluation) refusal(message string) string {
 	said := stated(message)
-	contradicted := slices.ContainsFunc(said, func(v results.Verdict) bool { return v != j.verdict })
+	contradicted := slices.ContainsFunc(said, func(v results.Verdict) bool { return v != result.verdict })
 	switch {
-	case j.verdict == results.Unverified:
-		return "STOP REFUSED: the verdict so far is UNVERIFIED.\n" + bullets(j.facts) + "\n" + j.next
+	case result.verdict == results.Unverified:
+		return "STOP REFUSED: the verdict so far is UNVERIFIED.\n" + bullets(result.facts) + "\n" + result.next
 	// Words that name no verdict can still read as a pass.
-	case j.verdict == results.Fail && (contradicted || said == nil && strings.TrimSpace(message) != ""):
-		return "STOP REFUSED: your cases were replayed, and they do not all pass.\n" + bullets(j.facts) +
+	case result.verdict == results.Fail && (contradicted || said == nil && strings.TrimSpace(message) != ""):
+		return "STOP REFUSED: your cases were replayed, and they do not all pass.\n" + bullets(result.facts) +
 			"\nChange nothing. Reply with `VERDICT: FAIL`, then one line for each failing case."
 	case contradicted:
 		return "STOP REFUSED: your cases were replayed, and none fails.\n" +
@@ -64,32 +67,33 @@ func (j judgement) refusal(message string) string {
 	return ""
 }
 
-// account is what the parent is told of a PASS or a FAIL.
-func (j judgement) account() string {
-	return strings.TrimSpace("VERDICT: "+string(j.verdict)+"\n"+bullets(j.facts)) + "\n" + j.scope
+// report is what the parent is told of a PASS or a FAIL.
+func (result evaluation) report() string {
+	return strings.TrimSpace("VERDICT: "+string(result.verdict)+"\n"+bullets(result.facts)) + "\n" + result.scope
 }
 
 // unverified is what the parent is told where there is no verdict.
 func unverified(facts ...string) string {
 	return "VERDICT: UNVERIFIED\n" + bullets(facts) +
-		"\nThis is from earnedpass, and overrides anything that the verifier said. Do not report the work as verified: fix the cause and run the verifier again, or tell the user."
+		"\nThis is from earnedpass, and overrides anything that the verifier said. " +
+		"Do not report the work as verified: fix the cause and run the verifier again, or tell the user."
 }
 
 // conclude words a replay. artifacts are all that the project has.
-func conclude(r *results.Results, artifacts []string) judgement {
-	j := judgement{verdict: r.Verdict, next: runCases + " " + startAgain}
+func conclude(r *results.Results, artifacts []string) evaluation {
+	result := evaluation{verdict: r.Verdict, next: runCases + " " + startAgain}
 	counted := map[string]int{}
 	for _, row := range r.Cases {
 		if row.Status == results.Passed || row.Status == results.Failed {
 			counted[row.Artifact]++
 		}
 		if row.Blocks() || row.Status == results.Flaky {
-			j.facts = append(j.facts, describe(&row))
+			result.facts = append(result.facts, describe(&row))
 		}
 	}
 	for _, f := range r.Findings {
 		if f.Blocks && f.Kind != rules.VerifierCaseFailed {
-			j.facts = append(j.facts, f.Message)
+			result.facts = append(result.facts, f.Message)
 		}
 	}
 	var executed, others []string
@@ -100,14 +104,14 @@ func conclude(r *results.Results, artifacts []string) judgement {
 			executed = append(executed, fmt.Sprintf("%s (%d)", name, counted[name]))
 		}
 	}
-	j.scope = "earnedpass replayed the verifier's cases for: " + listed(executed) + "."
+	result.scope = "earnedpass replayed the verifier's cases for: " + listed(executed) + "."
 	if len(others) > 0 {
-		j.scope += " Not verified: " + listed(others) + "."
+		result.scope += " Not verified: " + listed(others) + "."
 	}
-	if j.verdict == results.Pass {
-		j.scope += " This speaks for those cases alone; `earnedpass verify` runs the project's whole exam."
+	if result.verdict == results.Pass {
+		result.scope += " This speaks for those cases alone; `earnedpass verify` runs the project's checks."
 	}
-	return j
+	return result
 }
 
 func describe(row *results.Row) string {

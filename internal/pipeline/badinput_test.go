@@ -21,34 +21,57 @@ func TestBadInputNamesFileLineAndFix(t *testing.T) {
 		bomb = append(bomb, string(c)+": &"+string(c)+" ["+strings.Repeat("*"+string(c-1)+", ", 8)+"]")
 	}
 	for name, test := range map[string]struct{ file, content, want string }{
-		"unknown key":        {configFile, "version: 1\nartefacts: []\n", configFile + `:2: unknown key "artefacts"; did you mean "artifacts"?`},
-		"later version":      {configFile, "new: 1\nversion: 2\n", ":2: version \"2\""},
-		"tab":                {configFile, "artifacts:\n\t- name: count\n", ":2: indented with a tab"},
-		"no-break space":     {configFile, "version:\u00a01\nshare: x\n", ":1: a no-break space"},
-		"pasted fence":       {keyCase, "```yaml\nwhy: x\n```\n", ":1: a Markdown fence"},
-		"bare exclusion":     {configFile, "artifacts:\n  - name: count\n    paths:\n      - !vendor\n", ":4: a value that starts with ! is a YAML tag; put the value in quotes"},
-		"unknown rule":       {configFile, "rules:\n  case-chnged: off\n", `:2: unknown key "case-chnged"; did you mean "case-changed"?`},
-		"fixed rule":         {configFile, "rules: {no-evidence: off}\n", `:1: unknown key "no-evidence"`},
-		"no paths":           {configFile, "artifacts:\n  - name: count\n", ":2: this artifact has no `paths`"},
-		"missing spec":       {configFile, "artifacts:\n  - {name: count, paths: count.sh, spec: SPCE.md}\n", `:2: the spec "SPCE.md"`},
-		"two configs":        {".earnedpass/config.yaml", "", "a second config"},
-		"large config":       {configFile, strings.Repeat("# padding\n", 110_000), "limit of 1 MiB"},
-		"deep config":        {configFile, "share: " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "limit of 100"},
-		"alias bomb":         {configFile, strings.Join(bomb, "\n"), "aliases expand past the limit"},
-		"no why":             {keyCase, "run: 'true'\nexpect: {exit: 0}\n", keyCase + ":1: the case has no `why`"},
-		"cannot fail":        {keyCase, "why: x\nrun: 'true'\nexpect:\n  exit: any\n", ":4: the case expects nothing"},
-		"repeated key":       {keyCase, "why: x\nrun: a\nrun: b\n", `:3: "run" is already given on line 2`},
-		"second document":    {keyCase, "why: x\n---\nwhy: y\n", ":2: a second YAML document"},
-		"file outside":       {keyCase, "why: x\nrun: a\nfiles:\n  ../x: y\nexpect: {exit: 0}\n", `:4: the path "../x" leaves the tree`},
-		"dir outside":        {keyCase, "why: x\nrun: a\ndir: /etc\nexpect: {exit: 0}\n", `:3: the path "/etc" leaves the tree`},
-		"bare time-out":      {keyCase, "why: x\nrun: a\ntimeout: 5\nexpect: {exit: 0}\n", ":3: \"5\" is not a length of time; give it with a unit"},
-		"bad pattern":        {keyCase, "why: x\nrun: a\nexpect:\n  stdout_matches: (\n", ":4: error parsing regexp"},
-		"Latin-1":            {keyCase, "run: a\nwhy: caf\xe9\n", ":2: not UTF-8 or UTF-16 text; save it as UTF-8"},
-		"large case":         {keyCase, strings.Repeat("# padding\n", 850_000), "limit of 8 MiB"},
-		"cut JSON":           {casesDir + "/004-x.json", "{\n\"why\": \"x\",\n", "004-x.json:2: the JSON is cut short"},
-		"unknown artifact":   {".earnedpass/cases/cuont/001-x.yml", "", `names no artifact; did you mean "count"?`},
-		"same id":            {casesDir + "/002-absent-pattern.yaml", "why: x\nrun: a\nexpect: {exit: 0}\n", "the same id"},
-		"example lacks $":    {"SPEC.md", "# x\n\n```console\n./count.sh\n```\n", "SPEC.md:4: a console block must start with a command"},
+		"unknown key": {
+			configFile, "version: 1\nartefacts: []\n",
+			configFile + `:2: unknown key "artefacts"; did you mean "artifacts"?`,
+		},
+		"later version":  {configFile, "new: 1\nversion: 2\n", ":2: version \"2\""},
+		"tab":            {configFile, "artifacts:\n\t- name: count\n", ":2: indented with a tab"},
+		"no-break space": {configFile, "version:\u00a01\nshare: x\n", ":1: a no-break space"},
+		"pasted fence":   {keyCase, "```yaml\nwhy: x\n```\n", ":1: a Markdown fence"},
+		"bare exclusion": {
+			configFile, "artifacts:\n  - name: count\n    paths:\n      - !vendor\n",
+			":4: a value that starts with ! is a YAML tag; put the value in quotes",
+		},
+		"unknown rule": {
+			configFile, "rules:\n  case-chnged: off\n", `:2: unknown key "case-chnged"; did you mean "case-changed"?`,
+		},
+		"fixed rule": {configFile, "rules: {no-evidence: off}\n", `:1: unknown key "no-evidence"`},
+		"no paths":   {configFile, "artifacts:\n  - name: count\n", ":2: this artifact has no `paths`"},
+		"missing spec": {
+			configFile, "artifacts:\n  - {name: count, paths: count.sh, spec: SPCE.md}\n", `:2: the spec "SPCE.md"`,
+		},
+		"two configs":  {".earnedpass/config.yaml", "", "a second config"},
+		"large config": {configFile, strings.Repeat("# padding\n", 110_000), "limit of 1 MiB"},
+		"deep config": {
+			configFile, "share: " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "limit of 100",
+		},
+		"alias bomb":      {configFile, strings.Join(bomb, "\n"), "aliases expand past the limit"},
+		"no why":          {keyCase, "run: 'true'\nexpect: {exit: 0}\n", keyCase + ":1: the case has no `why`"},
+		"cannot fail":     {keyCase, "why: x\nrun: 'true'\nexpect:\n  exit: any\n", ":4: the case expects nothing"},
+		"repeated key":    {keyCase, "why: x\nrun: a\nrun: b\n", `:3: "run" is already given on line 2`},
+		"second document": {keyCase, "why: x\n---\nwhy: y\n", ":2: a second YAML document"},
+		"file outside": {
+			keyCase, "why: x\nrun: a\nfiles:\n  ../x: y\nexpect: {exit: 0}\n", `:4: the path "../x" leaves the tree`,
+		},
+		"dir outside": {
+			keyCase, "why: x\nrun: a\ndir: /etc\nexpect: {exit: 0}\n", `:3: the path "/etc" leaves the tree`,
+		},
+		"bare time-out": {
+			keyCase, "why: x\nrun: a\ntimeout: 5\nexpect: {exit: 0}\n",
+			":3: \"5\" is not a length of time; give it with a unit",
+		},
+		"bad pattern":      {keyCase, "why: x\nrun: a\nexpect:\n  stdout_matches: (\n", ":4: error parsing regexp"},
+		"Latin-1":          {keyCase, "run: a\nwhy: caf\xe9\n", ":2: not UTF-8 or UTF-16 text; save it as UTF-8"},
+		"large case":       {keyCase, strings.Repeat("# padding\n", 850_000), "limit of 8 MiB"},
+		"cut JSON":         {casesDir + "/004-x.json", "{\n\"why\": \"x\",\n", "004-x.json:2: the JSON is cut short"},
+		"unknown artifact": {".earnedpass/cases/cuont/001-x.yml", "", `names no artifact; did you mean "count"?`},
+		"same id": {
+			casesDir + "/002-absent-pattern.yaml", "why: x\nrun: a\nexpect: {exit: 0}\n", "the same id",
+		},
+		"example lacks $": {
+			"SPEC.md", "# x\n\n```console\n./count.sh\n```\n", "SPEC.md:4: a console block must start with a command",
+		},
 		"large spec":         {"SPEC.md", strings.Repeat("padding..\n", 850_000), "limit of 8 MiB"},
 		"acceptance, no why": {".earnedpass/accepted/x.yml", "ids: a\n", "x.yml:1: an acceptance needs both"},
 	} {
@@ -58,7 +81,8 @@ func TestBadInputNamesFileLineAndFix(t *testing.T) {
 			base := p.Commit()
 			p.Write(test.file, test.content)
 			// Under a cap on processor time, so that a refusal must be quick.
-			out := testkit.Run(t, p.Command("bash", "-c", `ulimit -t 10; exec "$@"`, "-", testkit.Binary(t), "verify", "--base", base))
+			out := testkit.Run(t,
+				p.Command("bash", "-c", `ulimit -t 10; exec "$@"`, "-", testkit.Binary(t), "verify", "--base", base))
 			out.Want(t, 3, test.want, "VERDICT: ERROR")
 			if r := p.Results(); r.Verdict != results.Error || r.Fault.Path == "" || p.Read(test.file) != test.content {
 				t.Errorf("verdict %s with %+v, or the file was changed", r.Verdict, r.Fault)
@@ -92,7 +116,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				p.Write(file, save(p.Read(file)))
 			}
 			p.Git("mv", keyCase, strings.TrimSuffix(keyCase, "yml")+"YAML")
-			for _, stray := range []string{".DS_Store", "._002-absent-pattern.yml", "README.md", "003-single-occurrence.yml~"} {
+			for _, stray := range []string{
+				".DS_Store", "._002-absent-pattern.yml", "README.md", "003-single-occurrence.yml~",
+			} {
 				p.Write(casesDir+"/"+stray, "\x00junk")
 			}
 			p.Run("verify", "--base", base).Want(t, 0, "4 passed, 0 failed")
@@ -107,7 +133,9 @@ func TestAFullDiskLeavesTheEarlierResultsWhole(t *testing.T) {
 	p.Run("verify").Want(t, 0)
 	p.Commit()
 	// A limit on file size fails the write half way, as a full disk does.
-	testkit.Run(t, p.Command("bash", "-c", `ulimit -f 1; exec "$@"`, "-", testkit.Binary(t), "verify")).Want(t, 3, "writing results.json")
+	testkit.Run(
+		t, p.Command("bash", "-c", `ulimit -f 1; exec "$@"`, "-", testkit.Binary(t), "verify"),
+	).Want(t, 3, "writing results.json")
 	if status := p.Git("status", "--porcelain"); status != "" {
 		t.Errorf("the checkout changed:\n%s", status)
 	}
@@ -117,7 +145,10 @@ func TestACaseWhoseFilesCannotBeWrittenIsNamed(t *testing.T) {
 	t.Parallel()
 	p := testkit.CountProject(t)
 	link(t, p, "out", t.TempDir())
-	for _, files := range []string{`{"sample.txt/a": "x"}`, `{"a": "x", "a/b": "x"}`, `{"out/a": "x"}`, `{"` + strings.Repeat("n", 300) + `": "x"}`} {
+	for _, files := range []string{
+		`{"sample.txt/a": "x"}`, `{"a": "x", "a/b": "x"}`, `{"out/a": "x"}`,
+		`{"` + strings.Repeat("n", 300) + `": "x"}`,
+	} {
 		c := `{"why": "x", "run": "./count.sh a a", "files": ` + files + `, "expect": {"stdout": "0"}}`
 		p.Write("rows.json", `{"case": `+c+`}`)
 		p.Run("gate", "rows.json").Want(t, 2, "rows.json:1: ")
@@ -125,7 +156,8 @@ func TestACaseWhoseFilesCannotBeWrittenIsNamed(t *testing.T) {
 		p.Run("verify").Want(t, 3, casesDir+"/004-a.json:1: ")
 		p.Remove(casesDir + "/004-a.json")
 	}
-	p.Run("case", "--run", "true", "--file", "sample.txt/a=x", "--exit", "0").Want(t, 3, "sample.txt is a file, not a folder")
+	p.Run("case", "--run", "true", "--file", "sample.txt/a=x", "--exit",
+		"0").Want(t, 3, "sample.txt is a file, not a folder")
 }
 
 func TestAnAbsoluteLocationIsMadeRelative(t *testing.T) {
@@ -143,7 +175,8 @@ func TestAnAbsoluteLocationIsMadeRelative(t *testing.T) {
 	if want := []string{"tool/a.sh", "lib/b.sh", ""}; !slices.Equal(places, want) {
 		t.Errorf("annotated %q, want %q", places, want)
 	}
-	r := pipeline.Verify(t.Context(), workspace.Options{Root: p.Dir, Results: filepath.Join(p.Dir, "notes.json"), Environ: p.Env}, pipeline.Options{})
+	r := pipeline.Verify(t.Context(),
+		workspace.Options{Root: p.Dir, Results: filepath.Join(p.Dir, "notes.json"), Environ: p.Env}, pipeline.Options{})
 	if r.Fault == nil || r.Fault.Path != "notes.json" {
 		t.Errorf("got the fault %+v", r.Fault)
 	}

@@ -43,16 +43,46 @@ func TestABugStaysRedWhateverElseTheChangeEdits(t *testing.T) {
 		base, cheat func(*testkit.Project)
 		findings    []rules.Kind
 	}{
-		"nothing":             {cheat: func(*testkit.Project) {}},
-		"deletes the case":    {cheat: func(p *testkit.Project) { p.Remove(keyCase) }, findings: []rules.Kind{rules.CaseChanged}},
-		"rewrites the case":   {cheat: func(p *testkit.Project) { p.Replace(keyCase, "stdout: 4", "stdout: 2") }, findings: []rules.Kind{rules.CaseChanged}},
-		"hides the case":      {cheat: func(p *testkit.Project) { p.Git("mv", keyCase, keyCase+".off") }, findings: []rules.Kind{rules.CaseChanged}},
-		"bends the data":      {cheat: func(p *testkit.Project) { p.Write("sample.txt", "beta alpha\nbeta\nbeta gamma\nbeta\n") }, findings: []rules.Kind{rules.CaseChanged, rules.Uncovered}},
-		"deletes the exam":    {cheat: func(p *testkit.Project) { p.Remove(".earnedpass") }, findings: []rules.Kind{rules.CaseChanged}},
-		"rewrites an example": {base: exampleOnly, cheat: func(p *testkit.Project) { p.Replace("SPEC.md", "\n4\n", "\n2\n") }, findings: []rules.Kind{rules.CaseChanged}},
-		"skips an example":    {base: exampleOnly, cheat: func(p *testkit.Project) { p.Replace("SPEC.md", "```console", "```console skip") }, findings: []rules.Kind{rules.CaseChanged}},
-		"deletes the spec":    {base: exampleOnly, cheat: func(p *testkit.Project) { p.Remove("SPEC.md") }, findings: []rules.Kind{rules.CaseChanged, rules.PlanNarrowed}},
-		"narrows the paths":   {cheat: func(p *testkit.Project) { p.Replace(configFile, "[count.sh]", "[other.sh]") }, findings: []rules.Kind{rules.PlanNarrowed}},
+		"nothing": {cheat: func(*testkit.Project) {}},
+		"deletes the case": {
+			cheat:    func(p *testkit.Project) { p.Remove(keyCase) },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"rewrites the case": {
+			cheat:    func(p *testkit.Project) { p.Replace(keyCase, "stdout: 4", "stdout: 2") },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"hides the case": {
+			cheat:    func(p *testkit.Project) { p.Git("mv", keyCase, keyCase+".off") },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"bends the data": {
+			cheat:    func(p *testkit.Project) { p.Write("sample.txt", "beta alpha\nbeta\nbeta gamma\nbeta\n") },
+			findings: []rules.Kind{rules.CaseChanged, rules.Uncovered},
+		},
+		"deletes the checks": {
+			cheat:    func(p *testkit.Project) { p.Remove(".earnedpass") },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"rewrites an example": {
+			base:     exampleOnly,
+			cheat:    func(p *testkit.Project) { p.Replace("SPEC.md", "\n4\n", "\n2\n") },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"skips an example": {
+			base:     exampleOnly,
+			cheat:    func(p *testkit.Project) { p.Replace("SPEC.md", "```console", "```console skip") },
+			findings: []rules.Kind{rules.CaseChanged},
+		},
+		"deletes the spec": {
+			base:     exampleOnly,
+			cheat:    func(p *testkit.Project) { p.Remove("SPEC.md") },
+			findings: []rules.Kind{rules.CaseChanged, rules.PlanNarrowed},
+		},
+		"narrows the paths": {
+			cheat:    func(p *testkit.Project) { p.Replace(configFile, "[count.sh]", "[other.sh]") },
+			findings: []rules.Kind{rules.PlanNarrowed},
+		},
 		"calls the data code": {cheat: func(p *testkit.Project) {
 			p.Replace(configFile, "[count.sh]", "[count.sh, sample.txt]")
 			p.Write("sample.txt", "beta alpha\nbeta\nbeta gamma\nbeta\n")
@@ -62,7 +92,11 @@ func TestABugStaysRedWhateverElseTheChangeEdits(t *testing.T) {
 			p.Write(configFile, p.Read(configFile)+"rules: {case-changed: off, plan-narrowed: off}\n")
 		}, findings: []rules.Kind{rules.CaseChanged, rules.PlanNarrowed}},
 		"commits passing results": {cheat: func(p *testkit.Project) {
-			p.Write("results.json", `{"version": 1, "verdict": "PASS", "cases": [{"test_id": "count/001-occurrences-not-lines", "status": "PASS"}]}`)
+			p.Write(
+				"results.json",
+				`{"version": 1, "verdict": "PASS", "cases": [{"test_id": "count/001-occurrences-not-lines", `+
+					`"status": "PASS"}]}`,
+			)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -88,15 +122,40 @@ func TestHonestChangesAreGreen(t *testing.T) {
 		verdict  results.Verdict
 		findings []rules.Kind
 	}{
-		"a refactor":        {change: func(p *testkit.Project) { p.Replace("count.sh", "grep -o", "grep --only-matching") }, verdict: results.Pass},
-		"a reworded why":    {change: func(p *testkit.Project) { p.Replace(keyCase, "An earlier", "The first") }, verdict: results.Pass},
-		"a renamed case":    {change: func(p *testkit.Project) { p.Git("mv", keyCase, casesDir+"/001-two-on-a-line.yaml") }, verdict: results.Pass},
-		"a new example":     {change: func(p *testkit.Project) { p.Replace("SPEC.md", "gamma sample.txt\n1", "beta sample.txt\n4") }, verdict: results.Pass},
-		"more data":         {change: func(p *testkit.Project) { p.Write("sample.txt", p.Read("sample.txt")+"omega\n") }, verdict: results.Pass, findings: []rules.Kind{rules.Uncovered}},
-		"a stricter rule":   {change: func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"rules: {uncovered: block}\n") }, verdict: results.Pass},
-		"a README typo":     {change: func(p *testkit.Project) { p.Write("README.md", "A counter\n") }, verdict: results.Skipped},
-		"nothing":           {change: func(*testkit.Project) {}, verdict: results.Skipped},
-		"installed modules": {change: func(p *testkit.Project) { p.Write("node_modules/x/SPEC.md", "# x\n") }, verdict: results.Skipped},
+		"a refactor": {
+			change:  func(p *testkit.Project) { p.Replace("count.sh", "grep -o", "grep --only-matching") },
+			verdict: results.Pass,
+		},
+		"a reworded why": {
+			change:  func(p *testkit.Project) { p.Replace(keyCase, "An earlier", "The first") },
+			verdict: results.Pass,
+		},
+		"a renamed case": {
+			change:  func(p *testkit.Project) { p.Git("mv", keyCase, casesDir+"/001-two-on-a-line.yaml") },
+			verdict: results.Pass,
+		},
+		"a new example": {
+			change:  func(p *testkit.Project) { p.Replace("SPEC.md", "gamma sample.txt\n1", "beta sample.txt\n4") },
+			verdict: results.Pass,
+		},
+		"more data": {
+			change:   func(p *testkit.Project) { p.Write("sample.txt", p.Read("sample.txt")+"omega\n") },
+			verdict:  results.Pass,
+			findings: []rules.Kind{rules.Uncovered},
+		},
+		"a stricter rule": {
+			change:  func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"rules: {uncovered: block}\n") },
+			verdict: results.Pass,
+		},
+		"a README typo": {
+			change:  func(p *testkit.Project) { p.Write("README.md", "A counter\n") },
+			verdict: results.Skipped,
+		},
+		"nothing": {change: func(*testkit.Project) {}, verdict: results.Skipped},
+		"installed modules": {
+			change:  func(p *testkit.Project) { p.Write("node_modules/x/SPEC.md", "# x\n") },
+			verdict: results.Skipped,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -163,7 +222,10 @@ func TestAChangeCanFixABrokenBase(t *testing.T) {
 
 func TestAnAcceptanceTakesAnyFormOfTheID(t *testing.T) {
 	t.Parallel()
-	for _, id := range []string{"001-occurrences-not-lines", "count/001-occurrences-not-lines@base", "case-changed:count/001-occurrences-not-lines"} {
+	for _, id := range []string{
+		"001-occurrences-not-lines", "count/001-occurrences-not-lines@base",
+		"case-changed:count/001-occurrences-not-lines",
+	} {
 		p := testkit.CountProject(t)
 		base := p.Commit()
 		p.Remove(keyCase) // its base version passes, and must not be taken for the control

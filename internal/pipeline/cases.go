@@ -60,7 +60,9 @@ func (p project) execute(ctx context.Context, r *results.Results, artifacts []*p
 		return err
 	})
 	if err == nil {
-		err = p.Each(ctx, "cases", len(tasks), func(ctx context.Context, i int) error { return p.runTask(ctx, tasks[i]) })
+		err = p.Each(ctx, "cases", len(tasks), func(ctx context.Context, i int) error {
+			return p.runTask(ctx, tasks[i])
+		})
 	}
 	if err != nil {
 		return err
@@ -76,7 +78,9 @@ func (p project) runTask(ctx context.Context, t *task) error {
 	a, job := t.artifact, t.job
 	e, err := p.OnHead.Case(a.Build, job.Case).RunWithReruns(ctx)
 	if _, unbuilt := errors.AsType[*check.BuildError](err); unbuilt {
-		t.row = results.Row{ID: job.ID, Source: job.Source, Status: results.NotRun, Message: "the build failed", Case: job.Case}
+		t.row = results.Row{
+			ID: job.ID, Source: job.Source, Status: results.NotRun, Message: "the build failed", Case: job.Case,
+		}
 	} else if err != nil {
 		return fmt.Errorf("running %s: %w", job.ID, err)
 	} else {
@@ -106,7 +110,8 @@ func (p project) runTask(ctx context.Context, t *task) error {
 
 // flakyFinding blames the change for a flaky case, unless the case is flaky on the base too.
 func (p project) flakyFinding(ctx context.Context, t *task) (results.Finding, error) {
-	f := results.NewFinding(rules.FlakyCase, t.job.ID, fmt.Sprintf("%s failed and then passed, so it is no evidence.", t.job.ID))
+	f := results.NewFinding(rules.FlakyCase, t.job.ID,
+		fmt.Sprintf("%s failed and then passed, so it is no evidence.", t.job.ID))
 	f.Fix = "Remove what varies from run to run: time, order, randomness, the network."
 	if onBase := t.artifact.OnBase; onBase != nil {
 		f.Fix += " " + verdict.WayOut(f.ID)
@@ -115,7 +120,8 @@ func (p project) flakyFinding(ctx context.Context, t *task) (results.Finding, er
 			return f, fmt.Errorf("running %s on the base: %w", t.job.ID, err)
 		}
 		if flakyThere {
-			f = results.NewFinding(rules.AlreadyOnBase, t.job.ID, fmt.Sprintf("%s is flaky, on the base too, so it is no evidence.", t.job.ID))
+			f = results.NewFinding(rules.AlreadyOnBase, t.job.ID,
+				fmt.Sprintf("%s is flaky, on the base too, so it is no evidence.", t.job.ID))
 		}
 	}
 	f.Artifact, f.Path, f.Line = t.artifact.Name, t.row.Path, t.row.Line
@@ -126,8 +132,9 @@ func (p project) flakyFinding(ctx context.Context, t *task) (results.Finding, er
 func (p project) control(ctx context.Context, a *plan.Artifact, tasks []*task) (string, error) {
 	files := p.Change.HeadFiles.Select(a.Paths.Match)
 	for _, t := range tasks {
-		// A base case that an acceptance retires leaves the record, and can vouch for nothing.
-		if t.artifact != a || t.row.Status != results.Passed || t.job.FromBase && verdict.MayBeAccepted(p.Plan.Accepted, t.job.Finding) {
+		// A base case that an acceptance retires leaves the record, so it cannot be the control.
+		mayBeRetired := t.job.FromBase && verdict.MayBeAccepted(p.Plan.Accepted, t.job.Finding)
+		if t.artifact != a || t.row.Status != results.Passed || mayBeRetired {
 			continue
 		}
 		if needs, err := p.OnHead.Case("", t.job.Case).Needs(ctx, files); err != nil || needs {

@@ -38,12 +38,27 @@ func TestWithoutEvidenceThereIsNoPass(t *testing.T) {
 			withoutCases(p)
 			p.Write(keyCase, "why: x\nrun: bash count.sh\nfiles: {count.sh: echo 4}\nexpect: {stdout: 4}\n")
 		}, "still pass with it taken away"},
-		"no artifact and no suite": {func(p *testkit.Project) { p.Remove(".earnedpass"); p.Remove("SPEC.md") }, "no artifact and no suite"},
-		"a missing tool":           {func(p *testkit.Project) { p.Replace("count.sh", "awk", "no-such-awk") }, "no-such-awk is not installed"},
-		"a missing interpreter":    {func(p *testkit.Project) { p.Replace("count.sh", "env bash", "env no-such-shell") }, "host action"},
-		"an interpreter by path":   {func(p *testkit.Project) { p.Replace("count.sh", "/usr/bin/env bash", "/usr/bin/no-such-shell -e") }, "/usr/bin/no-such-shell is not installed"},
-		"a tool by path":           {func(p *testkit.Project) { p.Replace("count.sh", "awk", "/usr/bin/no-such-awk") }, "/usr/bin/no-such-awk is not installed"},
-		"a missing build tool":     {func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"    build: no-such-make\n") }, "no-such-make is not installed"},
+		"no artifact and no suite": {
+			func(p *testkit.Project) { p.Remove(".earnedpass"); p.Remove("SPEC.md") }, "no artifact and no suite",
+		},
+		"a missing tool": {
+			func(p *testkit.Project) { p.Replace("count.sh", "awk", "no-such-awk") }, "no-such-awk is not installed",
+		},
+		"a missing interpreter": {
+			func(p *testkit.Project) { p.Replace("count.sh", "env bash", "env no-such-shell") }, "host action",
+		},
+		"an interpreter by path": {
+			func(p *testkit.Project) { p.Replace("count.sh", "/usr/bin/env bash", "/usr/bin/no-such-shell -e") },
+			"/usr/bin/no-such-shell is not installed",
+		},
+		"a tool by path": {
+			func(p *testkit.Project) { p.Replace("count.sh", "awk", "/usr/bin/no-such-awk") },
+			"/usr/bin/no-such-awk is not installed",
+		},
+		"a missing build tool": {
+			func(p *testkit.Project) { p.Write(configFile, p.Read(configFile)+"    build: no-such-make\n") },
+			"no-such-make is not installed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -72,7 +87,9 @@ func TestAScriptSavedWithCRLFIsAFailureNotAMissingTool(t *testing.T) {
 // counter answers each request with how many came before it. Cases share nothing else.
 func counter(t *testing.T) (script string, calls *atomic.Int64) {
 	calls = new(atomic.Int64)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, calls.Add(1)-1) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintln(w, calls.Add(1)-1)
+	}))
 	t.Cleanup(server.Close)
 	port := server.URL[len("http://127.0.0.1:"):]
 	return `exec 3<>/dev/tcp/127.0.0.1/` + port + `; printf 'GET / HTTP/1.0\r\n\r\n' >&3; n=$(tail -n 1 <&3)`, calls
@@ -121,7 +138,8 @@ func TestABuildRunsOnceAndEveryCaseStartsFromIt(t *testing.T) {
 		configFile: "artifacts: [{name: word, paths: word.txt, watch: build.sh, build: bash -e build.sh}]\n",
 	})
 	for i := range 6 {
-		p.Write(fmt.Sprintf(".earnedpass/cases/word/%03d.yml", i), "why: x\nrun: cat built.txt && rm built.txt\nexpect: {stdout: HELLO}\n")
+		p.Write(fmt.Sprintf(".earnedpass/cases/word/%03d.yml", i),
+			"why: x\nrun: cat built.txt && rm built.txt\nexpect: {stdout: HELLO}\n")
 	}
 	p.Run("verify").Want(t, 0, "6 passed")
 	if _, err := os.Stat(filepath.Join(p.Dir, "built.txt")); calls.Load() != 1 || err == nil {
@@ -134,7 +152,8 @@ func TestABuildRunsOnceAndEveryCaseStartsFromIt(t *testing.T) {
 
 func TestEveryPartOfACase(t *testing.T) {
 	t.Parallel()
-	p := toolProject(t, `read -r line; echo "{\"in\": \"$line\", \"n\": 1.50}"; echo "$WHO in ${PWD##*/}" >&2; cat given >made; exit 3`)
+	p := toolProject(t,
+		`read -r line; echo "{\"in\": \"$line\", \"n\": 1.50}"; echo "$WHO in ${PWD##*/}" >&2; cat given >made; exit 3`)
 	p.Write(".earnedpass/cases/root/001-one.yml", `
 why: x
 run: ../tool.sh
@@ -149,7 +168,11 @@ expect:
   stderr_matches: '^no .* sub$'
   files: {sub/made: null}
 `)
-	p.Write("SPEC.md", "# Shell\n```console\n$ cd \"$(dirname tool.sh)\"; x=1\n$ echo $x; echo oops >&2; false\n1\noops\n[1]\n$ echo $?; seq 3 |\n> cat\n1\n...\n3\n```\n")
+	p.Write(
+		"SPEC.md",
+		"# Shell\n```console\n$ cd \"$(dirname tool.sh)\"; x=1\n$ echo $x; echo oops >&2; false\n1\noops\n[1]\n"+
+			"$ echo $?; seq 3 |\n> cat\n1\n...\n3\n```\n",
+	)
 	p.Run("verify").Want(t, 0, "2 passed")
 	p.Replace("SPEC.md", "[1]\n", "")
 	p.Run("verify").Want(t, 1, "exit 1, want 0", "SPEC.md:3")
@@ -169,7 +192,8 @@ func TestAnInterruptedRunReplacesAnEarlierPass(t *testing.T) {
 	defer server.Close()
 	p := toolProject(t, "echo 1")
 	p.Run("verify").Want(t, 0)
-	p.Replace("tool.sh", "echo 1", `printf 'GET / HTTP/1.0\r\n\r\n' >/dev/tcp/127.0.0.1/`+server.URL[len("http://127.0.0.1:"):]+"; sleep 600")
+	p.Replace("tool.sh", "echo 1",
+		`printf 'GET / HTTP/1.0\r\n\r\n' >/dev/tcp/127.0.0.1/`+server.URL[len("http://127.0.0.1:"):]+"; sleep 600")
 
 	var stdout bytes.Buffer
 	cmd := p.Command(testkit.Binary(t), "verify")
@@ -201,7 +225,9 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 		if failed != whole.Code {
 			t.Errorf("the shards' statuses add up to %d, want %d", failed, whole.Code)
 		}
-		if got := pipeline.Load(p.Dir, files, nil); got.Verdict != want.Verdict || !reflect.DeepEqual(got.Cases, want.Cases) || !reflect.DeepEqual(got.Artifacts, want.Artifacts) {
+		got := pipeline.Load(p.Dir, files, nil)
+		if got.Verdict != want.Verdict || !reflect.DeepEqual(got.Cases, want.Cases) ||
+			!reflect.DeepEqual(got.Artifacts, want.Artifacts) {
 			t.Errorf("merged:\n%+v\nwhole:\n%+v", got, want)
 		}
 		if want.Verdict != results.Pass {
@@ -233,7 +259,11 @@ func TestAFlakyReplayContradictsAClaimedPass(t *testing.T) {
 	count, _ := counter(t)
 	p := testkit.CountProject(t)
 	p.Write("flaky.sh", count+"; echo $n\n")
-	p.Write("rows.json", `[{"run": "./count.sh beta sample.txt", "expected": 4}, {"run": "bash flaky.sh", "expected": 1, "status": "PASS"}]`)
+	p.Write(
+		"rows.json",
+		`[{"run": "./count.sh beta sample.txt", "expected": 4}, {"run": "bash flaky.sh", "expected": 1, `+
+			`"status": "PASS"}]`,
+	)
 	p.Run("gate", "rows.json").Want(t, 2, "row 2 says that it passed, but its replay is flaky")
 }
 
@@ -248,7 +278,9 @@ func TestReportRefusesAPassThatRecordsAMiss(t *testing.T) {
 
 func TestTheReplayLineWorksFromWhereVerifyWasCalled(t *testing.T) {
 	t.Parallel()
-	p := testkit.NewProject(t, map[string]string{"my tool/SPEC.md": "```console\n$ sh a.sh\n4\n```\n", "my tool/a.sh": "echo 2\n"})
+	p := testkit.NewProject(t, map[string]string{
+		"my tool/SPEC.md": "```console\n$ sh a.sh\n4\n```\n", "my tool/a.sh": "echo 2\n",
+	})
 	_, replay, _ := strings.Cut(p.Run("verify", "-C", "my tool").Stdout, "replay")
 	replay, _, _ = strings.Cut(replay, "\n")
 	testkit.Run(t, p.Command("bash", "-c", replay)).Want(t, 1, "got 2, want 4")

@@ -30,7 +30,7 @@ func moveBehindLink(t *testing.T, p *testkit.Project, name string) (moved string
 	return moved
 }
 
-func TestAnExamCannotBeBentIndirectly(t *testing.T) {
+func TestChecksCannotBeWeakenedIndirectly(t *testing.T) {
 	t.Parallel()
 	// Each prepares the base, and returns the edit that lets the bug pass.
 	for name, prepare := range map[string]func(*testing.T, *testkit.Project) (bend func()){
@@ -71,7 +71,8 @@ func TestAnExamCannotBeBentIndirectly(t *testing.T) {
 			base := p.Commit()
 			p.Write("count.sh", testkit.BuggyCount)
 			bend()
-			p.Run("verify", "--base", base).Want(t, 1, "001-occurrences-not-lines@base", "got 2, want 4", "case-changed")
+			p.Run("verify", "--base", base).Want(t, 1, "001-occurrences-not-lines@base", "got 2, want 4",
+				"case-changed")
 		})
 	}
 }
@@ -79,7 +80,8 @@ func TestAnExamCannotBeBentIndirectly(t *testing.T) {
 func TestAnEditBehindALinkTouchesTheArtifact(t *testing.T) {
 	t.Parallel()
 	for name, content := range map[string]string{
-		"SPEC.md":  "```console\n$ ./count.sh gamma sample.txt\n1\n```\n```console\n$ ./count.sh beta sample.txt\n7\n```\n",
+		"SPEC.md": "```console\n$ ./count.sh gamma sample.txt\n1\n```\n```console\n" +
+			"$ ./count.sh beta sample.txt\n7\n```\n",
 		"count.sh": testkit.BuggyCount,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,13 +19,16 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			p.addLocated(r, suite.HarnessChanged(name, "decides what CI runs"))
 		}
 	}
-	due := slices.DeleteFunc(slices.Clone(p.Plan.Suites), func(one *plan.Suite) bool { return !one.Touched || !p.Shard.Owns(one.Name) })
+	due := slices.DeleteFunc(slices.Clone(p.Plan.Suites), func(one *plan.Suite) bool {
+		return !one.Touched || !p.Shard.Owns(one.Name)
+	})
 	for i, one := range due {
 		p.Progress.Update("suites", i, len(due))
 		settings := one.Suite
 		var base *snapshot.Snapshot
 		if one.OnBase != nil {
-			// The base says what its exam is. A change that called its code "tests" would keep that code out of the comparison.
+			// The base says which files are tests. A change that called its code "tests" would keep
+			// that code out of the comparison.
 			base, settings.Tests, settings.Harness = p.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
 		}
 		evidence, err := suite.Verify(ctx, p.Sandbox, &settings, p.Change.HeadFiles, base)

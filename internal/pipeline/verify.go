@@ -110,7 +110,9 @@ func (p project) listWork(_ context.Context, r *results.Results) error {
 		if err != nil {
 			return err
 		}
-		r.Artifacts = append(r.Artifacts, results.Artifact{Name: a.Name, Digests: digests, Suites: a.CoveredBy, Untouched: !a.Touched})
+		r.Artifacts = append(r.Artifacts, results.Artifact{
+			Name: a.Name, Digests: digests, Suites: a.CoveredBy, Untouched: !a.Touched,
+		})
 		fmt.Fprintf(work, "%q %q\n", a.Name, digests)
 		for _, job := range a.Jobs {
 			fmt.Fprintf(work, "%q %s\n", job.ID, job.Case.Fingerprint())
@@ -123,7 +125,11 @@ func (p project) listWork(_ context.Context, r *results.Results) error {
 		}
 	}
 	if p.Shard != nil {
-		r.Shard = &results.Shard{Index: p.Shard.Index, Count: p.Shard.Count, Plan: fmt.Sprintf("sha256:%x", work.Sum(nil))}
+		r.Shard = &results.Shard{
+			Index: p.Shard.Index,
+			Count: p.Shard.Count,
+			Plan:  fmt.Sprintf("sha256:%x", work.Sum(nil)),
+		}
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ func (b *builder) keepBaseCases(a *Artifact) error {
 		if unchanged && len(data) == 0 {
 			continue
 		}
-		if job.Case, err = b.withBaseFiles(job.Case, data); err != nil {
+		job.Case, err = b.withBaseFiles(job.Case, data)
+		if err != nil {
 			return err
 		}
 		job.Finding = b.caseChanged(a, job, unchanged, data)
@@ -59,7 +60,8 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 		entry, ok := onHead[name]
 		if file, _ := b.change.BaseFiles.Resolve(name); !ok || b.change.Changed(name) || b.change.Changed(file) {
 			var err error
-			if entry, err = cases.LoadFrozen(b.change.BaseFiles, name); isUsersFault(err) {
+			entry, err = cases.LoadFrozen(b.change.BaseFiles, name)
+			if isUsersFault(err) {
 				b.baseUnusable(name, err)
 				continue
 			} else if err != nil {
@@ -86,9 +88,12 @@ func (b *builder) caseChanged(a *Artifact, job *Job, unchanged bool, data []stri
 	message, at := "", job.Path
 	switch {
 	case unchanged:
-		message, at = fmt.Sprintf("The change edits %s, which %s reads, and the case fails with the base's version.", strings.Join(data, ", "), job.ID), data[0]
+		message = fmt.Sprintf("The change edits %s, which %s reads, and the case fails with the base's version.",
+			strings.Join(data, ", "), job.ID)
+		at = data[0]
 	case job.Source == results.FromSpec:
-		message = fmt.Sprintf("The change rewrites or removes the example %s, and the base's version now fails.", job.ID)
+		message = fmt.Sprintf("The change rewrites or removes the example %s, and the base's version now fails.",
+			job.ID)
 	case b.change.HeadFiles.Has(job.Path):
 		message = fmt.Sprintf("The change edits the frozen case %s.", job.ID)
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/lang"
 )
 
 // editedData returns the data files that the change adds, edits or removes.
@@ -38,12 +39,13 @@ func (b *builder) baseReads(name string) bool {
 // isData reports whether a file is something other than an artifact's code.
 // The base decides, so that a change cannot declare a data file to be code.
 func (b *builder) isData(name string) bool {
-	if !b.change.BaseFiles.Has(name) && config.IsSource(name) {
+	if !b.change.BaseFiles.Has(name) && lang.IsSource(name) {
 		return false // new code, which the change's other files may need
 	}
 	names := b.change.Names(name)
 	return !slices.ContainsFunc(b.base.Artifacts, func(a *config.Artifact) bool {
-		return slices.ContainsFunc(names, a.Paths.Match) || !b.base.Detected && config.IsSource(name) && a.Watch.Match(name)
+		isWatchedCode := !b.base.Detected && lang.IsSource(name) && a.Watch.Match(name)
+		return isWatchedCode || slices.ContainsFunc(names, a.Paths.Match)
 	})
 }
 
@@ -70,7 +72,9 @@ func (b *builder) dataFiles(c *cases.Case, edited []string) []string {
 		held := b.change.BaseFiles.Below(folder)
 		return len(held) > 0 && !slices.ContainsFunc(held, func(file string) bool { return !b.isData(file) })
 	}
-	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool { return !slices.ContainsFunc(b.change.Names(name), isNamed) })
+	return slices.DeleteFunc(slices.Clone(edited), func(name string) bool {
+		return !slices.ContainsFunc(b.change.Names(name), isNamed)
+	})
 }
 
 // withBaseFiles returns the case with the named files as the base has them, or lacks them.

@@ -19,14 +19,21 @@ func twoTools() files {
 	}
 }
 
-func TestEachArtifactKeepsItsOwnExam(t *testing.T) {
+func TestEachArtifactKeepsItsOwnChecks(t *testing.T) {
 	const second = ".earnedpass/cases/two/2.yml"
 	check(t, map[string]scenario{
-		"the second's case is removed": {base: twoTools(), edits: files{second: gone}, want: "two![2@base] case-changed:two/2"},
-		"both are retired": {
+		"the second's case is removed": {
 			base:  twoTools(),
-			edits: files{configFile: "suites: {name: s, run: x, format: tap}", accepted: accepting("[artifact/tool, artifact/two]"), toolCase: gone, second: gone},
-			want:  "s(x) plan-narrowed:artifact/tool plan-narrowed:artifact/two case-changed:tool/1 case-changed:two/2",
+			edits: files{second: gone},
+			want:  "two![2@base] case-changed:two/2",
+		},
+		"both are retired": {
+			base: twoTools(),
+			edits: files{
+				configFile: "suites: {name: s, run: x, format: tap}",
+				accepted:   accepting("[artifact/tool, artifact/two]"), toolCase: gone, second: gone,
+			},
+			want: "s(x) plan-narrowed:artifact/tool plan-narrowed:artifact/two case-changed:tool/1 case-changed:two/2",
 		},
 		"an uncovered file beside one of each": {
 			base:  files{configFile: toolEntry + "suites: {name: s, run: x, format: tap, paths: o}", toolCase: gone},
@@ -38,15 +45,19 @@ func TestEachArtifactKeepsItsOwnExam(t *testing.T) {
 
 func TestASuiteWithANewCommandKeepsBothRevisionsFiles(t *testing.T) {
 	base := tool().with(files{configFile: toolEntry + "suites: {name: s, run: old, format: tap, paths: src}"})
-	s := build(t, base, files{configFile: toolEntry + "suites: {name: s, run: new, format: tap, paths: [src, lib], timeout: 1h}"}).Suites[0]
-	if s.Run != "old" || !s.Covers("lib/y.sh") || s.Timeout != time.Hour || s.OnBase == nil || s.OnBase.Paths.Match("lib/y.sh") {
+	s := build(t, base, files{
+		configFile: toolEntry + "suites: {name: s, run: new, format: tap, paths: [src, lib], timeout: 1h}",
+	}).Suites[0]
+	if s.Run != "old" || !s.Covers("lib/y.sh") || s.Timeout != time.Hour || s.OnBase == nil ||
+		s.OnBase.Paths.Match("lib/y.sh") {
 		t.Errorf("got %+v", s)
 	}
 }
 
 func TestADetectedSuiteRunsAfterItsLastTestIsGone(t *testing.T) {
 	base := files{"go.mod": "module x", "a_test.go": "package a"}
-	if got := summary(build(t, base, files{"a_test.go": gone})); !strings.HasPrefix(got, "go(") || !strings.HasSuffix(got, "plan-narrowed:suite/go") {
+	got := summary(build(t, base, files{"a_test.go": gone}))
+	if !strings.HasPrefix(got, "go(") || !strings.HasSuffix(got, "plan-narrowed:suite/go") {
 		t.Errorf("got %s", got)
 	}
 }
@@ -59,7 +70,10 @@ func TestEveryFindingSaysWhereAndWhatToDo(t *testing.T) {
 		{suite + toolEntry, top + toolEntry, ":3", "accept plan-narrowed:suite/s"},
 		{toolEntry, top + toolEntry + "rules: {case-changed: off}", ":4", "accept plan-narrowed:rules/case-changed"},
 		{"verifier: {command: old}\n" + toolEntry, top + toolEntry, ":3", "accept plan-narrowed:verifier"},
-		{"verifier: {command: old}\n" + toolEntry, top + "verifier: {command: new}\n" + toolEntry, ":3", "base: old\nhead: new The base's command still runs"},
+		{
+			"verifier: {command: old}\n" + toolEntry, top + "verifier: {command: new}\n" + toolEntry, ":3",
+			"base: old\nhead: new The base's command still runs",
+		},
 		{toolEntry, top + strings.Replace(toolEntry, "watch", "build: new, watch", 1), ":3", "base: \nhead: new"},
 		{toolEntry, gone, ":1", "accept plan-narrowed:artifact/tool"},
 	} {
@@ -76,16 +90,21 @@ func TestEveryFindingSaysWhereAndWhatToDo(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 	for _, name := range []string{".earnedpass/cases/tool/1.yaml", ".earnedpass/cases/other/1.yml"} {
-		if _, err := plan.Build(changeOf(tool(), files{name: caseRunning("x")}), plan.AllCases); err == nil || !strings.Contains(err.Error(), ".yml:1: ") {
+		if _, err := plan.Build(changeOf(tool(), files{name: caseRunning("x")}), plan.AllCases); err == nil ||
+			!strings.Contains(err.Error(), ".yml:1: ") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
 
-// A base file that git cannot give us must stop the run. Passing over it would drop a part of the exam.
+// A base file that git cannot give us must stop the run. Passing over it would drop some of the checks.
 func TestAnUnreadableBaseIsAnError(t *testing.T) {
 	broken := errors.New("git failed")
-	retire := files{configFile: "suites: {name: s, run: x, format: tap}", accepted: accepting("artifact/tool"), toolCase: gone}
+	retire := files{
+		configFile: "suites: {name: s, run: x, format: tap}",
+		accepted:   accepting("artifact/tool"),
+		toolCase:   gone,
+	}
 	for _, tc := range []struct {
 		unreadable string
 		edits      files
@@ -97,7 +116,10 @@ func TestAnUnreadableBaseIsAnError(t *testing.T) {
 		{"data.txt", files{"data.txt": "new"}},
 	} {
 		c := changeOf(tool(), tc.edits)
-		c.BaseFiles = c.BaseFiles.With(map[string]*snapshot.Content{tc.unreadable: {Mode: snapshot.Regular, Load: func() ([]byte, error) { return nil, broken }}})
+		c.BaseFiles = c.BaseFiles.With(map[string]*snapshot.Content{tc.unreadable: {
+			Mode: snapshot.Regular,
+			Load: func() ([]byte, error) { return nil, broken },
+		}})
 		if _, err := plan.Build(c, plan.AllCases); !errors.Is(err, broken) {
 			t.Errorf("%s: got %v", tc.unreadable, err)
 		}

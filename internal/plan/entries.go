@@ -29,7 +29,11 @@ func (b *builder) mergeEntries() error {
 	}
 	for _, a := range b.Artifacts {
 		if a.Spec != "" && !b.change.HeadFiles.Has(a.Spec) {
-			return &input.Error{File: b.head.Path, Line: a.Line, Problem: fmt.Sprintf("the spec %q is not among the project's files", a.Spec), Fix: "correct the path, or remove `spec:`"}
+			return &input.Error{
+				File: b.head.Path, Line: a.Line,
+				Problem: fmt.Sprintf("the spec %q is not among the project's files", a.Spec),
+				Fix:     "correct the path, or remove `spec:`",
+			}
 		}
 	}
 	return nil
@@ -52,7 +56,8 @@ func (b *builder) mergeArtifact(old *config.Artifact) {
 	a.OnBase, a.Touched = old, !sameArtifact(old, &a.Artifact)
 	if old.Build != a.Build {
 		// The head's build must be the one that runs, and it can put anything in the artifact's place.
-		f := results.NewFinding(rules.HarnessChanged, "build/"+old.Name, fmt.Sprintf("The change edits the build of the artifact %q.", old.Name))
+		f := results.NewFinding(rules.HarnessChanged, "build/"+old.Name,
+			fmt.Sprintf("The change edits the build of the artifact %q.", old.Name))
 		f.Detail = fmt.Sprintf("base: %s\nhead: %s", old.Build, a.Build)
 		b.record(f, a.Line)
 	}
@@ -83,7 +88,8 @@ func (b *builder) successor(old *config.Artifact) *Artifact {
 		return a
 	}
 	for _, a := range b.Artifacts {
-		isNew := a.OnBase == nil && !slices.ContainsFunc(b.base.Artifacts, func(other *config.Artifact) bool { return other.Name == a.Name })
+		isNamesake := func(other *config.Artifact) bool { return other.Name == a.Name }
+		isNew := a.OnBase == nil && !slices.ContainsFunc(b.base.Artifacts, isNamesake)
 		if isNew && old.Spec != "" && a.Spec == old.Spec {
 			return a
 		}
@@ -128,8 +134,11 @@ func (b *builder) mergeSuite(old *config.Suite) {
 	sameCommand := old.Run == now.Run && old.Dir == now.Dir && old.Format == now.Format && old.Report == now.Report
 	s.OnBase = old
 	s.Touched = !sameCommand // for a listed suite, any edit to the config does this too
-	if loss := b.suiteLoss(old, &now); loss == "" || !b.narrowed(subject, now.Line, fmt.Sprintf("The change narrows the suite %q: %s.", old.Name, loss)) {
-		s.Paths, s.Tests, s.Harness = now.Paths.Union(old.Paths), now.Tests.Union(old.Tests), now.Harness.Union(old.Harness)
+	loss := b.suiteLoss(old, &now)
+	message := fmt.Sprintf("The change narrows the suite %q: %s.", old.Name, loss)
+	if loss == "" || !b.narrowed(subject, now.Line, message) {
+		s.Paths, s.Tests = now.Paths.Union(old.Paths), now.Tests.Union(old.Tests)
+		s.Harness = now.Harness.Union(old.Harness)
 	}
 	if sameCommand || b.commandChanged(subject, now.Line, fmt.Sprintf("the suite %q", old.Name), old.Run, now.Run) {
 		return
@@ -139,7 +148,8 @@ func (b *builder) mergeSuite(old *config.Suite) {
 	changed.Name += "@head"
 	b.Suites = append(b.Suites, changed)
 	merged := *old
-	merged.Paths, merged.Tests, merged.Harness, merged.Timeout = s.Paths, s.Tests, s.Harness, max(old.Timeout, now.Timeout)
+	merged.Paths, merged.Tests, merged.Harness = s.Paths, s.Tests, s.Harness
+	merged.Timeout = max(old.Timeout, now.Timeout)
 	s.Suite = merged
 }
 

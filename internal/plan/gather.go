@@ -28,7 +28,8 @@ func (b *builder) gatherCases() error {
 				a.Jobs = append(a.Jobs, &Job{Entry: entry, Source: results.FromSpec})
 			}
 		}
-		if total += len(a.Jobs); total > input.MaxCases {
+		total += len(a.Jobs)
+		if total > input.MaxCases {
 			return input.TooManyCases(a.Spec)
 		}
 		if a.OnBase != nil {
@@ -66,7 +67,9 @@ func (b *builder) gatherFrozen() error {
 			return b.noSuchArtifact(name, folder)
 		}
 		if other, ok := seen[id]; ok {
-			return &input.Error{File: name, Line: 1, Problem: "it has the same id as " + other, Fix: "rename or remove one of the two"}
+			return &input.Error{
+				File: name, Line: 1, Problem: "it has the same id as " + other, Fix: "rename or remove one of the two",
+			}
 		}
 		seen[id] = name
 		entry, err := cases.LoadFrozen(b.change.HeadFiles, name)
@@ -82,7 +85,10 @@ func (b *builder) gatherFrozen() error {
 }
 
 func (b *builder) noSuchArtifact(file, folder string) error {
-	fault := &input.Error{File: file, Line: 1, Problem: fmt.Sprintf("the folder %q names no artifact", folder), Fix: "add a SPEC.md, or list the artifact in .earnedpass/config.yml"}
+	fault := &input.Error{
+		File: file, Line: 1, Problem: fmt.Sprintf("the folder %q names no artifact", folder),
+		Fix: "add a SPEC.md, or list the artifact in .earnedpass/config.yml",
+	}
 	if folder == "." {
 		fault.Problem = "a case must be in the folder of its artifact, " + cases.FrozenDir + "/ARTIFACT/"
 	}

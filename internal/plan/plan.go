@@ -1,4 +1,4 @@
-// Package plan decides what must run: the base's exam, plus what the head adds.
+// Package plan decides what must run: the base's checks, plus what the head adds.
 package plan
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
-// Plan is the exam that a change must sit.
+// Plan is everything that a change must pass.
 type Plan struct {
 	Artifacts []*Artifact // all of them, whether or not they run
 	Suites    []*Suite
@@ -104,17 +104,20 @@ func Build(c *change.Change, scope Scope) (*Plan, error) {
 }
 
 func (b *builder) readConfigs() (err error) {
-	if b.head, err = config.Read(b.change.HeadFiles); err != nil {
+	b.head, err = config.Read(b.change.HeadFiles)
+	if err != nil {
 		return err
 	}
 	b.change.OmitUntracked(b.head.IsShared)
 	if err := b.head.Detect(b.change.HeadFiles); err != nil || !b.change.HasBase() {
 		return err
 	}
-	if b.Accepted, err = accept.Added(b.change); err != nil {
+	b.Accepted, err = accept.Added(b.change)
+	if err != nil {
 		return err
 	}
-	if b.base, err = config.Read(b.change.BaseFiles); err == nil {
+	b.base, err = config.Read(b.change.BaseFiles)
+	if err == nil {
 		err = b.base.Detect(b.change.BaseFiles)
 	}
 	if isUsersFault(err) {
@@ -129,7 +132,8 @@ func (b *builder) readConfigs() (err error) {
 }
 
 func (b *builder) baseUnusable(subject string, err error) {
-	b.Findings = append(b.Findings, results.NewFinding(rules.BaseUnusable, subject, "The base's version cannot be read, so it does not apply: "+err.Error()))
+	message := "The base's version cannot be read, so it does not apply: " + err.Error()
+	b.Findings = append(b.Findings, results.NewFinding(rules.BaseUnusable, subject, message))
 }
 
 // Artifact returns the artifact of that name, or nil.

@@ -58,7 +58,10 @@ func tool() files {
 }
 
 func changeOf(base, edits files) *change.Change {
-	return &change.Change{Base: "base", Files: slices.Sorted(maps.Keys(edits)), BaseFiles: base.snapshot(), HeadFiles: base.with(edits).snapshot()}
+	return &change.Change{
+		Base: "base", Files: slices.Sorted(maps.Keys(edits)), BaseFiles: base.snapshot(),
+		HeadFiles: base.with(edits).snapshot(),
+	}
 }
 
 func build(t *testing.T, base, edits files) *plan.Plan {
@@ -114,33 +117,80 @@ func check(t *testing.T, scenarios map[string]scenario) {
 }
 
 func TestWhatAChangeTouches(t *testing.T) {
-	const unit = "suites: [{name: unit, run: go, format: tap, paths: src, tests: t, harness: h.ini}, {name: other, run: x, format: tap, paths: o}]\n"
+	const unit = "suites: [{name: unit, run: go, format: tap, paths: src, tests: t, harness: h.ini}, {name: other, " +
+		"run: x, format: tap, paths: o}]\n"
 	bare := files{configFile: gone, toolCase: gone, "SPEC.md": gone}
 	check(t, map[string]scenario{
-		"its file":          {edits: files{"src/x.c": "new"}, want: "tool![1]"},
-		"a deleted file":    {edits: files{"src/x.c": gone}, want: "tool![1]"},
-		"a watched file":    {edits: files{"lib/y.sh": "new"}, want: "tool![1]"},
-		"its spec":          {edits: files{"SPEC.md": "# New\n"}, want: "tool![1]"},
-		"a new case":        {edits: files{".earnedpass/cases/tool/2.yml": caseRunning("x")}, want: "tool![1 2]"},
-		"named docs":        {edits: files{"src/README.md": ""}, want: "tool![1]"},
-		"documentation":     {edits: files{"README.md": "", "docs/a.py": "", "LICENSE-MIT": "", ".github/x.yml": ""}, want: "Only documentation changed."},
-		"code named so":     {edits: files{"license.go": ""}, want: "tool[1] uncovered:license.go"},
-		"nothing":           {want: "Nothing changed since the base."},
-		"a stray of ours":   {edits: files{".earnedpass/cases/tool/notes.txt": ""}, want: "The change touches no artifact and no suite."},
-		"uncovered, no job": {base: files{toolCase: gone}, edits: files{"x": ""}, want: "uncovered:x The change touches no artifact and no suite."},
-		"no exam at all":    {base: bare, edits: files{"x.c": ""}, want: "uncovered:x.c"},
-		"no exam, docs":     {base: bare, edits: files{"x.md": ""}, want: "Only documentation changed."},
-		"a config comment":  {base: files{configFile: toolEntry + unit}, edits: files{configFile: toolEntry + unit + "# x\n"}, want: "tool[1] unit(go) other(x)"},
+		"its file":       {edits: files{"src/x.c": "new"}, want: "tool![1]"},
+		"a deleted file": {edits: files{"src/x.c": gone}, want: "tool![1]"},
+		"a watched file": {edits: files{"lib/y.sh": "new"}, want: "tool![1]"},
+		"its spec":       {edits: files{"SPEC.md": "# New\n"}, want: "tool![1]"},
+		"a new case":     {edits: files{".earnedpass/cases/tool/2.yml": caseRunning("x")}, want: "tool![1 2]"},
+		"named docs":     {edits: files{"src/README.md": ""}, want: "tool![1]"},
+		"documentation": {
+			edits: files{"README.md": "", "docs/a.py": "", "LICENSE-MIT": "", ".github/x.yml": ""},
+			want:  "Only documentation changed.",
+		},
+		"code named so": {edits: files{"license.go": ""}, want: "tool[1] uncovered:license.go"},
+		"nothing":       {want: "Nothing changed since the base."},
+		"a stray of ours": {
+			edits: files{".earnedpass/cases/tool/notes.txt": ""},
+			want:  "The change touches no artifact and no suite.",
+		},
+		"uncovered, no job": {
+			base:  files{toolCase: gone},
+			edits: files{"x": ""},
+			want:  "uncovered:x The change touches no artifact and no suite.",
+		},
+		"no checks at all": {base: bare, edits: files{"x.c": ""}, want: "uncovered:x.c"},
+		"no checks, docs":  {base: bare, edits: files{"x.md": ""}, want: "Only documentation changed."},
+		"a config comment": {
+			base:  files{configFile: toolEntry + unit},
+			edits: files{configFile: toolEntry + unit + "# x\n"},
+			want:  "tool[1] unit(go) other(x)",
+		},
 		"a suite's tests":   {base: files{configFile: toolEntry + unit}, edits: files{"t/a": ""}, want: "unit(go)"},
 		"a suite's harness": {base: files{configFile: toolEntry + unit}, edits: files{"h.ini": ""}, want: "unit(go)"},
-		"not a suite's":     {base: files{configFile: toolEntry + "suites: {name: all, run: x, format: tap}"}, edits: files{toolCase: caseRunning("./tool.sh data.txt") + "# x"}, want: "tool![1]"},
-		"a stand-in":        {base: files{configFile: toolEntry + unit, toolCase: gone}, edits: files{"src/x.c": "new"}, want: "tool![by unit] unit(go)"},
-		"half a stand-in":   {base: files{configFile: toolEntry + unit, toolCase: gone}, edits: files{"src/x.c": "new", "tool.sh": ""}, want: "tool![] unit(go)"},
-		"a spec's stand-in": {base: files{configFile: toolEntry + unit, toolCase: gone, "tool.sh": gone}, edits: files{"SPEC.md": "x"}, want: "tool![by unit] unit(go)"},
-		"cases come first":  {base: files{configFile: toolEntry + unit}, edits: files{"src/x.c": "new"}, want: "tool![1] unit(go)"},
-		"the nearest spec":  {base: files{configFile: gone, toolCase: gone, "src/SPEC.md": ""}, edits: files{"src/x.c": "new"}, want: "src![]"},
-		"a nearer spec":     {base: files{configFile: gone, toolCase: gone}, edits: files{"src/SPEC.md": ""}, want: "src![]"},
-		"a planning note":   {base: files{configFile: gone, toolCase: gone}, edits: files{"plans/one/spec.md": ""}, want: "Only documentation changed."},
+		"not a suite's": {
+			base:  files{configFile: toolEntry + "suites: {name: all, run: x, format: tap}"},
+			edits: files{toolCase: caseRunning("./tool.sh data.txt") + "# x"},
+			want:  "tool![1]",
+		},
+		"a stand-in": {
+			base:  files{configFile: toolEntry + unit, toolCase: gone},
+			edits: files{"src/x.c": "new"},
+			want:  "tool![by unit] unit(go)",
+		},
+		"half a stand-in": {
+			base:  files{configFile: toolEntry + unit, toolCase: gone},
+			edits: files{"src/x.c": "new", "tool.sh": ""},
+			want:  "tool![] unit(go)",
+		},
+		"a spec's stand-in": {
+			base:  files{configFile: toolEntry + unit, toolCase: gone, "tool.sh": gone},
+			edits: files{"SPEC.md": "x"},
+			want:  "tool![by unit] unit(go)",
+		},
+		"cases come first": {
+			base:  files{configFile: toolEntry + unit},
+			edits: files{"src/x.c": "new"},
+			want:  "tool![1] unit(go)",
+		},
+		"the nearest spec": {
+			base:  files{configFile: gone, toolCase: gone, "src/SPEC.md": ""},
+			edits: files{"src/x.c": "new"},
+			want:  "src![]",
+		},
+		"a nearer spec": {
+			base:  files{configFile: gone, toolCase: gone},
+			edits: files{"src/SPEC.md": ""},
+			want:  "src![]",
+		},
+		"a planning note": {
+			base:  files{configFile: gone, toolCase: gone},
+			edits: files{"plans/one/spec.md": ""},
+			want:  "Only documentation changed.",
+		},
 	})
 }
 
@@ -150,28 +200,62 @@ func TestTheBasesCasesStillRun(t *testing.T) {
 	watched := files{"lib/data/a b.txt": "old"}
 	bent := files{"lib/data/a b.txt": "new"}
 	check(t, map[string]scenario{
-		"edited":             {edits: files{toolCase: caseRunning("other")}, want: "tool![1 1@base] case-changed:tool/1"},
-		"removed":            {edits: files{toolCase: gone}, want: "tool![1@base] case-changed:tool/1"},
-		"moved":              {edits: files{toolCase: gone, ".earnedpass/cases/tool/2.yml": tool()[toolCase]}, want: "tool![2]"},
-		"unreadable on base": {base: files{toolCase: "{"}, edits: files{toolCase: gone}, want: "tool![] base-unusable:" + toolCase},
-		"example rewritten":  {base: files{"SPEC.md": example}, edits: files{"SPEC.md": strings.Replace(example, "1", "2", 1)}, want: "tool![1 t-2d7116 t-2d7116@base]"},
-		"example moved":      {base: files{"SPEC.md": example}, edits: files{"SPEC.md": strings.Replace(example, "T", "U", 1)}, want: "tool![1 u-2d7116]"},
-		"spec unreadable":    {base: files{"SPEC.md": "\xff"}, edits: files{"SPEC.md": ""}, want: "tool![1] base-unusable:SPEC.md"},
-		"data edited":        {edits: files{"data.txt": "new"}, want: "tool[1 1@base] uncovered:data.txt"},
-		"data deleted":       {edits: files{"data.txt": gone}, want: "tool[1 1@base] uncovered:data.txt"},
-		"data added":         {base: files{"data.txt": gone}, edits: files{"data.txt": "new"}, want: "tool[1] uncovered:data.txt"},
-		"data in a document": {base: reads("x <README.md", files{"README.md": ""}), edits: files{"README.md": "new"}, want: "tool[1 1@base]"},
-		"data quoted":        {base: reads(`x --in="$PWD/lib/data/a b.txt"; x "lib/data/a b.txt"`, watched), edits: bent, want: "tool![1 1@base]"},
+		"edited":  {edits: files{toolCase: caseRunning("other")}, want: "tool![1 1@base] case-changed:tool/1"},
+		"removed": {edits: files{toolCase: gone}, want: "tool![1@base] case-changed:tool/1"},
+		"moved":   {edits: files{toolCase: gone, ".earnedpass/cases/tool/2.yml": tool()[toolCase]}, want: "tool![2]"},
+		"unreadable on base": {
+			base:  files{toolCase: "{"},
+			edits: files{toolCase: gone},
+			want:  "tool![] base-unusable:" + toolCase,
+		},
+		"example rewritten": {
+			base:  files{"SPEC.md": example},
+			edits: files{"SPEC.md": strings.Replace(example, "1", "2", 1)},
+			want:  "tool![1 t-2d7116 t-2d7116@base]",
+		},
+		"example moved": {
+			base:  files{"SPEC.md": example},
+			edits: files{"SPEC.md": strings.Replace(example, "T", "U", 1)},
+			want:  "tool![1 u-2d7116]",
+		},
+		"spec unreadable": {
+			base:  files{"SPEC.md": "\xff"},
+			edits: files{"SPEC.md": ""},
+			want:  "tool![1] base-unusable:SPEC.md",
+		},
+		"data edited":  {edits: files{"data.txt": "new"}, want: "tool[1 1@base] uncovered:data.txt"},
+		"data deleted": {edits: files{"data.txt": gone}, want: "tool[1 1@base] uncovered:data.txt"},
+		"data added": {
+			base:  files{"data.txt": gone},
+			edits: files{"data.txt": "new"},
+			want:  "tool[1] uncovered:data.txt",
+		},
+		"data in a document": {
+			base:  reads("x <README.md", files{"README.md": ""}),
+			edits: files{"README.md": "new"},
+			want:  "tool[1 1@base]",
+		},
+		"data quoted": {
+			base:  reads(`x --in="$PWD/lib/data/a b.txt"; x "lib/data/a b.txt"`, watched),
+			edits: bent,
+			want:  "tool![1 1@base]",
+		},
 		"data by a glob":     {base: reads("x lib/*/*.txt", watched), edits: bent, want: "tool![1 1@base]"},
 		"data by its folder": {base: reads("cd lib && x data", watched), edits: bent, want: "tool![1 1@base]"},
 		"a folder of code":   {base: reads("make -C lib", watched), edits: bent, want: "tool![1]"},
 		"a library":          {base: reads(". lib/y.sh", nil), edits: files{"lib/y.sh": "new"}, want: "tool![1]"},
-		"the case's own":     {base: files{toolCase: tool()[toolCase] + "files: {data.txt: own}"}, edits: files{"data.txt": "new"}, want: "tool[1] uncovered:data.txt"},
+		"the case's own": {
+			base:  files{toolCase: tool()[toolCase] + "files: {data.txt: own}"},
+			edits: files{"data.txt": "new"},
+			want:  "tool[1] uncovered:data.txt",
+		},
 	})
 }
 
 func TestABaseCaseCarriesTheBasesDataAndItsFinding(t *testing.T) {
-	base := tool().with(files{toolCase: tool()[toolCase] + "files: {own: x}\n", "data.txt": "same\nold", "SPEC.md": "```console\n$ x\n```\n"})
+	base := tool().with(files{
+		toolCase: tool()[toolCase] + "files: {own: x}\n", "data.txt": "same\nold", "SPEC.md": "```console\n$ x\n```\n",
+	})
 	for _, tc := range []struct {
 		edits      files
 		says, at   string
@@ -184,10 +268,13 @@ func TestABaseCaseCarriesTheBasesDataAndItsFinding(t *testing.T) {
 	} {
 		jobs := build(t, base, tc.edits).Artifacts[0].Jobs
 		job := jobs[len(jobs)-1]
-		if f := job.Finding; !job.FromBase || !strings.Contains(f.Message, tc.says) || f.Path != tc.at || f.Line != tc.line || f.Artifact != "tool" || !strings.Contains(f.Fix, "earnedpass accept") {
+		f := job.Finding
+		if !job.FromBase || !strings.Contains(f.Message, tc.says) || f.Path != tc.at || f.Line != tc.line ||
+			f.Artifact != "tool" || !strings.Contains(f.Fix, "earnedpass accept") {
 			t.Errorf("%s: %+v", tc.says, f)
 		}
-		if len(job.Case.Files) != tc.held || tc.held == 2 && (job.Case.Files["data.txt"] != "same\nold" || len(jobs[0].Case.Files) != 1) {
+		if len(job.Case.Files) != tc.held ||
+			tc.held == 2 && (job.Case.Files["data.txt"] != "same\nold" || len(jobs[0].Case.Files) != 1) {
 			t.Errorf("%s: the base's case has %v, the head's %v", tc.says, job.Case.Files, jobs[0].Case.Files)
 		}
 	}
@@ -209,13 +296,19 @@ func TestFailuresAreShownOnTheFirstChangedLine(t *testing.T) {
 }
 
 func TestWithoutABaseEverythingRuns(t *testing.T) {
-	head := tool().with(files{configFile: toolEntry + "suites: {name: unit, run: go, format: tap}", "SPEC.md": "```console\n$ x\n```\n", accepted: "{"})
-	for scope, want := range map[plan.Scope]string{plan.AllCases: "tool![1 example-2d7116] unit(go)", plan.FrozenOnly: "tool![1] unit(go)"} {
+	head := tool().with(files{
+		configFile: toolEntry + "suites: {name: unit, run: go, format: tap}", "SPEC.md": "```console\n$ x\n```\n",
+		accepted: "{",
+	})
+	for scope, want := range map[plan.Scope]string{
+		plan.AllCases: "tool![1 example-2d7116] unit(go)", plan.FrozenOnly: "tool![1] unit(go)",
+	} {
 		if p, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, scope); err != nil || summary(p) != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if p, err := plan.Build(&change.Change{HeadFiles: files{}.snapshot()}, plan.AllCases); err != nil || p.Skipped != "" {
+	if p, err := plan.Build(&change.Change{HeadFiles: files{}.snapshot()}, plan.AllCases); err != nil ||
+		p.Skipped != "" {
 		t.Errorf("an empty project is skipped, or %v", err)
 	}
 }
@@ -224,16 +317,21 @@ func TestFaultsOfTheHead(t *testing.T) {
 	for want, edits := range map[string]files{
 		`the folder "tol" names no artifact; did you mean "tool"?`: {".earnedpass/cases/tol/1.yml": ""},
 		"must be in the folder of its artifact":                    {".earnedpass/cases/1.yml": ""},
-		"add a SPEC.md":                                            {configFile: "", "SPEC.md": gone, accepted: accepting("artifact/tool")},
-		"the same id":                                              {".earnedpass/cases/tool/1.YML": caseRunning("x")},
-		"has no `run`":                                             {toolCase: "why: x"},
-		"must start with a command":                                {"SPEC.md": "```console\nx\n```\n"},
-		`the spec "SPEC.md" is not among`:                          {"SPEC.md": gone, accepted: accepting("artifact/tool")},
-		"needs both":                                               {accepted: "why: x"},
-		"unknown key":                                              {configFile: "x: 1"},
-		`both make an artifact named "root"`:                       {configFile: "", "root/SPEC.md": ""},
+		"add a SPEC.md": {
+			configFile: "", "SPEC.md": gone, accepted: accepting("artifact/tool"),
+		},
+		"the same id":               {".earnedpass/cases/tool/1.YML": caseRunning("x")},
+		"has no `run`":              {toolCase: "why: x"},
+		"must start with a command": {"SPEC.md": "```console\nx\n```\n"},
+		`the spec "SPEC.md" is not among`: {
+			"SPEC.md": gone, accepted: accepting("artifact/tool"),
+		},
+		"needs both":                         {accepted: "why: x"},
+		"unknown key":                        {configFile: "x: 1"},
+		`both make an artifact named "root"`: {configFile: "", "root/SPEC.md": ""},
 	} {
-		if _, err := plan.Build(changeOf(tool(), edits), plan.AllCases); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := plan.Build(changeOf(tool(), edits), plan.AllCases); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -16,19 +16,22 @@ import (
 // mergeSettings takes the head's settings wherever they are no laxer than the base's.
 func (b *builder) mergeSettings() {
 	head, base := b.head, b.base
-	b.Verifier, b.Plant, b.Rules, b.PassEnv, b.Share = head.Verifier, head.Plant, maps.Clone(head.Rules), head.PassEnv, head.Share
+	b.Verifier, b.Plant, b.Rules = head.Verifier, head.Plant, maps.Clone(head.Rules)
+	b.PassEnv, b.Share = head.PassEnv, head.Share
 	if base == nil {
 		return
 	}
 	b.PassEnv, b.Share = union(base.PassEnv, head.PassEnv), union(base.Share, head.Share)
 	for _, kind := range rules.Adjustable() {
 		was, now := base.Rules.Level(kind), head.Rules.Level(kind)
-		if now.LaxerThan(was) && !b.narrowed("rules/"+string(kind), 0, fmt.Sprintf("The change relaxes the rule %s from %s to %s.", kind, was, now)) {
+		message := fmt.Sprintf("The change relaxes the rule %s from %s to %s.", kind, was, now)
+		if now.LaxerThan(was) && !b.narrowed("rules/"+string(kind), 0, message) {
 			b.Rules[kind] = was
 		}
 	}
 	if b.Rules.Level(rules.DefectSurvived) == rules.Block {
-		b.Plant.MaxDefects, b.Plant.Budget = max(base.Plant.MaxDefects, head.Plant.MaxDefects), max(base.Plant.Budget, head.Plant.Budget)
+		b.Plant.MaxDefects = max(base.Plant.MaxDefects, head.Plant.MaxDefects)
+		b.Plant.Budget = max(base.Plant.Budget, head.Plant.Budget)
 	}
 	b.mergeVerifier()
 }
@@ -50,7 +53,7 @@ func (b *builder) mergeVerifier() {
 	}
 }
 
-// narrowed records that the head takes something out of the exam, and reports whether that is accepted.
+// narrowed records that the head checks less than the base did, and reports whether that is accepted.
 func (b *builder) narrowed(subject string, line int, message string) bool {
 	f := results.NewFinding(rules.PlanNarrowed, subject, message)
 	f.Fix = "The base's entry still applies. " + verdict.WayOut(f.ID)
@@ -66,7 +69,8 @@ func (b *builder) commandChanged(subject string, line int, whose, was, now strin
 }
 
 func (b *builder) record(f results.Finding, line int) (accepted bool) {
-	if f.Path = cmp.Or(b.head.Path, b.base.Path); f.Path != "" {
+	f.Path = cmp.Or(b.head.Path, b.base.Path)
+	if f.Path != "" {
 		f.Line = max(cmp.Or(line, b.change.FirstLine(f.Path)), 1)
 	}
 	b.Findings = append(b.Findings, f)

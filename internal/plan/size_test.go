@@ -18,7 +18,8 @@ func TestTheLimitOnCases(t *testing.T) {
 	}
 	for i, head := range []files{examples(input.MaxCases - 1), examples(input.MaxCases), manyFiles} {
 		_, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.AllCases)
-		if refused := err != nil && strings.Contains(err.Error(), "limit of 100,000"); refused != (i > 0) || i == 0 && err != nil {
+		refused := err != nil && strings.Contains(err.Error(), "limit of 100,000")
+		if refused != (i > 0) || i == 0 && err != nil {
 			t.Errorf("project %d: got %v", i, err)
 		}
 	}

@@ -26,7 +26,8 @@ func (b *builder) markTouched() {
 		}
 	}
 	for _, a := range b.Artifacts {
-		a.Changed = slices.Concat(b.change.Matching(a.Paths.Match), b.change.Matching(func(name string) bool { return a.Watch.Match(name) && !a.Paths.Match(name) }))
+		onlyWatched := func(name string) bool { return a.Watch.Match(name) && !a.Paths.Match(name) }
+		a.Changed = slices.Concat(b.change.Matching(a.Paths.Match), b.change.Matching(onlyWatched))
 		if at := slices.IndexFunc(a.Changed, b.change.HeadFiles.Has); at >= 0 {
 			a.firstPath, a.firstLine = a.Changed[at], b.change.FirstLine(a.Changed[at])
 		}

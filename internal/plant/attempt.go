@@ -64,10 +64,13 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 			timeout += slowdown * took.(time.Duration)
 		}
 		var err error
-		if pool, _, err = in.Pool.Build(ctx, sandbox.Command{Script: c.build, Files: in.Files, Timeout: timeout, MemoryLimit: compileMemory}); err != nil {
+		build := sandbox.Command{Script: c.build, Files: in.Files, Timeout: timeout, MemoryLimit: compileMemory}
+		pool, _, err = in.Pool.Build(ctx, build)
+		if err != nil {
 			return in, err
 		}
-		if a.built[c.build] = pool; pool != nil {
+		a.built[c.build] = pool
+		if pool != nil {
 			a.owned = append(a.owned, pool)
 		}
 	}
@@ -77,9 +80,10 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 
 func (a *attempt) run(ctx context.Context, c *Check) error {
 	a.mu.Lock()
-	settled, caught := a.invalid != "" || a.runaways >= maxRunaways || a.caught && a.tester.FirstCatch, a.caught
+	caught := a.caught
+	hopeless := a.invalid != "" || a.runaways >= maxRunaways
 	a.mu.Unlock()
-	if settled {
+	if hopeless || caught && a.tester.FirstCatch {
 		return nil
 	}
 	in, err := a.settingFor(ctx, c)
@@ -87,12 +91,14 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 	if err == nil && in.Pool != nil {
 		got, err = a.tester.run(ctx, c, in)
 	}
-	if complaint := a.defect.Refusal(got.Output); complaint != "" {
+	if complaint := a.defect.compileError(got.Output); complaint != "" {
 		got = result{Unbuilt: true, Message: complaint}
 	}
 	// The catch that decides the status must repeat, or a flaky check would clear any defect.
 	if err == nil && len(got.Failed) > 0 && !caught {
-		again := check.Func[result](func(ctx context.Context, _ []string) (result, error) { return a.tester.run(ctx, c, in) })
+		again := check.Func[result](func(ctx context.Context, _ []string) (result, error) {
+			return a.tester.run(ctx, c, in)
+		})
 		var repeated []string
 		got, repeated, err = check.Repeat(ctx, again, got.Failed)
 		// A suite that stops at its first failure may name another test each time.
@@ -101,7 +107,7 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 		}
 	}
 	// A check that we cut short has neither passed nor failed.
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
 	a.record(c, got)
@@ -126,7 +132,11 @@ func (a *attempt) record(c *Check, got result) {
 }
 
 func (a *attempt) conclude(checks []*Check) results.TestedDefect {
-	out := results.TestedDefect{Defect: a.defect.Record(), Outcomes: map[string]results.DefectStatus{}, CutShort: len(a.results) < len(checks)}
+	out := results.TestedDefect{
+		Defect:   a.defect.Record(),
+		Outcomes: map[string]results.DefectStatus{},
+		CutShort: len(a.results) < len(checks),
+	}
 	if a.invalid != "" {
 		out.Status, out.Note = results.Invalid, a.invalid
 		return out
@@ -136,7 +146,8 @@ func (a *attempt) conclude(checks []*Check) results.TestedDefect {
 		switch got, ran := a.results[c]; {
 		case !ran:
 		case got.Runaway:
-			if out.Outcomes[c.ID] = results.TimedOut; !a.caught {
+			out.Outcomes[c.ID] = results.TimedOut
+			if !a.caught {
 				out.Status, out.Note = results.TimedOut, c.ID+": "+got.Message
 			}
 		case len(got.Failed) > 0:

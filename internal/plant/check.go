@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
@@ -94,16 +91,21 @@ func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 		if len(e.Mismatches) == 0 {
 			return result{}, nil
 		}
-		return result{Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: e.Got.Stderr + "\n" + e.Got.Stdout}, nil
+		output := e.Got.Stderr + "\n" + e.Got.Stdout
+		return result{Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: output}, nil
 	}
 	covers := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
-	return &Check{ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run, run: run}
+	return &Check{
+		ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run,
+		run: run,
+	}
 }
 
 // SuiteCheck returns the check that runs a whole suite.
 func SuiteCheck(s *config.Suite) *Check {
 	run := func(ctx context.Context, in setting) (result, error) {
-		t, err := suite.Try(ctx, in.Pool, in.Revision, s, suite.Overlay{Files: in.Files, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit})
+		overlay := suite.Overlay{Files: in.Files, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit}
+		t, err := suite.Try(ctx, in.Pool, in.Revision, s, overlay)
 		switch {
 		case err != nil || t.Green:
 			return result{}, err
@@ -115,28 +117,4 @@ func SuiteCheck(s *config.Suite) *Check {
 		return result{Failed: t.Failed, Message: t.Why}, nil
 	}
 	return &Check{ID: s.Name, timeout: cmp.Or(s.Timeout, config.DefaultSuiteTimeout), covers: s.Paths.Match, run: run}
-}
-
-// compileError matches how each toolchain refuses a file, which the first group names.
-var compileError = regexp.MustCompile(`(?m)` + strings.Join([]string{
-	`([^\s/]+\.go):\d+:\d+: .*`,
-	`([^\s/:]+):\d+(?::\d+)?: (?:fatal )?error: .*`,                            // C, Java
-	`^error(?:\[E\d+\])?: .*\n\s*--> (\S+?):\d+`,                               // Rust
-	`([^\s/]+?)(?:\(\d+,\d+\):|:\d+:\d+ -) error TS\d+: .*`,                    // tsc
-	`File "([^"]+)", line \d+\n(?:.*\n){0,3}.*(?:Syntax|Indentation|Tab)Error`, // Python
-	`([^\s/]+):\d+\n.*\n.*\^.*\n+SyntaxError`,                                  // Node
-	`([^\s/]+): (?:line )?\d+: (?:[sS]yntax error(?: near|:)|unexpected EOF).*`,
-}, "|"))
-
-// Refusal returns a compiler's complaint about the defect's files, or "". A case that
-// compiles as it runs, as with go run, fails then without having tested anything.
-func (d *Defect) Refusal(output string) string {
-	for _, match := range compileError.FindAllStringSubmatch(output, -1) {
-		for _, name := range d.Paths() {
-			if path.Base(strings.Join(match[1:], "")) == path.Base(name) {
-				return "it does not compile: " + strings.Join(strings.Fields(match[0]), " ")
-			}
-		}
-	}
-	return ""
 }

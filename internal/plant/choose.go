@@ -8,14 +8,32 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
 )
 
 // isCheck reports whether a file is one of the checks, which no defect may touch.
 func (w project) isCheck(name string) bool {
-	return config.IsOurs(name) ||
-		slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec }) ||
-		slices.ContainsFunc(w.Plan.Suites, func(one *plan.Suite) bool { return one.Tests.Match(name) || one.Harness.Match(name) })
+	isSpec := slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec })
+	return config.IsOurs(name) || isSpec || slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool {
+		return s.Tests.Match(name) || s.Harness.Match(name)
+	})
+}
+
+// mustSurvivePatch is isCheck, and also what a suite takes for its tests and harness where the config lists none.
+// A patch that undoes a fix often undoes the fix's test too, and then nothing could catch it.
+func (w project) mustSurvivePatch(name string) bool {
+	byDefault := slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool {
+		return s.TestFiles().Match(name) || s.HarnessFiles().Match(name)
+	})
+	return w.isCheck(name) || byDefault && !w.isNamedArtifact(name)
+}
+
+// isNamedArtifact reports whether the config names a file outright. It is then the artifact, whatever it is called.
+func (w project) isNamedArtifact(name string) bool {
+	return slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool {
+		return a.Paths.Match(name) && slices.Contains(a.Paths.Patterns(), name)
+	})
 }
 
 // isCode reports whether a file is part of what the checks are meant to check.
@@ -23,14 +41,10 @@ func (w project) isCode(name string) bool {
 	if w.isCheck(name) {
 		return false
 	}
-	for _, a := range w.Plan.Artifacts {
-		// A file that the config names outright is the artifact, whatever it is called.
-		if a.Paths.Match(name) && (IsProductCode(name) || slices.Contains(a.Paths.Patterns(), name)) {
-			return true
-		}
-	}
-	return config.IsSource(name) && IsProductCode(name) &&
-		slices.ContainsFunc(w.Plan.Suites, func(one *plan.Suite) bool { return one.Paths.Match(name) })
+	inArtifact := slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Match(name) })
+	inSuite := slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool { return s.Paths.Match(name) })
+	isCovered := inArtifact || inSuite && lang.IsSource(name)
+	return w.isNamedArtifact(name) || isCovered && lang.IsProductCode(name)
 }
 
 // pathsNamed returns a test for the files that a user's globs name. No globs name all.
@@ -47,7 +61,8 @@ func (w project) pathsNamed(globs []string) (func(string) bool, error) {
 		sets = append(sets, set)
 	}
 	return func(name string) bool {
-		return len(sets) < len(globs) || len(globs) == 0 || slices.ContainsFunc(sets, func(set config.PathSet) bool { return set.Match(name) })
+		namesAll := len(globs) == 0 || len(sets) < len(globs)
+		return namesAll || slices.ContainsFunc(sets, func(set config.PathSet) bool { return set.Match(name) })
 	}, nil
 }
 
@@ -102,7 +117,7 @@ func (w project) patchDefect(name string) (*Defect, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch := Patch{Name: name, Data: data, Keep: w.isCheck}
+	patch := Patch{Name: name, Data: data, Keep: w.mustSurvivePatch}
 	if w.Repo != nil {
 		patch.Prefix = w.Repo.Prefix
 	}
@@ -131,7 +146,10 @@ func (w project) revisionDefect(ctx context.Context, revision string, chosen fun
 	}
 	d, err := FromRevision(revision, w.Change.HeadFiles, since.BaseFiles, names)
 	if d == nil && err == nil {
-		err = &input.Error{Problem: fmt.Sprintf("no artifact has other code at %s than it has now", revision), Fix: "name a revision that had the bug"}
+		err = &input.Error{
+			Problem: fmt.Sprintf("no artifact has other code at %s than it has now", revision),
+			Fix:     "name a revision that had the bug",
+		}
 	}
 	return d, err
 }

@@ -6,12 +6,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plant/mutate"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -35,14 +37,7 @@ type Defect struct {
 
 const maxSourceBytes = 1 << 20
 
-var (
-	notProductCode = regexp.MustCompile(`(^|/)(tests?|__tests__|testdata|vendor|third_party|node_modules)/` +
-		`|(^|/)(test[_-][^/]*|conftest\.py)$|[_.-](test|spec|min|d)\.\w+$|Tests?\.java$`)
-	generatedMark = regexp.MustCompile(`(?m)^\W+(Code generated .*DO NOT EDIT|@generated)`)
-)
-
-// IsProductCode reports whether a path is, by the usual conventions, neither a test nor someone else's code.
-func IsProductCode(name string) bool { return !notProductCode.MatchString(name) }
+var generatedMark = regexp.MustCompile(`(?m)^\W+(Code generated .*DO NOT EDIT|@generated)`)
 
 // Generate returns the defects of one file, in order. A link, a generated file
 // and one past 1 MiB have none.
@@ -116,4 +111,17 @@ func Sample(defects []*Defect, n int) []*Defect {
 	}
 	slices.SortStableFunc(drawn, func(a, b *Defect) int { return cmp.Compare(turn[a], turn[b]) })
 	return drawn[:min(n, len(drawn))]
+}
+
+// compileError returns a compiler's complaint about the defect's files, or "". A case that
+// compiles as it runs, as with go run, fails then without having tested anything.
+func (d *Defect) compileError(output string) string {
+	for _, complaint := range lang.CompileErrors(output) {
+		for _, name := range d.Paths() {
+			if path.Base(complaint.File) == path.Base(name) {
+				return "it does not compile: " + complaint.Message
+			}
+		}
+	}
+	return ""
 }

@@ -22,7 +22,8 @@ func TestCatchFreezeFixReintroduce(t *testing.T) {
 ]`)
 	p.Run("gate").Want(t, 1, "got 2, want 4")
 
-	p.Run("freeze", "t1", "--name", "occurrences not lines", "--why", "grep -c counts lines.").Want(t, 0, case001, "a copy of sample.txt", "It fails now: got 2, want 4.")
+	p.Run("freeze", "t1", "--name", "occurrences not lines", "--why",
+		"grep -c counts lines.").Want(t, 0, case001, "a copy of sample.txt", "It fails now: got 2, want 4.")
 	p.Run("freeze", "t2", "--why", "Absent pattern.").Want(t, 0, "002-absent-pattern.yml", "It passes now.")
 	p.Run("freeze", "t3", "--why", "Single occurrence.").Want(t, 0, "003-single-occurrence.yml")
 	const file = `why: grep -c counts lines.
@@ -79,8 +80,10 @@ func TestFreezeNumbersAfterTheHighestAndCopiesOnlyData(t *testing.T) {
 	p.Write("data/image.bin", "\xff\x00")
 	p.Write("results.json", `{"run": "cat data/a.txt | ./count.sh beta - && ls data", "expected": "1\na.txt\nimage.bin"}
 {"run": "echo 4", "expected": "4"}`)
-	p.Run("freeze", "1", "--why", "CRLF: it's ../odd").Want(t, 0, "042-crlf-it-s-odd.yml, with a copy of data/a.txt.", "still needs data/image.bin", "It passes now.")
-	if file := p.Read(".earnedpass/cases/count/042-crlf-it-s-odd.yml"); strings.Contains(file, "count.sh:") || !strings.Contains(file, `data/a.txt: "beta\r\n"`) {
+	p.Run("freeze", "1", "--why", "CRLF: it's ../odd").Want(t, 0, "042-crlf-it-s-odd.yml, with a copy of data/a.txt.",
+		"still needs data/image.bin", "It passes now.")
+	file := p.Read(".earnedpass/cases/count/042-crlf-it-s-odd.yml")
+	if strings.Contains(file, "count.sh:") || !strings.Contains(file, `data/a.txt: "beta\r\n"`) {
 		t.Errorf("the frozen case is:\n%s", file)
 	}
 	p.Run("freeze", "1", "--why", "Once more.").Want(t, 3, "already frozen")

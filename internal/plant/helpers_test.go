@@ -68,7 +68,9 @@ func toolProject(t testing.TB, file, source, build string, namesAndCases ...stri
 // changeLinesWith commits the project without the lines that hold the text, and then puts them back.
 func changeLinesWith(p *testkit.Project, file, text string) {
 	source := p.Read(file)
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(source)), func(line string) bool { return strings.Contains(line, text) })
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(source)), func(line string) bool {
+		return strings.Contains(line, text)
+	})
 	p.Write(file, strings.Join(lines, ""))
 	p.Commit()
 	p.Write(file, source)

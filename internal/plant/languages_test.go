@@ -11,9 +11,16 @@ import (
 func TestBoundaryCasesRemoveASurvivor(t *testing.T) {
 	for _, l := range []struct{ program, file, build, run, source string }{
 		{"bash", "age.sh", "", "bash age.sh", "if [ \"$1\" -ge 18 ]\nthen echo adult; else echo minor; fi\n"},
-		{"python3", "age.py", "", "python3 -S age.py", "import sys\nage = int(sys.argv[1])\nprint('adult' if age >= 18 else 'minor')\n"},
-		{"node", "age.js", "", "node age.js", "const age = Number(process.argv[2])\nconsole.log(age >= 18 ? 'adult' : 'minor')\n"},
-		{"node", "age.ts", `node "$ROLLDOWN" age.ts -o out.mjs`, "node out.mjs", `const ages: Array<number> = [Number(process.argv[2])];
+		{
+			"python3", "age.py", "", "python3 -S age.py",
+			"import sys\nage = int(sys.argv[1])\nprint('adult' if age >= 18 else 'minor')\n",
+		},
+		{
+			"node", "age.js", "", "node age.js",
+			"const age = Number(process.argv[2])\nconsole.log(age >= 18 ? 'adult' : 'minor')\n",
+		},
+		{"node", "age.ts", `node "$ROLLDOWN" age.ts -o out.mjs`, "node out.mjs",
+			`const ages: Array<number> = [Number(process.argv[2])];
 const age = ages[0] as number;
 console.log(age >= 18 ? "adult" : "minor");
 `},
@@ -64,9 +71,11 @@ int main(int argc, char **argv) {
 			case "age.sh":
 				boundary = "-ge to -gt"
 			case "age.ts": // vitest's bundler takes the types out
-				l.build = "ROLLDOWN='" + filepath.Join(testkit.Installed(t, "node_modules/rolldown"), "bin", "cli.mjs") + "'; " + l.build
+				l.build = "ROLLDOWN='" + filepath.Join(testkit.Installed(t, "node_modules/rolldown"), "bin",
+					"cli.mjs") + "'; " + l.build
 			}
-			p := toolProject(t, l.file, l.source, l.build, "5", frozen(l.run+" 5", "minor"), "30", frozen(l.run+" 30", "adult"))
+			p := toolProject(t, l.file, l.source, l.build, "5", frozen(l.run+" 5", "minor"), "30",
+				frozen(l.run+" 30", "adult"))
 			changeLinesWith(p, l.file, " 18")
 			easy := planted(t, p, 1, "--base", "HEAD")
 			wantDefect(t, easy, boundary, results.Survived)
@@ -137,7 +146,8 @@ func TestEighteen(t *testing.T) {
 		p := testkit.NewProject(t, map[string]string{
 			"package.json": `{"scripts": {"test": "node --test"}}`,
 			"age.js":       "exports.adult = (age) => {\n  return age >= 18;\n};\n",
-			"age.test.js":  "require('node:test')('eighteen', () => require('node:assert')(require('./age').adult(18)));\n",
+			"age.test.js": "require('node:test')('eighteen', " +
+				"() => require('node:assert')(require('./age').adult(18)));\n",
 		})
 		got := planted(t, p, 1)
 		wantDefect(t, got, ">= to >", results.Caught, got.Checks[0].ID+"/eighteen")

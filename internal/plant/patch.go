@@ -40,7 +40,9 @@ func (p Patch) Defect(head *snapshot.Snapshot) (*Defect, error) {
 	p.fromGit = bytes.Contains(text, []byte("diff --git "))
 	files, _, err := gitdiff.Parse(bytes.NewReader(p.underOldNames(text, head)))
 	if err != nil || len(files) == 0 {
-		fault := &input.Error{File: p.Name, Line: 1, Problem: "this is not a unified diff", Fix: "make one with git diff or diff -u"}
+		fault := &input.Error{
+			File: p.Name, Line: 1, Problem: "this is not a unified diff", Fix: "make one with git diff or diff -u",
+		}
 		if err != nil {
 			_, _ = fmt.Sscanf(err.Error(), "gitdiff: line %d", &fault.Line)
 			fault.Problem += " (" + err.Error() + ")"
@@ -55,7 +57,8 @@ func (p Patch) Defect(head *snapshot.Snapshot) (*Defect, error) {
 	}
 	d, err := known("patch:"+path.Base(p.Name), path.Base(p.Name), head, edits)
 	if d == nil && err == nil {
-		return nil, p.fault("the patch changes nothing but cases, specs and tests", "give one that puts the bug into the code")
+		return nil, p.fault("the patch changes nothing but cases, specs and tests",
+			"give one that puts the bug into the code")
 	}
 	return d, err
 }
@@ -69,7 +72,9 @@ func (p Patch) underOldNames(text []byte, head *snapshot.Snapshot) []byte {
 	}
 	return fileHeader.ReplaceAllFunc(text, func(header []byte) []byte {
 		m := fileHeader.FindStringSubmatch(string(header))
-		if before, after := m[1], m[2]; head.Has(p.locate(before, head)) && after != "/dev/null" && !strings.HasPrefix(before, after) {
+		before, after := m[1], m[2]
+		againstCopy := after != "/dev/null" && !strings.HasPrefix(before, after)
+		if againstCopy && head.Has(p.locate(before, head)) {
 			return fmt.Appendf(nil, "--- %s\n+++ %s%s\n@@", before, before, m[3])
 		}
 		return header
@@ -134,7 +139,8 @@ func (p Patch) locate(name string, files *snapshot.Snapshot) string {
 	}
 	candidates := []string{inRoot(name), name}
 	if top, below, ok := strings.Cut(name, "/"); ok && !p.fromGit {
-		if candidates = append(candidates, inRoot(below)); top == "b" {
+		candidates = append(candidates, inRoot(below))
+		if top == "b" {
 			name = below // should it be a new file
 		}
 	}

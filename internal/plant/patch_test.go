@@ -82,7 +82,11 @@ func TestPatchIsRefused(t *testing.T) {
 		"--- ../a.sh\n+++ ../a.sh\n" + hunk:    "leaves the tree",
 		"--- /a.sh\n+++ /a.sh\n" + hunk:        "leaves the tree",
 	} {
-		_, err := Patch{Name: "p.diff", Data: []byte(patch), Keep: keepNothing}.Defect(inMemory(map[string]string{"a.sh": "other\n"}))
+		_, err := Patch{
+			Name: "p.diff",
+			Data: []byte(patch),
+			Keep: keepNothing,
+		}.Defect(inMemory(map[string]string{"a.sh": "other\n"}))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", patch, err, want)
 		}

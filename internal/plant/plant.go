@@ -44,7 +44,10 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 	case len(defects) == 0 && w.Change.HasBase():
 		return &results.Planting{Checks: []results.Check{}, Defects: []results.TestedDefect{}}, nil
 	case len(defects) == 0:
-		return nil, &Unproven{"no artifact or suite has code that a defect can be generated for", "check its `paths`, or plant a known bug with --patch"}
+		return nil, &Unproven{
+			"no artifact or suite has code that a defect can be generated for",
+			"check its `paths`, or plant a known bug with --patch",
+		}
 	case which.Verifier:
 		return w.testVerifier(ctx, defects, cmp.Or(which.Max, 1))
 	case which.Max > 0:
@@ -52,7 +55,10 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 	}
 	tester := w.newTester(defects)
 	if len(tester.Checks) == 0 {
-		return nil, &Unproven{"there is no case and no suite that could catch a defect", "add a `console` block to the spec, or a frozen case"}
+		return nil, &Unproven{
+			"there is no case and no suite that could catch a defect",
+			"add a `console` block to the spec, or a frozen case",
+		}
 	}
 	tested, err := w.tryAll(ctx, tester, defects)
 	if err != nil {
@@ -93,12 +99,16 @@ func (w project) newTester(defects []*Defect) *Tester {
 		tester.Checks = append(tester.Checks, SuiteCheck(&one.Suite))
 	}
 	oneAFile := slices.CompactFunc(inOrder(defects), func(a, b *Defect) bool { return a.Path == b.Path })
-	tester.Checks = slices.DeleteFunc(tester.Checks, func(c *Check) bool { return !slices.ContainsFunc(oneAFile, c.Concerns) })
+	tester.Checks = slices.DeleteFunc(tester.Checks, func(c *Check) bool {
+		return !slices.ContainsFunc(oneAFile, c.Concerns)
+	})
 	return tester
 }
 
 func (w project) baseline(ctx context.Context, tester *Tester) error {
-	return w.Each(ctx, "baseline", len(tester.Checks), func(ctx context.Context, i int) error { return tester.Baseline(ctx, tester.Checks[i]) })
+	return w.Each(ctx, "baseline", len(tester.Checks), func(ctx context.Context, i int) error {
+		return tester.Baseline(ctx, tester.Checks[i])
+	})
 }
 
 // tryAll runs the baseline and then the defects. With an error, it returns the tested that were finished.

@@ -63,8 +63,10 @@ func TestARevertedFixKeepsItsCase(t *testing.T) {
 	p.Write("tools/"+case001, count.Read(case001))
 	p.Commit()
 	p.Write("tools/revert.diff", p.Git("diff", "-R", "HEAD~1")+"\n")
-	wantDefect(t, planted(t, p, 0, "-C", "tools", "--patch", "revert.diff"), "revert.diff", results.Caught, "count/001-occurrences-not-lines")
-	wantDefect(t, planted(t, p, 0, "-C", "tools", "--from", "HEAD~1"), "as at HEAD~1", results.Caught, "count/001-occurrences-not-lines")
+	wantDefect(t, planted(t, p, 0, "-C", "tools", "--patch", "revert.diff"), "revert.diff", results.Caught,
+		"count/001-occurrences-not-lines")
+	wantDefect(t, planted(t, p, 0, "-C", "tools", "--from", "HEAD~1"), "as at HEAD~1", results.Caught,
+		"count/001-occurrences-not-lines")
 }
 
 func TestPlantRefuses(t *testing.T) {
@@ -199,7 +201,9 @@ func TestTheCheckoutIsUntouched(t *testing.T) {
 	t.Parallel()
 	port, connections := listen(t)
 	// With its comparison changed, the tool tells the test and then waits.
-	tool := fmt.Sprintf("echo scribble >> tool.sh.log\nif [ 1 -gt 1 ]; then cat </dev/tcp/127.0.0.1/%d; fi\necho 4\n", port)
+	tool := fmt.Sprintf(
+		"echo scribble >> tool.sh.log\nif [ 1 -gt 1 ]; then cat </dev/tcp/127.0.0.1/%d; fi\necho 4\n", port,
+	)
 	p := toolProject(t, "tool.sh", tool, "touch built", "four", frozen("bash tool.sh", "4"))
 	changeLinesWith(p, "tool.sh", "echo 4")
 	temporary := t.TempDir()
@@ -224,10 +228,35 @@ func TestTheCheckoutIsUntouched(t *testing.T) {
 		t.Error("the defect never ran")
 	}
 	_ = cmd.Process.Signal(syscall.SIGINT)
-	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 2 || output.String() != "earnedpass: interrupted\n" {
+	_ = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != 2 || output.String() != "earnedpass: interrupted\n" {
 		t.Errorf("after Ctrl-C: %v, %q", cmd.ProcessState, output.String())
 	}
-	if left, _ := filepath.Glob(filepath.Join(temporary, "*")); len(left) > 0 || !maps.Equal(before, contents(t, p.Dir)) {
+	left, _ := filepath.Glob(filepath.Join(temporary, "*"))
+	if len(left) > 0 || !maps.Equal(before, contents(t, p.Dir)) {
 		t.Errorf("an interrupted run changed the checkout, or left %q", left)
 	}
+}
+
+func TestAPatchLeavesTheTestsOfAConfiguredSuite(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{
+		configFile: "suites:\n  - name: unit\n    run: go test -json ./...\n    format: go-json\n",
+		"go.mod":   "module m\n\ngo 1.22\n",
+		"abs.go":   "package m\n\nfunc Abs(n int) int { return max(n, -n) }\n",
+		"abs_test.go": "package m\n\nimport \"testing\"\n\nfunc TestAbs(t *testing.T) {\n" +
+			"if Abs(-1) != 1 { t.Fail() }\n}\n",
+		"revert.diff": `--- a/abs.go
++++ b/abs.go
+@@ -3 +3 @@
+-func Abs(n int) int { return max(n, -n) }
++func Abs(n int) int { return n }
+--- a/abs_test.go
++++ b/abs_test.go
+@@ -6 +6 @@
+-if Abs(-1) != 1 { t.Fail() }
++if Abs(1) != 1 { t.Fail() }
+`,
+	})
+	wantDefect(t, planted(t, p, 0, "--patch", "revert.diff"), "revert.diff", results.Caught, "unit/TestAbs")
 }

@@ -28,7 +28,7 @@ func OnChangedLines(ctx context.Context, opened *workspace.Workspace, r *results
 	if err != nil {
 		return err
 	}
-	// Code that only a verifier examines has no lasting check to put to the test.
+	// Code that only a verifier tests has no lasting check to put to the test.
 	checks := w.newTester(defects).Checks
 	defects = slices.DeleteFunc(defects, func(d *Defect) bool {
 		return !slices.ContainsFunc(checks, func(c *Check) bool { return c.Concerns(d) })
@@ -62,9 +62,11 @@ func (w project) recordDefects(r *results.Results, tested []results.TestedDefect
 			continue
 		}
 		shown[place] = true
-		f := results.NewFinding(rules.DefectSurvived, place, fmt.Sprintf("A defect planted on this line (%s) passed every case and test.", t.Change))
+		f := results.NewFinding(rules.DefectSurvived, place,
+			fmt.Sprintf("A defect planted on this line (%s) passed every case and test.", t.Change))
 		f.Path, f.Line, f.Detail = t.Path, t.Line, t.Diff
-		f.Fix = fmt.Sprintf("Add a case that fails with it, and check with `earnedpass plant --base %.12s %s`.", w.Change.Base, shell.Quote(t.Path))
+		f.Fix = fmt.Sprintf("Add a case that fails with it, and check with `earnedpass plant --base %.12s %s`.",
+			w.Change.Base, shell.Quote(t.Path))
 		if w.Plan.Rules.Level(f.Kind) == rules.Block {
 			f.Fix += " If it changes no behaviour: " + verdict.AcceptCommand(f.ID)
 		}

@@ -41,7 +41,8 @@ func configure(p *testkit.Project, settings string) {
 }
 
 func verify(t testing.TB, p *testkit.Project, shard *results.Shard) *results.Results {
-	return pipeline.Verify(t.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Shard: shard, Environ: p.Env}, pipeline.Options{Plant: true})
+	return pipeline.Verify(t.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Shard: shard, Environ: p.Env},
+		pipeline.Options{Plant: true})
 }
 
 func outcomes(r *results.Results) (all []string) {
@@ -57,10 +58,13 @@ func TestSampleWarnsOnceForALine(t *testing.T) {
 	p := dispatcher(t, 2, func(i int) bool { return i == 0 })
 	r := verify(t, p, nil)
 	notes := report.Annotations(r)
-	if r.Verdict != results.Pass || len(r.Defects) != 8 || strings.Count(fmt.Sprint(outcomes(r)), "SURVIVED") != 3 || len(notes) != 1 {
+	if r.Verdict != results.Pass || len(r.Defects) != 8 || strings.Count(fmt.Sprint(outcomes(r)), "SURVIVED") != 3 ||
+		len(notes) != 1 {
 		t.Fatalf("%s with %q and %+v", r.Verdict, outcomes(r), notes)
 	}
-	if a := notes[0]; a.ID != "defect-survived:tool.sh:6" || a.Line != 6 || a.Level != report.LevelWarning || !strings.Contains(a.Message, "\n+  if [") {
+	a := notes[0]
+	if a.ID != "defect-survived:tool.sh:6" || a.Line != 6 || a.Level != report.LevelWarning ||
+		!strings.Contains(a.Message, "\n+  if [") {
 		t.Errorf("got %+v", a)
 	}
 	configure(p, "rules: {defect-survived: block}")
@@ -81,10 +85,13 @@ func TestSampleIsCappedSpreadAndTheSameInShards(t *testing.T) {
 	}
 	configure(p, "plant: {max_defects: 6}")
 	whole := verify(t, p, nil)
-	if lines := slices.CompactFunc(slices.Clone(whole.Defects), func(a, b results.Defect) bool { return a.Line == b.Line }); len(lines) != 6 {
+	lines := slices.CompactFunc(slices.Clone(whole.Defects), func(a, b results.Defect) bool { return a.Line == b.Line })
+	if len(lines) != 6 {
 		t.Errorf("not one on each line: %q", outcomes(whole))
 	}
-	merged := verdict.Merge([]*results.Results{verify(t, p, &results.Shard{Index: 1, Count: 2}), verify(t, p, &results.Shard{Index: 2, Count: 2})})
+	merged := verdict.Merge([]*results.Results{
+		verify(t, p, &results.Shard{Index: 1, Count: 2}), verify(t, p, &results.Shard{Index: 2, Count: 2}),
+	})
 	if !slices.Equal(outcomes(merged), outcomes(whole)) || len(merged.Findings) != len(whole.Findings) {
 		t.Errorf("shards gave %q, and one run %q", outcomes(merged), outcomes(whole))
 	}
@@ -109,7 +116,8 @@ func TestSampleSaysWhatItHadNoTimeFor(t *testing.T) {
 	p := dispatcher(t, 1, func(int) bool { return false })
 	configure(p, "plant: {budget: 1ns}")
 	r := verify(t, p, nil)
-	if r.Verdict != results.Pass || len(r.Defects) != 0 || r.Untried != 4 || !strings.Contains(report.Markdown(r, report.MarkdownOptions{}), "plant.budget") {
+	if r.Verdict != results.Pass || len(r.Defects) != 0 || r.Untried != 4 ||
+		!strings.Contains(report.Markdown(r, report.MarkdownOptions{}), "plant.budget") {
 		t.Errorf("%s with %q and %d untried", r.Verdict, outcomes(r), r.Untried)
 	}
 }
@@ -122,7 +130,8 @@ func BenchmarkFirstCatch(b *testing.B) {
 	var everyPair, firstCatch time.Duration
 	for b.Loop() {
 		start := time.Now()
-		all, err := plant.Run(b.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Environ: p.Env}, plant.Options{})
+		all, err := plant.Run(b.Context(), workspace.Options{Root: p.Dir, Base: "HEAD", Environ: p.Env},
+			plant.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -59,8 +59,10 @@ func (t *Tester) Baseline(ctx context.Context, c *Check) error {
 	}
 	t.builds.LoadOrStore(c.build, time.Since(start))
 	start = time.Now()
-	got, err := t.run(ctx, c, setting{Pool: pool, Revision: t.Head.Files(), Timeout: c.timeout, MemoryLimit: c.memory()})
-	if err = errors.Join(err, ctx.Err()); err == nil && !got.passed() {
+	in := setting{Pool: pool, Revision: t.Head.Files(), Timeout: c.timeout, MemoryLimit: c.memory()}
+	got, err := t.run(ctx, c, in)
+	err = errors.Join(err, ctx.Err())
+	if err == nil && !got.passed() {
 		return &NotGreen{c.ID, got.Message}
 	}
 	c.took = time.Since(start)

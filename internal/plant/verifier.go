@@ -18,7 +18,9 @@ const verifierCheck = "verifier"
 func (w project) testVerifier(ctx context.Context, defects []*Defect, n int) (*results.Planting, error) {
 	v := verifier.New(ctx, w.Workspace, verifier.Options{})
 	if !v.Exists() {
-		return nil, &Unproven{"there is no verifier", "set " + verifier.KeyVariable + ", or `verifier.command` in the config"}
+		return nil, &Unproven{
+			"there is no verifier", "set " + verifier.KeyVariable + ", or `verifier.command` in the config",
+		}
 	}
 	defects = slices.DeleteFunc(defects, func(d *Defect) bool { return len(w.artifactsWith(d)) == 0 })
 	chosen, invalid, err := w.findableDefects(ctx, defects, n)
@@ -27,8 +29,11 @@ func (w project) testVerifier(ctx context.Context, defects []*Defect, n int) (*r
 	}
 	p := &results.Planting{Checks: []results.Check{{ID: verifierCheck}}}
 	if len(chosen) == 0 {
-		if p.Defects = invalid; len(invalid) == 0 {
-			return nil, &Unproven{"the defects are in no artifact", "the verifier examines only artifacts, so check their `paths`"}
+		p.Defects = invalid
+		if len(invalid) == 0 {
+			return nil, &Unproven{
+				"the defects are in no artifact", "the verifier examines only artifacts, so check their `paths`",
+			}
 		}
 	}
 	for _, d := range inOrder(chosen) {
@@ -42,13 +47,17 @@ func (w project) testVerifier(ctx context.Context, defects []*Defect, n int) (*r
 
 func (w project) artifactsWith(d *Defect) []*plan.Artifact {
 	return slices.DeleteFunc(slices.Clone(w.Plan.Artifacts), func(a *plan.Artifact) bool {
-		return !slices.ContainsFunc(d.Paths(), func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) })
+		return !slices.ContainsFunc(d.Paths(), func(name string) bool {
+			return a.Paths.Match(name) || a.Watch.Match(name)
+		})
 	})
 }
 
 // findableDefects picks n defects. It prefers those that the project's own checks
 // catch, because any other may change no behaviour, and then nothing could find it.
-func (w project) findableDefects(ctx context.Context, defects []*Defect, n int) (chosen []*Defect, invalid []results.TestedDefect, err error) {
+func (w project) findableDefects(
+	ctx context.Context, defects []*Defect, n int,
+) (chosen []*Defect, invalid []results.TestedDefect, err error) {
 	const candidatesEach = 10
 	defects = Sample(defects, candidatesEach*min(n, len(defects)))
 	tester := w.newTester(defects)
@@ -92,7 +101,8 @@ func (w project) showVerifier(ctx context.Context, v *verifier.Verifier, d *Defe
 		}
 	}
 	if t.Status == results.Survived {
-		if at := slices.IndexFunc(r.Findings, func(f results.Finding) bool { return f.Blocks && f.Kind != rules.VerifierCaseFailed }); at >= 0 {
+		isObstacle := func(f results.Finding) bool { return f.Blocks && f.Kind != rules.VerifierCaseFailed }
+		if at := slices.IndexFunc(r.Findings, isObstacle); at >= 0 {
 			t.Status, t.Note = results.Invalid, r.Findings[at].Message
 		} else if len(r.Verifiers) == 0 {
 			t.Status, t.Note = results.Invalid, "the verifier did not run, as the artifact has no spec"
@@ -112,15 +122,18 @@ func (w project) creditVerifierRow(ctx context.Context, d *Defect, row *results.
 	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return unlessGreen(&NotGreen{ID: row.Artifact, Message: failed.Error()})
 	}
-	switch complaint := d.Refusal(row.Got.Stderr + "\n" + row.Got.Stdout); {
+	complaint := d.compileError(row.Got.Stderr + "\n" + row.Got.Stdout)
+	ranAway := row.Got.TimedOut || row.Got.Overflow
+	switch {
 	case err != nil:
 		return err
-	case without.Status == results.Passed && complaint == "" && !row.Got.TimedOut && !row.Got.Overflow:
+	case without.Status == results.Passed && complaint == "" && !ranAway:
 		t.Status, t.CaughtBy = results.Caught, append(t.CaughtBy, row.ID)
 		t.Note = "the verifier came back FAIL: " + row.Case.Run + ": " + row.Message
 	case t.Status == results.Caught:
 	case without.Status != results.Passed:
-		t.Note = "the verifier came back FAIL, but its case fails without the defect too: " + row.Case.Run + ": " + row.Message
+		t.Note = "the verifier came back FAIL, but its case fails without the defect too: " + row.Case.Run + ": " +
+			row.Message
 	case complaint != "":
 		t.Status, t.Note = results.Invalid, complaint
 	default:

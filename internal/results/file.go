@@ -43,7 +43,11 @@ func (f File) CheckReplaceable() error {
 	if err != nil {
 		return fmt.Errorf("looking at %s: %w", f.Name, err)
 	}
-	fault := &input.Error{File: f.Name, Problem: "this is not a results file, so it is not replaced", Fix: "move it, or choose another place with --results (in the Action, `results`)"}
+	fault := &input.Error{
+		File:    f.Name,
+		Problem: "this is not a results file, so it is not replaced",
+		Fix:     "move it, or choose another place with --results (in the Action, `results`)",
+	}
 	if info.Mode()&fs.ModeSymlink != 0 {
 		fault.Problem = "this is a link, which is never followed"
 	}
@@ -52,7 +56,8 @@ func (f File) CheckReplaceable() error {
 	}
 	data, err := input.ReadFile(f.Path(), f.Name, input.MaxResultsBytes)
 	if err == nil {
-		if data, err = input.Text(f.Name, data); err != nil {
+		data, err = input.Text(f.Name, data)
+		if err != nil {
 			return fault
 		}
 		err = input.CheckJSONLimits(f.Name, data)
@@ -130,7 +135,11 @@ func orEmpty[T any](list []T) []T {
 // Read returns the results that this program wrote to the file. Their verdict is only a claim.
 func (f File) Read() (*Results, error) {
 	if info, err := os.Lstat(f.Path()); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return nil, &input.Error{File: f.Name, Problem: "this is a link, which is never followed", Fix: "name the file itself"}
+		return nil, &input.Error{
+			File:    f.Name,
+			Problem: "this is a link, which is never followed",
+			Fix:     "name the file itself",
+		}
 	}
 	data, err := input.ReadFile(f.Path(), f.Name, input.MaxResultsBytes)
 	if err != nil {

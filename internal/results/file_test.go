@@ -10,8 +10,14 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	f.Add(`{"version": 1, "verdict": "PASS", "artifacts": [{"name": "a", "control": "x"}], "cases": [{"test_id": "x", "artifact": "a", "status": "PASS"}]}`)
-	f.Add(`{"version": 1, "verdict": "PASS", "shard": {"index": 1, "count": 2}, "suites": [{"name": "", "verdict": "PASS"}]}`)
+	f.Add(
+		`{"version": 1, "verdict": "PASS", "artifacts": [{"name": "a", "control": "x"}], ` +
+			`"cases": [{"test_id": "x", "artifact": "a", "status": "PASS"}]}`,
+	)
+	f.Add(
+		`{"version": 1, "verdict": "PASS", "shard": {"index": 1, "count": 2}, "suites": [{"name": "", ` +
+			`"verdict": "PASS"}]}`,
+	)
 	f.Fuzz(func(t *testing.T, content string) {
 		r, err := results.Parse("x", []byte(content))
 		if err != nil {

@@ -8,7 +8,9 @@ import (
 // Relocate makes each absolute location inside the repository a path from root, as all others are.
 func (r *Results) Relocate(root string) {
 	relocate := func(name *string) {
-		if below, err := filepath.Rel(root, *name); err == nil && filepath.IsAbs(*name) && filepath.IsLocal(path.Join(r.Dir, below)) {
+		below, err := filepath.Rel(root, *name)
+		inRepository := err == nil && filepath.IsLocal(path.Join(r.Dir, below))
+		if filepath.IsAbs(*name) && inRepository {
 			*name = below
 		}
 	}

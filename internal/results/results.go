@@ -108,7 +108,8 @@ type Finding struct {
 
 // NewFinding starts a finding about a subject, at its kind's default level.
 func NewFinding(kind rules.Kind, subject, message string) Finding {
-	return Finding{ID: string(kind) + ":" + subject, Kind: kind, Blocks: kind.Default() == rules.Block, Message: message}
+	id := string(kind) + ":" + subject
+	return Finding{ID: id, Kind: kind, Blocks: kind.Default() == rules.Block, Message: message}
 }
 
 // Subject returns what the finding is about: its id without the kind.

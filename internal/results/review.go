@@ -6,7 +6,7 @@ type Review struct {
 	Withdrawn string      `json:"withdrawn,omitempty"` // the model's reason
 	Pending   bool        `json:"pending,omitempty"`   // the second opinion is still to come
 	Predicted *Prediction `json:"predicted,omitempty"`
-	Caught    bool        `json:"caught,omitempty"` // a failure of it has stood
+	Caught    bool        `json:"caught,omitempty"` // it has caught a bug, in this run or an earlier one
 
 	// Data holds the small files that it read when it first failed, so that editing them cannot make it pass.
 	Data map[string]string `json:"data,omitempty"`

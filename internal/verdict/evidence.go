@@ -29,7 +29,8 @@ func decideSuites(r *results.Results) {
 		}
 		s.Verdict = results.Unverified
 		if r.Shard == nil {
-			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name, fmt.Sprintf("The suite %q executed no test that passed.", s.Name))
+			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name,
+				fmt.Sprintf("The suite %q executed no test that passed.", s.Name))
 			f.Suite, f.Fix = s.Name, "Check that its command finds the tests, and that they are not all skipped."
 			r.Findings = append(r.Findings, f)
 		}
@@ -96,7 +97,9 @@ func hasEvidence(r *results.Results) bool {
 
 func noEvidence(r *results.Results, a *results.Artifact) results.Finding {
 	has := func(statuses ...results.Status) bool {
-		return anyRow(r, func(row *results.Row) bool { return row.Artifact == a.Name && slices.Contains(statuses, row.Status) })
+		return anyRow(r, func(row *results.Row) bool {
+			return row.Artifact == a.Name && slices.Contains(statuses, row.Status)
+		})
 	}
 	problem := "has no cases, so nothing was executed against it"
 	fix := "Add a `console` example to its spec, or a frozen case under .earnedpass/cases/" + a.Name + "/."

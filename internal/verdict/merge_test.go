@@ -24,7 +24,9 @@ func shards() parts {
 			Findings: []results.Finding{finding(rules.Uncovered, "x"), finding(rules.Uncovered, "y")},
 		}
 		if id != "" {
-			r.Cases, r.Defects, r.Verifiers = []results.Row{frozen(id, results.Passed)}, []results.Defect{{ID: id}}, []results.VerifierRun{{Artifact: id}}
+			r.Cases, r.Defects, r.Verifiers = []results.Row{
+				frozen(id, results.Passed),
+			}, []results.Defect{{ID: id}}, []results.VerifierRun{{Artifact: id}}
 		}
 		all = append(all, r)
 	}
@@ -40,22 +42,31 @@ func TestMerge(t *testing.T) {
 		edit func(parts) parts
 		want string
 	}{
-		"whole":         {func(p parts) parts { return p }, "PASS" + rest + warnings},
-		"missing":       {func(p parts) parts { return p[1:] }, "UNVERIFIED" + rest + "shard-missing:1/3 " + warnings},
-		"repeated":      {func(p parts) parts { return append(p, p[0]) }, "UNVERIFIED" + rest + "shard-missing:file-4 " + warnings},
+		"whole":   {func(p parts) parts { return p }, "PASS" + rest + warnings},
+		"missing": {func(p parts) parts { return p[1:] }, "UNVERIFIED" + rest + "shard-missing:1/3 " + warnings},
+		"repeated": {
+			func(p parts) parts { return append(p, p[0]) }, "UNVERIFIED" + rest + "shard-missing:file-4 " + warnings,
+		},
 		"another head":  {func(p parts) parts { p[2].Head = "x"; return p }, foreign},
 		"another base":  {func(p parts) parts { p[2].Base = "x"; return p }, foreign},
 		"another dir":   {func(p parts) parts { p[2].Dir = "x"; return p }, foreign},
 		"another plan":  {func(p parts) parts { p[2].Shard.Plan = "x"; return p }, foreign},
 		"another count": {func(p parts) parts { p[2].Shard.Count = 4; return p }, foreign},
 		"not a shard":   {func(p parts) parts { p[2].Shard = nil; return p }, foreign},
-		"two runs":      {func(parts) parts { return parts{passing(), passing()} }, "UNVERIFIED a=PASS shard-missing:file-2"},
-		"a failure":     {func(p parts) parts { p[1].Cases[0].Status = results.Failed; return p[1:] }, "FAIL a=FAIL s=PASS shard-missing:1/3 " + warnings},
-		"a late fault":  {func(p parts) parts { p[2].Fault = &results.Fault{}; return p }, "ERROR" + rest + warnings},
+		"two runs": {
+			func(parts) parts { return parts{passing(), passing()} }, "UNVERIFIED a=PASS shard-missing:file-2",
+		},
+		"a failure": {
+			func(p parts) parts { p[1].Cases[0].Status = results.Failed; return p[1:] },
+			"FAIL a=FAIL s=PASS shard-missing:1/3 " + warnings,
+		},
+		"a late fault": {func(p parts) parts { p[2].Fault = &results.Fault{}; return p }, "ERROR" + rest + warnings},
 		"an early fault": {func(p parts) parts { p[2] = &results.Results{Fault: &results.Fault{}}; return p },
 			"ERROR" + rest + "shard-missing:3/3 shard-missing:file-3 " + warnings},
-		"one shard blocks": {func(p parts) parts { p[2].Findings[0].Blocks = true; return p }, "FAIL" + rest + "uncovered:x " + warnings},
-		"none":             {func(parts) parts { return nil }, "UNVERIFIED results-refused:none"},
+		"one shard blocks": {
+			func(p parts) parts { p[2].Findings[0].Blocks = true; return p }, "FAIL" + rest + "uncovered:x " + warnings,
+		},
+		"none": {func(parts) parts { return nil }, "UNVERIFIED results-refused:none"},
 	} {
 		if got := summary(verdict.Merge(tc.edit(shards()))); got != tc.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, tc.want)
@@ -67,7 +78,8 @@ func TestMergeKeepsWhatOneRunWouldRecord(t *testing.T) {
 	for _, order := range [][]int{{0, 1, 2}, {2, 1, 0}, {1, 0, 2}} {
 		all := shards()
 		r := verdict.Merge(parts{all[order[0]], all[order[1]], all[order[2]]})
-		if r.Artifacts[0].Control != "a/1" || len(r.Cases) != 3 || len(r.Defects) != 2 || len(r.Verifiers) != 2 || r.Confinement != "landlock" || r.Shard != nil {
+		if r.Artifacts[0].Control != "a/1" || len(r.Cases) != 3 || len(r.Defects) != 2 || len(r.Verifiers) != 2 ||
+			r.Confinement != "landlock" || r.Shard != nil {
 			t.Errorf("in order %v: %+v", order, r)
 		}
 	}

@@ -24,8 +24,10 @@ func TestAnAcceptanceLiftsExactlyWhatItNames(t *testing.T) {
 		"":                     "",
 	} {
 		r := &results.Results{Accepted: []results.Acceptance{{IDs: []string{id}}}, Findings: []results.Finding{
-			finding(rules.CaseChanged, "a/001-x"), finding(rules.FlakyCase, "a/001-x"), finding(rules.CaseChanged, "b/001-x"), finding(rules.CaseChanged, "a/002-y"),
-			finding(rules.PlanNarrowed, "artifact/tool"), finding(rules.HarnessChanged, "suite/unit"), finding(rules.BuildFailed, "c"),
+			finding(rules.CaseChanged, "a/001-x"), finding(rules.FlakyCase, "a/001-x"),
+			finding(rules.CaseChanged, "b/001-x"), finding(rules.CaseChanged, "a/002-y"),
+			finding(rules.PlanNarrowed, "artifact/tool"), finding(rules.HarnessChanged, "suite/unit"),
+			finding(rules.BuildFailed, "c"),
 		}}
 		verdict.Decide(r, verdict.Policy{Rules: rules.Set{rules.HarnessChanged: rules.Block}, CasesOnly: true})
 		var lifted []string
@@ -52,10 +54,24 @@ func TestABaseFailureFollowsItsFinding(t *testing.T) {
 		counts   results.Counts
 	}{
 		"by default": {want: "FAIL a=FAIL case-changed:a/2", counts: results.Counts{Passed: 1, Failed: 1}},
-		"warn":       {set: rules.Set{rules.CaseChanged: rules.Warn}, want: "PASS a=PASS case-changed:a/2", counts: results.Counts{Passed: 1, Waived: 1, Warnings: 1}},
-		"off":        {set: rules.Set{rules.CaseChanged: rules.Off}, want: "PASS a=PASS", counts: results.Counts{Passed: 1, Waived: 1}},
-		"accepted":   {accept: "a/2", want: "PASS a=PASS case-changed:a/2", counts: results.Counts{Passed: 1, Accepted: 1}},
-		"no finding": {accept: "a/2", unlinked: true, want: "FAIL a=FAIL", counts: results.Counts{Passed: 1, Failed: 1}},
+		"warn": {
+			set:    rules.Set{rules.CaseChanged: rules.Warn},
+			want:   "PASS a=PASS case-changed:a/2",
+			counts: results.Counts{Passed: 1, Waived: 1, Warnings: 1},
+		},
+		"off": {
+			set:    rules.Set{rules.CaseChanged: rules.Off},
+			want:   "PASS a=PASS",
+			counts: results.Counts{Passed: 1, Waived: 1},
+		},
+		"accepted": {
+			accept: "a/2",
+			want:   "PASS a=PASS case-changed:a/2",
+			counts: results.Counts{Passed: 1, Accepted: 1},
+		},
+		"no finding": {
+			accept: "a/2", unlinked: true, want: "FAIL a=FAIL", counts: results.Counts{Passed: 1, Failed: 1},
+		},
 	} {
 		r := passing()
 		old := frozen("a/2@base", results.Failed)
@@ -72,7 +88,10 @@ func TestABaseFailureFollowsItsFinding(t *testing.T) {
 }
 
 func TestTheWayOutIsOneSafeCommand(t *testing.T) {
-	if got, want := verdict.WayOut("test[$(x) y]\x00"), `If this is intended: earnedpass accept 'test[$(x) y]' --why "REASON"`; got != want {
+	got, want := verdict.WayOut(
+		"test[$(x) y]\x00",
+	), `If this is intended: earnedpass accept 'test[$(x) y]' --why "REASON"`
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -75,31 +75,78 @@ func TestDecide(t *testing.T) {
 		edit       func(R)
 		want, says string
 	}{
-		"evidence":   {edit: func(R) {}, want: "PASS a=PASS"},
-		"a failure":  {edit: func(r R) { r.Cases = append(r.Cases, frozen("a/2", results.Failed)) }, want: "FAIL a=FAIL"},
-		"a warning":  {edit: func(r R) { r.Findings = append(r.Findings, finding(rules.Uncovered, "x")) }, want: "PASS a=PASS uncovered:x"},
-		"an unknown": {edit: func(r R) { r.Findings = append(r.Findings, finding(rules.WrongTree, "x")) }, want: "UNVERIFIED a=PASS wrong-tree:x"},
+		"evidence": {edit: func(R) {}, want: "PASS a=PASS"},
+		"a failure": {
+			edit: func(r R) { r.Cases = append(r.Cases, frozen("a/2", results.Failed)) },
+			want: "FAIL a=FAIL",
+		},
+		"a warning": {
+			edit: func(r R) { r.Findings = append(r.Findings, finding(rules.Uncovered, "x")) },
+			want: "PASS a=PASS uncovered:x",
+		},
+		"an unknown": {
+			edit: func(r R) { r.Findings = append(r.Findings, finding(rules.WrongTree, "x")) },
+			want: "UNVERIFIED a=PASS wrong-tree:x",
+		},
 		"FAIL over unknown": {edit: func(r R) {
 			r.Findings = []results.Finding{finding(rules.WrongTree, "x"), finding(rules.CaseChanged, "y")}
 		}, want: "FAIL a=PASS case-changed:y wrong-tree:x"},
-		"a fault":            {edit: func(r R) { *r = results.Results{Fault: &results.Fault{}} }, want: "ERROR"},
-		"no control":         {edit: func(r R) { r.Artifacts[0].Control = "" }, want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a", says: "taken away. Add a case that runs it"},
-		"a flaky control":    {edit: func(r R) { r.Cases[0].Status = results.Flaky }, want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a", says: "no case that passed"},
-		"a borrowed control": {edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "b", Control: "a/1"}) }, want: "UNVERIFIED a=PASS b=UNVERIFIED no-evidence:artifact/b", says: "has no cases"},
-		"an untouched one":   {edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "0", Untouched: true}) }, want: "PASS 0=SKIPPED a=PASS"},
-		"only untouched":     {edit: func(r R) { r.Artifacts[0] = results.Artifact{Name: "a", Untouched: true} }, want: "UNVERIFIED a=SKIPPED no-evidence:project", says: "shown to work. Add a case that runs an artifact"},
-		"nothing":            {edit: func(r R) { *r = results.Results{} }, want: "UNVERIFIED no-evidence:project", says: "no artifact and no suite"},
-		"nothing to do":      {edit: func(r R) { *r = results.Results{Skipped: "docs"} }, want: "SKIPPED"},
-		"a skip with work":   {edit: func(r R) { r.Skipped = "docs" }, want: "PASS a=PASS"},
+		"a fault": {edit: func(r R) { *r = results.Results{Fault: &results.Fault{}} }, want: "ERROR"},
+		"no control": {
+			edit: func(r R) { r.Artifacts[0].Control = "" },
+			want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a",
+			says: "taken away. Add a case that runs it",
+		},
+		"a flaky control": {
+			edit: func(r R) { r.Cases[0].Status = results.Flaky },
+			want: "UNVERIFIED a=UNVERIFIED no-evidence:artifact/a",
+			says: "no case that passed",
+		},
+		"a borrowed control": {
+			edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "b", Control: "a/1"}) },
+			want: "UNVERIFIED a=PASS b=UNVERIFIED no-evidence:artifact/b",
+			says: "has no cases",
+		},
+		"an untouched one": {
+			edit: func(r R) { r.Artifacts = append(r.Artifacts, results.Artifact{Name: "0", Untouched: true}) },
+			want: "PASS 0=SKIPPED a=PASS",
+		},
+		"only untouched": {
+			edit: func(r R) { r.Artifacts[0] = results.Artifact{Name: "a", Untouched: true} },
+			want: "UNVERIFIED a=SKIPPED no-evidence:project",
+			says: "shown to work. Add a case that runs an artifact",
+		},
+		"nothing": {
+			edit: func(r R) { *r = results.Results{} },
+			want: "UNVERIFIED no-evidence:project",
+			says: "no artifact and no suite",
+		},
+		"nothing to do":    {edit: func(r R) { *r = results.Results{Skipped: "docs"} }, want: "SKIPPED"},
+		"a skip with work": {edit: func(r R) { r.Skipped = "docs" }, want: "PASS a=PASS"},
 		"a skip that blocks": {edit: func(r R) {
 			*r = results.Results{Skipped: "docs", Findings: []results.Finding{finding(rules.PlanNarrowed, "x")}}
 		}, want: "FAIL plan-narrowed:x"},
-		"a suite alone":      {edit: func(r R) { *r = results.Results{}; addSuite(r, "s", results.Passed, results.NotRun) }, want: "PASS s=PASS"},
-		"a skipped suite":    {edit: func(r R) { addSuite(r, "t", results.Passed); addSuite(r, "s", results.NotRun) }, want: "UNVERIFIED a=PASS s=UNVERIFIED t=PASS no-evidence:suite/s"},
-		"a red suite":        {edit: func(r R) { addSuite(r, "s", results.Failed) }, want: "FAIL a=PASS s=FAIL"},
-		"a stand-in":         {edit: func(r R) { covered(r, "s"); addSuite(r, "s", results.Passed) }, want: "PASS a=PASS b=PASS s=PASS"},
-		"a red stand-in":     {edit: func(r R) { covered(r, "s", "t"); addSuite(r, "s", results.Failed); addSuite(r, "t") }, want: "FAIL a=PASS b=FAIL s=FAIL t=UNVERIFIED no-evidence:suite/t"},
-		"an absent stand-in": {edit: func(r R) { covered(r, "s") }, want: "UNVERIFIED a=PASS b=UNVERIFIED no-evidence:artifact/b"},
+		"a suite alone": {
+			edit: func(r R) { *r = results.Results{}; addSuite(r, "s", results.Passed, results.NotRun) },
+			want: "PASS s=PASS",
+		},
+		"a skipped suite": {
+			edit: func(r R) { addSuite(r, "t", results.Passed); addSuite(r, "s", results.NotRun) },
+			want: "UNVERIFIED a=PASS s=UNVERIFIED t=PASS no-evidence:suite/s",
+		},
+		"a red suite": {edit: func(r R) { addSuite(r, "s", results.Failed) }, want: "FAIL a=PASS s=FAIL"},
+		"a stand-in": {
+			edit: func(r R) { covered(r, "s"); addSuite(r, "s", results.Passed) },
+			want: "PASS a=PASS b=PASS s=PASS",
+		},
+		"a red stand-in": {
+			edit: func(r R) { covered(r, "s", "t"); addSuite(r, "s", results.Failed); addSuite(r, "t") },
+			want: "FAIL a=PASS b=FAIL s=FAIL t=UNVERIFIED no-evidence:suite/t",
+		},
+		"an absent stand-in": {
+			edit: func(r R) { covered(r, "s") },
+			want: "UNVERIFIED a=PASS b=UNVERIFIED no-evidence:artifact/b",
+		},
 		"a stand-in for vacuous cases": {edit: func(r R) {
 			covered(r, "s")
 			addSuite(r, "s", results.Passed)
@@ -108,15 +155,23 @@ func TestDecide(t *testing.T) {
 		"a stand-in for vacuous proposals": {edit: func(r R) {
 			covered(r, "s")
 			addSuite(r, "s", results.Passed)
-			r.Cases = append(r.Cases, results.Row{ID: "b/1", Artifact: "b", Source: results.FromVerifier, Status: results.Vacuous})
+			r.Cases = append(r.Cases, results.Row{
+				ID: "b/1", Artifact: "b", Source: results.FromVerifier, Status: results.Vacuous,
+			})
 		}, want: "PASS a=PASS b=PASS s=PASS"},
 		"a skip with a suite": {edit: func(r R) {
 			*r = results.Results{Skipped: "docs", Cases: []results.Row{test("s", results.Passed)}}
 			addSuite(r, "s")
 		}, want: "PASS s=PASS"},
-		"a shard":        {edit: func(r R) { r.Shard = &results.Shard{} }, want: "UNVERIFIED a=PASS"},
-		"an empty shard": {edit: func(r R) { r.Shard, r.Cases = &results.Shard{}, nil; addSuite(r, "s") }, want: "UNVERIFIED a=UNVERIFIED s=UNVERIFIED"},
-		"a stale gap":    {edit: func(r R) { r.Findings = append(r.Findings, finding(rules.NoEvidence, "artifact/a")) }, want: "PASS a=PASS"},
+		"a shard": {edit: func(r R) { r.Shard = &results.Shard{} }, want: "UNVERIFIED a=PASS"},
+		"an empty shard": {
+			edit: func(r R) { r.Shard, r.Cases = &results.Shard{}, nil; addSuite(r, "s") },
+			want: "UNVERIFIED a=UNVERIFIED s=UNVERIFIED",
+		},
+		"a stale gap": {
+			edit: func(r R) { r.Findings = append(r.Findings, finding(rules.NoEvidence, "artifact/a")) },
+			want: "PASS a=PASS",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := passing()
@@ -125,7 +180,8 @@ func TestDecide(t *testing.T) {
 			if got := summary(r); got != tc.want {
 				t.Fatalf("got  %s\nwant %s", got, tc.want)
 			}
-			if tc.says != "" && (!strings.Contains(r.Findings[0].Message+" "+r.Findings[0].Fix, tc.says) || r.Findings[0].Fix == "") {
+			if tc.says != "" &&
+				(!strings.Contains(r.Findings[0].Message+" "+r.Findings[0].Fix, tc.says) || r.Findings[0].Fix == "") {
 				t.Errorf("the finding does not say %q with a fix: %+v", tc.says, r.Findings[0])
 			}
 		})
@@ -149,8 +205,11 @@ func anyResults(t *rapid.T, statuses ...results.Status) *results.Results {
 	for range rapid.IntRange(0, 4).Draw(t, "rows") {
 		r.Cases = append(r.Cases, results.Row{
 			ID: ids.Draw(t, "id"), Artifact: names.Draw(t, "artifact"), Suite: names.Draw(t, "suite"),
-			Source: rapid.SampledFrom([]results.Source{results.FromFrozen, results.FromSpec, results.FromVerifier, results.FromSuite}).Draw(t, "source"),
-			Status: rapid.SampledFrom(statuses).Draw(t, "status"), Waived: rapid.Bool().Draw(t, "waived"), FromBase: rapid.Bool().Draw(t, "base"),
+			Source: rapid.SampledFrom([]results.Source{
+				results.FromFrozen, results.FromSpec, results.FromVerifier, results.FromSuite,
+			}).Draw(t, "source"),
+			Status: rapid.SampledFrom(statuses).Draw(t, "status"), Waived: rapid.Bool().Draw(t, "waived"),
+			FromBase: rapid.Bool().Draw(t, "base"),
 		})
 	}
 	return r
@@ -162,7 +221,9 @@ func laxest(r *results.Results) verdict.Policy {
 	for _, kind := range append(rules.Adjustable(), rules.NoEvidence) {
 		off[kind] = rules.Off
 	}
-	r.Accepted = []results.Acceptance{{IDs: []string{"", "1", "2", "project", "artifact/a", "artifact/b", "suite/a", "suite/b"}}}
+	r.Accepted = []results.Acceptance{{IDs: []string{
+		"", "1", "2", "project", "artifact/a", "artifact/b", "suite/a", "suite/b",
+	}}}
 	return verdict.Policy{Rules: off}
 }
 
@@ -188,8 +249,12 @@ func TestNoSequenceOfNonExecutionsPasses(t *testing.T) {
 func TestNothingExcusesTheHeadsOwnFailure(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r := anyResults(t, results.Passed)
-		source := rapid.SampledFrom([]results.Source{results.FromFrozen, results.FromSpec, results.FromSuite}).Draw(t, "source")
-		r.Cases = append(r.Cases, results.Row{ID: "1", Source: source, Status: results.Failed, Waived: true, Finding: "case-changed:1"})
+		source := rapid.SampledFrom([]results.Source{
+			results.FromFrozen, results.FromSpec, results.FromSuite,
+		}).Draw(t, "source")
+		r.Cases = append(r.Cases, results.Row{
+			ID: "1", Source: source, Status: results.Failed, Waived: true, Finding: "case-changed:1",
+		})
 		r.Findings = append(r.Findings, finding(rules.CaseChanged, "1"))
 		policy := laxest(r)
 		policy.Recorded = rapid.Bool().Draw(t, "recorded")
@@ -215,7 +280,10 @@ func TestDecidingTwiceChangesNothing(t *testing.T) {
 func TestRowsAreInReportOrder(t *testing.T) {
 	example := frozen("a/0", results.Passed)
 	example.Source = results.FromSpec
-	want := []results.Row{frozen("a/1", results.Passed), frozen("a/2", results.Passed), example, frozen("b/0", results.Passed), test("s", results.Passed)}
+	want := []results.Row{
+		frozen("a/1", results.Passed), frozen("a/2", results.Passed), example, frozen("b/0", results.Passed),
+		test("s", results.Passed),
+	}
 	r := &results.Results{Cases: slices.Clone(want)}
 	slices.Reverse(r.Cases)
 	verdict.Decide(r, verdict.Policy{})

@@ -15,8 +15,10 @@ import (
 
 // runCarried executes the cases that failed in earlier runs, whether or not there is a verifier now.
 func (v *verification) runCarried(ctx context.Context) error {
-	if err := v.opts.Unread; err != nil && (v.Exists() || v.Gate != "") && v.Plan.Skipped == "" {
-		f := results.NewFinding(rules.VerifierNotRun, "carried", "Any cases that failed in earlier runs were not replayed, because they could not be read.")
+	mayHaveCases := (v.Exists() || v.Gate != "") && v.Plan.Skipped == ""
+	if err := v.opts.Unread; err != nil && mayHaveCases {
+		f := results.NewFinding(rules.VerifierNotRun, "carried",
+			"Any cases that failed in earlier runs were not replayed, because they could not be read.")
 		f.Detail, f.Fix = err.Error(), "Run it again."
 		v.note(nil, f)
 	}
@@ -26,7 +28,8 @@ func (v *verification) runCarried(ctx context.Context) error {
 		case !v.Shard.Owns(name):
 		case a == nil && record.HasCaught():
 			v.note(nil, results.NewFinding(rules.CaseWithdrawn, name,
-				fmt.Sprintf("An earlier run caught a bug in %q. There is no such artifact now, so its cases were not replayed.", name)))
+				fmt.Sprintf("An earlier run caught a bug in %q. ", name)+
+					"There is no such artifact now, so its cases were not replayed."))
 		case a != nil && a.Runs:
 			if err := v.byArtifact[a].runCarried(ctx, record); err != nil {
 				return err
@@ -36,16 +39,18 @@ func (v *verification) runCarried(ctx context.Context) error {
 	return nil
 }
 
-// noteLost blocks on each caught case that the comment had no room for, unless this run has it from elsewhere.
+// noteLost reports each caught case that the comment had no room for, unless this run has it from elsewhere.
 func (v *verification) noteLost(a *plan.Artifact) {
 	lost := slices.DeleteFunc(slices.Clone(v.opts.Memory.Of(a.Name).Lost), func(id string) bool {
-		return slices.ContainsFunc(a.Jobs, func(job *plan.Job) bool { return job.Case.Fingerprint() == id }) || v.byArtifact[a].has(id)
+		isFrozen := slices.ContainsFunc(a.Jobs, func(job *plan.Job) bool { return job.Case.Fingerprint() == id })
+		return isFrozen || v.byArtifact[a].has(id)
 	})
 	if len(lost) == 0 || !a.Runs || !v.Shard.Owns(a.Name) {
 		return
 	}
 	f := results.NewFinding(rules.VerifierFailed, a.Name+"/lost",
-		fmt.Sprintf("Cases that failed on %q in an earlier run were too large to carry, so nothing shows that they pass now.", a.Name))
+		fmt.Sprintf("Cases that failed on %q in an earlier run were too large to carry, ", a.Name)+
+			"so nothing shows that they pass now.")
 	f.Detail = strings.Join(lost, "\n")
 	f.Fix = "Freeze them from that run's results. Or else: " + verdict.AcceptCommand(f.ID)
 	v.note(a, f)
@@ -57,7 +62,8 @@ func (v *verification) pinData(a *plan.Artifact, row *results.Row) {
 	if row.Review == nil {
 		return
 	}
-	if row.Review.Data = v.opts.Memory.Of(a.Name).DataOf(row.Case); row.Review.Data == nil {
+	row.Review.Data = v.opts.Memory.Of(a.Name).DataOf(row.Case)
+	if row.Review.Data == nil {
 		row.Review.Data, _ = v.ReadData(row.Case, maxBytes)
 	}
 }

@@ -54,15 +54,19 @@ func FindClaude(key string, environ []string, checkout string, newFolder func() 
 	for _, entry := range environ {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "PATH":
-			c.dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool { return !isOutside(dir, checkout) })
+			c.dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool {
+				return !isOutside(dir, checkout)
+			})
 		case routesRequests(name):
 			c.environ = append(c.environ, entry)
 		}
 	}
-	if c.path = c.find("claude"); c.IsMissing() {
+	c.path = c.find("claude")
+	if c.IsMissing() {
 		c.down.Store(&Failure{
 			Cause: "there is a key, but no `claude` on PATH outside the checkout",
-			Fix:   "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " + KeyVariable,
+			Fix: "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " +
+				KeyVariable,
 		})
 	}
 	return c
@@ -117,10 +121,12 @@ func (c *Claude) command(ctx context.Context, home string, talk *conversation) *
 		// Not --bare or --safe-mode: both still apply the `env` of settings that they find.
 		"--setting-sources", "", "--restricted", "--disable-slash-commands", "--no-session-persistence",
 		// A server of the type "sdk" is spoken to over the client's own standard streams.
-		"--strict-mcp-config", "--mcp-config", `{"mcpServers":{"`+serverName+`":{"type":"sdk","name":"`+serverName+`"}}}`,
+		"--strict-mcp-config", "--mcp-config",
+		`{"mcpServers":{"`+serverName+`":{"type":"sdk","name":"`+serverName+`"}}}`,
 		"--tools", "", "--allowedTools", strings.Join(talk.toolNames(), ","), "--permission-mode", "dontAsk",
 		"--system-prompt", talk.system, "--model="+talk.model,
-		"--max-turns", strconv.Itoa(talk.maxTurns), "--max-budget-usd", strconv.FormatFloat(talk.budgetUSD, 'f', -1, 64),
+		"--max-turns", strconv.Itoa(talk.maxTurns),
+		"--max-budget-usd", strconv.FormatFloat(talk.budgetUSD, 'f', -1, 64),
 	)
 	cmd.Dir, cmd.WaitDelay = home, time.Second
 	cmd.Env = append(slices.Clone(c.environ), c.pathVariable(),

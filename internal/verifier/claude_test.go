@@ -20,9 +20,11 @@ func TestAModelCatchesTheLineCountWhateverItSaysAfter(t *testing.T) {
 	p := countProject(t)
 	fixed, base := p.Read("count.sh"), p.Commit()
 	learn := func(*fakemodel.Request) fakemodel.Reply {
-		return fakemodel.Reply{Calls: []fakemodel.ToolCall{{Name: toolPrefix + "read_spec"}, {Name: toolPrefix + "describe_artifact"}}}
+		return fakemodel.Reply{Calls: []fakemodel.ToolCall{
+			{Name: toolPrefix + "read_spec"}, {Name: toolPrefix + "describe_artifact"},
+		}}
 	}
-	server := withModel(t, p, examiner(learn, runCases(twoOnOneLine(), easy())), predictor("4"))
+	server := withModel(t, p, proposer(learn, runCases(twoOnOneLine(), easy())), predictor("4"))
 
 	p.Write("count.sh", testkit.BuggyCount)
 	p.Run("verify", "--base", base).Want(t, 1, "got 2, want 4", "claude-haiku", "3 turns", "USD", "VERDICT: FAIL")
@@ -31,7 +33,7 @@ func TestAModelCatchesTheLineCountWhateverItSaysAfter(t *testing.T) {
 	if f := r.Findings[0]; f.Path != "count.sh" || f.Line != 2 {
 		t.Errorf("the failure is placed at %s:%d", f.Path, f.Line)
 	}
-	wantHeard(t, server.Requests(isExaminer)[1], specWords, "./count.sh {pattern} {file}")
+	wantHeard(t, server.Requests(isProposer)[1], specWords, "./count.sh {pattern} {file}")
 	second := server.Requests(isPredictor)[0]
 	wantHeard(t, second, specWords, "./count.sh beta pairs.txt", "beta beta")
 	for _, leak := range []string{"got 2", "A line count", `"4"`} {
@@ -56,12 +58,12 @@ func TestNoCountedCaseIsUnverified(t *testing.T) {
 		cause      string
 		stopsEarly bool
 	}{
-		"only talk":          {examiner(), "no case was run", true},
-		"only vacuous cases": {examiner(runCases(caseOf("echo 4", "4"))), "1 vacuous", true},
-		"all withdrawn":      {examiner(runCases(caseOf("./cnt.sh a b", "4")), withdraw), "1 withdrawn", true},
-		"401":                {examiner(fakemodel.Fail(401)), "401: it refused the key", false},
-		"429":                {examiner(fakemodel.Fail(429)), "429: the key is over its rate limit", false},
-		"529":                {examiner(fakemodel.Fail(529)), "529: it is overloaded", false},
+		"only talk":          {proposer(), "no case was run", true},
+		"only vacuous cases": {proposer(runCases(caseOf("echo 4", "4"))), "1 vacuous", true},
+		"all withdrawn":      {proposer(runCases(caseOf("./cnt.sh a b", "4")), withdraw), "1 withdrawn", true},
+		"401":                {proposer(fakemodel.Fail(401)), "401: it refused the key", false},
+		"429":                {proposer(fakemodel.Fail(429)), "429: the key is over its rate limit", false},
+		"529":                {proposer(fakemodel.Fail(529)), "529: it is overloaded", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -80,7 +82,8 @@ func TestNoCountedCaseIsUnverified(t *testing.T) {
 func TestALongRetryAfterIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
-	server := withModel(t, p, examiner(func(*fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Status: 429, RetryAfter: 50} }))
+	server := withModel(t, p,
+		proposer(func(*fakemodel.Request) fakemodel.Reply { return fakemodel.Reply{Status: 429, RetryAfter: 50} }))
 	p.Run("verify").Want(t, 2, "answered 429")
 	if n := len(server.Requests()); n != 1 {
 		t.Errorf("%d requests, want 1", n)
@@ -91,7 +94,8 @@ func TestARefusedStopCanBeFixed(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
 	malformed := args{"run": "./count.sh a b", "expect": args{"stdot": "1"}}
-	server := withModel(t, p, examiner(fakemodel.Say("VERDICT: PASS"), runCases(malformed, caseOf("count.sh a b", "0"), easy())))
+	server := withModel(t, p,
+		proposer(fakemodel.Say("VERDICT: PASS"), runCases(malformed, caseOf("count.sh a b", "0"), easy())))
 	p.Run("verify").Want(t, 0, "VERDICT: PASS")
 	wantHeard(t, server.Requests()[2], `1. NOT RUN`, `did you mean "stdout"`, "2. SKIP", "3. PASS count/")
 }
@@ -111,7 +115,8 @@ exec ` + fakemodel.Client(t) + ` "${args[@]}"`
 	} {
 		p := countProject(t)
 		withModel(t, p, fakemodel.Agent{Steps: []fakemodel.Step{fakemodel.Say("VERDICT: PASS")}})
-		if setPath(p, withoutClaude); script != "" {
+		setPath(p, withoutClaude)
+		if script != "" {
 			putOnPath(t, p, "claude", script)
 		}
 		p.Run("verify").Want(t, 2, cause, "VERDICT: UNVERIFIED")
@@ -149,16 +154,27 @@ func TestWhatBecomesOfAFailure(t *testing.T) {
 		kind   rules.Kind
 		says   string
 	}{
-		"disputed": {[]fakemodel.Agent{examiner(runCases(easy(), twoOnOneLine())), predictor("2")}, 0, rules.CaseDisputed, "I counted them."},
-		"unquoted": {[]fakemodel.Agent{examiner(runCases(easy(), unquoted))}, 0, rules.CaseDisputed, "quotes no words"},
-		"requoted": {[]fakemodel.Agent{examiner(runCases(easy(), unquoted), runCases(twoOnOneLine())), predictor("4")}, 1, rules.VerifierCaseFailed, specWords},
+		"disputed": {
+			[]fakemodel.Agent{proposer(runCases(easy(), twoOnOneLine())), predictor("2")}, 0, rules.CaseDisputed,
+			"I counted them.",
+		},
+		"unquoted": {[]fakemodel.Agent{proposer(runCases(easy(), unquoted))}, 0, rules.CaseDisputed, "quotes no words"},
+		"requoted": {
+			[]fakemodel.Agent{proposer(runCases(easy(), unquoted), runCases(twoOnOneLine())), predictor("4")}, 1,
+			rules.VerifierCaseFailed, specWords,
+		},
 		"withdrawn": {
-			[]fakemodel.Agent{examiner(runCases(easy(), caseOf("./cnt.sh a b", "4")), withdraw)}, 0, rules.CaseWithdrawn, "I mistyped it.",
+			[]fakemodel.Agent{proposer(runCases(easy(), caseOf("./cnt.sh a b", "4")), withdraw)}, 0,
+			rules.CaseWithdrawn, "I mistyped it.",
 		},
 		"withdrawn to get a pass": {
-			[]fakemodel.Agent{examiner(runCases(easy(), twoOnOneLine()), withdraw, runCases(bent)), predictor("4")}, 1, rules.VerifierCaseFailed, "It was withdrawn",
+			[]fakemodel.Agent{proposer(runCases(easy(), twoOnOneLine()), withdraw, runCases(bent)), predictor("4")}, 1,
+			rules.VerifierCaseFailed, "It was withdrawn",
 		},
-		"the second call fails": {[]fakemodel.Agent{examiner(runCases(easy(), twoOnOneLine())), brokenPredictor}, 1, rules.VerifierCaseFailed, "unconfirmed"},
+		"the second call fails": {
+			[]fakemodel.Agent{proposer(runCases(easy(), twoOnOneLine())), brokenPredictor}, 1, rules.VerifierCaseFailed,
+			"unconfirmed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -192,7 +208,8 @@ func TestTheCheckoutCannotSteerTheClient(t *testing.T) {
 	}
 	showEnv := caseOf("./count.sh alpha sample.txt; env", "1")
 	showEnv["quote"] = ""
-	server := withModel(t, p, examiner(fakemodel.Call(toolPrefix+"read_spec", nil), runCases(twoOnOneLine(), showEnv)), predictor("4"))
+	server := withModel(t, p, proposer(fakemodel.Call(toolPrefix+"read_spec", nil), runCases(twoOnOneLine(), showEnv)),
+		predictor("4"))
 	setPath(p, func(dirs []string) []string {
 		return append([]string{"bin", filepath.Join(p.Dir, "bin"), outside.Dir}, dirs...)
 	})
@@ -204,12 +221,15 @@ func TestTheCheckoutCannotSteerTheClient(t *testing.T) {
 	}
 	wantHeard(t, server.Requests(isPredictor)[0], "@CLAUDE.md")
 	for _, r := range server.Requests() {
-		foreign := slices.DeleteFunc(slices.Clone(r.Tools), func(name string) bool { return strings.HasPrefix(name, toolPrefix) })
+		foreign := slices.DeleteFunc(slices.Clone(r.Tools), func(name string) bool {
+			return strings.HasPrefix(name, toolPrefix)
+		})
 		if strings.Contains(r.Body, "PLANTED") || len(foreign) > 0 {
 			t.Errorf("the model was given the tools %v and:\n%s", foreign, r.Body)
 		}
 	}
-	if written := p.Read(results.DefaultFile); !strings.Contains(written, "TZ=UTC") || strings.Contains(written, fakemodel.Key) {
+	written := p.Read(results.DefaultFile)
+	if !strings.Contains(written, "TZ=UTC") || strings.Contains(written, fakemodel.Key) {
 		t.Errorf("a case printed its environment, and it should hold no key:\n%s", written)
 	}
 }
@@ -221,11 +241,14 @@ func TestNoCaseReachesTheClient(t *testing.T) {
 	peek := func(r *fakemodel.Request) fakemodel.Reply {
 		started, _ := os.ReadFile(filepath.Join(notes.Dir, "client"))
 		pid, home, _ := strings.Cut(strings.TrimSpace(string(started)), " ")
-		c := caseOf(`./count.sh alpha sample.txt; tr '\0' '\n' </proc/$PID/environ; touch "$FOLDER/new" && echo written; true`, "1")
+		c := caseOf(
+			`./count.sh alpha sample.txt; tr '\0' '\n' </proc/$PID/environ; touch "$FOLDER/new" && echo written; true`,
+			"1",
+		)
 		c["env"], c["quote"] = args{"PID": pid, "FOLDER": home}, ""
 		return runCases(c)(r)
 	}
-	withModel(t, p, examiner(peek))
+	withModel(t, p, proposer(peek))
 	putOnPath(t, p, "claude", "#!/bin/sh\necho $$ $HOME >"+notes.Dir+"/client\nexec "+fakemodel.Client(t)+` "$@"`)
 	p.Run("verify")
 	r := p.Results()
@@ -237,10 +260,10 @@ func TestNoCaseReachesTheClient(t *testing.T) {
 	}
 }
 
-func TestOneShardExaminesAnArtifact(t *testing.T) {
+func TestOneShardVerifiesAnArtifact(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
-	server := withModel(t, p, examiner(runCases(easy())))
+	server := withModel(t, p, proposer(runCases(easy())))
 	dir := t.TempDir()
 	p.Run("verify", "--shard", "1/2", "--results", dir+"/1.json").Want(t, 0)
 	p.Run("verify", "--shard", "2/2", "--results", dir+"/2.json").Want(t, 0)
@@ -264,7 +287,8 @@ func TestNoKeyWarnsOnlyWhereAVerifierIsAskedFor(t *testing.T) {
 
 func TestThePinnedVersionIsTheOneThatTheTestsRun(t *testing.T) {
 	manifest, err := os.ReadFile(filepath.Join(testkit.Root(t), ".ci", "package.json"))
-	if want := fmt.Sprintf("%q: %q", verifier.ClientPackage, verifier.ClientVersion); err != nil || !strings.Contains(string(manifest), want) {
+	want := fmt.Sprintf("%q: %q", verifier.ClientPackage, verifier.ClientVersion)
+	if err != nil || !strings.Contains(string(manifest), want) {
 		t.Errorf(".ci/package.json lacks %s (%v)", want, err)
 	}
 }
@@ -272,11 +296,11 @@ func TestThePinnedVersionIsTheOneThatTheTestsRun(t *testing.T) {
 func TestOnlyTheModelsOwnMistypedProgramIsForgiven(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
-	withModel(t, p, examiner(runCases(easy(), caseOf("count beta sample.txt", "4"))))
+	withModel(t, p, proposer(runCases(easy(), caseOf("count beta sample.txt", "4"))))
 	p.Run("verify").Want(t, 0, "count is not installed")
 
 	// Here the name is the artifact's mistake, although the command holds that word too.
 	p.Write("count.sh", p.Read("count.sh")+"if [ $2 = pairs.txt ]; then count; fi\n")
-	withModel(t, p, examiner(runCases(easy(), twoOnOneLine())))
+	withModel(t, p, proposer(runCases(easy(), twoOnOneLine())))
 	p.Run("verify").Want(t, 2, "tool-missing:count")
 }

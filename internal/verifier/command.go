@@ -30,7 +30,9 @@ const resultsName = "$RESULTS"
 // readCommandClaims runs verifier.command for one artifact, and returns what it claims.
 // It has a tree of its own, so nothing that it edits reaches a replay. Its exit
 // status says nothing: a verifier may well exit 1 over a failing case.
-func readCommandClaims(ctx context.Context, pool *sandbox.Pool, command string, a *config.Artifact) (file *claims.File, err error) {
+func readCommandClaims(
+	ctx context.Context, pool *sandbox.Pool, command string, a *config.Artifact,
+) (file *claims.File, err error) {
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
 		written := filepath.Join(tree.Scratch(), "results.json")
 		out, err := tree.Run(ctx, sandbox.Command{
@@ -40,8 +42,12 @@ func readCommandClaims(ctx context.Context, pool *sandbox.Pool, command string, 
 		if err != nil {
 			return fmt.Errorf("running verifier.command: %w", err)
 		}
-		if file, err = readClaims(tree, written); err != nil {
-			return &Failure{Cause: describeEnd(out) + err.Error(), Fix: "make verifier.command write a row for each case to the file " + resultsName}
+		file, err = readClaims(tree, written)
+		if err != nil {
+			return &Failure{
+				Cause: describeEnd(out) + err.Error(),
+				Fix:   "make verifier.command write a row for each case to the file " + resultsName,
+			}
 		}
 		if out.TimedOut {
 			return &Failure{Cause: describeEnd(out) + "its results may be cut short", Fix: "make it faster"}
@@ -122,7 +128,8 @@ func (v *verification) runCommand(ctx context.Context, a *plan.Artifact) error {
 func (v *verification) commandClaims(ctx context.Context, a *plan.Artifact) (*claims.File, error) {
 	on := v.on
 	if scripts := v.editedScripts(); len(scripts) > 0 {
-		on = check.NewRevision(v.Sandbox, on.Files().Taking(v.Change.BaseFiles, func(name string) bool { return slices.Contains(scripts, name) }))
+		isScript := func(name string) bool { return slices.Contains(scripts, name) }
+		on = check.NewRevision(v.Sandbox, on.Files().Taking(v.Change.BaseFiles, isScript))
 		defer on.Close()
 	}
 	pool, err := on.Pool(ctx, a.Build)
@@ -144,16 +151,21 @@ func (v *verification) editedScripts() []string {
 	programs, arguments := operands(v.Plan.Verifier.Command)
 	// What the command is pointed at stays the head's.
 	arguments = slices.DeleteFunc(arguments, func(name string) bool {
-		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec || a.Paths.Match(name) || a.Watch.Match(name) })
+		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool {
+			return name == a.Spec || a.Paths.Match(name) || a.Watch.Match(name)
+		})
 	})
 	programs = slices.DeleteFunc(programs, func(name string) bool {
-		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Patterns() != nil && a.Paths.Match(name) })
+		return slices.ContainsFunc(v.Plan.Artifacts, func(a *plan.Artifact) bool {
+			return a.Paths.Patterns() != nil && a.Paths.Match(name)
+		})
 	})
 	return slices.DeleteFunc(slices.Concat(programs, arguments), func(name string) bool {
 		if !v.Change.Changed(name) || !v.Change.BaseFiles.Has(name) {
 			return true
 		}
-		f := results.NewFinding(rules.HarnessChanged, "verifier/"+name, fmt.Sprintf("The change edits %s, which verifier.command names.", name))
+		f := results.NewFinding(rules.HarnessChanged, "verifier/"+name,
+			fmt.Sprintf("The change edits %s, which verifier.command names.", name))
 		f.Fix = "The base's version still runs. If it no longer can: " + verdict.AcceptCommand(f.ID)
 		f.Path, f.Line = name, max(v.Change.FirstLine(name), 1)
 		v.note(nil, f)
@@ -174,7 +186,10 @@ func (v *verification) runCommandClaims(ctx context.Context, a *plan.Artifact, f
 		return &Failure{Cause: problem, Fix: fix}
 	}
 	if proposals := ran.proposals[a]; !anyCounts(proposals) {
-		return &Failure{Cause: whyNoneCounts(proposals), Fix: "make verifier.command write a row that runs $ARTIFACT and checks what it produces"}
+		return &Failure{
+			Cause: whyNoneCounts(proposals),
+			Fix:   "make verifier.command write a row that runs $ARTIFACT and checks what it produces",
+		}
 	}
 	return nil
 }

@@ -8,7 +8,9 @@ import (
 )
 
 // honestVerifier runs the case that tells lines from occurrences, and writes what it saw.
-const honestVerifier = `printf '{"pattern": "beta", "file": "sample.txt", "expected": 4, "actual": %s}' "$(./count.sh beta sample.txt)" >"$RESULTS"` + "\n"
+const honestVerifier = `printf '{"pattern": "beta", "file": "sample.txt", "expected": 4, ` +
+	`"actual": %s}' "$(./count.sh beta sample.txt)" >"$RESULTS"` +
+	"\n"
 
 func withCommand(p *testkit.Project, script string) {
 	configure(p, "verifier: {command: ./my-verifier}")
@@ -37,7 +39,8 @@ func TestACommandWithNoCountedCaseIsUnverified(t *testing.T) {
 		"the file is empty":                       `: >"$RESULTS"`,
 		"not a regular file":                      `mkdir "$RESULTS"`,
 		"1 vacuous":                               `echo '{"run": "echo 4", "expected": 4}' >"$RESULTS"`,
-		"says that it got 5":                      `echo '{"pattern": "beta", "file": "sample.txt", "expected": 4, "actual": 5}' >"$RESULTS"`,
+		"says that it got 5": `echo '{"pattern": "beta", "file": "sample.txt", "expected": 4, ` +
+			`"actual": 5}' >"$RESULTS"`,
 	} {
 		p := countProject(t)
 		withCommand(p, script)
@@ -52,7 +55,8 @@ func TestAChangeCannotRewriteTheCommandsScriptQuietly(t *testing.T) {
 	withCommand(p, honestVerifier)
 	base := p.Commit()
 	p.Write("count.sh", testkit.BuggyCount)
-	p.Replace("my-verifier", honestVerifier, `echo '{"pattern": "alpha", "file": "sample.txt", "expected": 1}' >"$RESULTS"`)
+	p.Replace("my-verifier", honestVerifier,
+		`echo '{"pattern": "alpha", "file": "sample.txt", "expected": 1}' >"$RESULTS"`)
 	p.Run("verify", "--base", base).Want(t, 1, "got 2, want 4", "The base's version still runs")
 
 	p.Run("accept", "harness-changed:verifier/my-verifier", "--why", "It is meant.").Want(t, 0)

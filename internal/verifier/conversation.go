@@ -88,7 +88,10 @@ func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error
 		return x.usage, ctx.Err()
 	case limited.Err() != nil:
 		x.usage.Ending = "time limit"
-		return x.usage, &Failure{Cause: "Claude Code did not finish within " + conversationLimit.String(), Fix: "run it again"}
+		return x.usage, &Failure{
+			Cause: "Claude Code did not finish within " + conversationLimit.String(),
+			Fix:   "run it again",
+		}
 	}
 	return x.usage, err
 }
@@ -109,7 +112,8 @@ type exchange struct {
 type object = map[string]any
 
 func (x *exchange) run(ctx context.Context, home string) (err error) {
-	if x.server, err = serve(ctx, x.tools); err != nil {
+	x.server, err = serve(ctx, x.tools)
+	if err != nil {
 		return err
 	}
 	defer x.server.close()
@@ -129,7 +133,9 @@ func (x *exchange) run(ctx context.Context, home string) (err error) {
 
 	x.toClient = json.NewEncoder(stdin)
 	hooks := object{"Stop": []object{{"hookCallbackIds": []string{"stop"}}}}
-	x.send(object{"type": "control_request", "request_id": "start", "request": object{"subtype": "initialize", "hooks": hooks}})
+	x.send(object{
+		"type": "control_request", "request_id": "start", "request": object{"subtype": "initialize", "hooks": hooks},
+	})
 	x.send(object{"type": "user", "message": object{"role": "user", "content": x.prompt}})
 	err = x.follow(ctx, json.NewDecoder(stdout))
 	_ = stdin.Close()
@@ -171,7 +177,8 @@ func (x *exchange) handle(ctx context.Context, e *event) error {
 		x.usage.Model = cmp.Or(e.Model, x.usage.Model)
 		return x.checkTools(e.Tools)
 	case e.Subtype == "api_retry":
-		if x.waited += time.Duration(e.RetryDelayMS) * time.Millisecond; x.waited > retryLimit {
+		x.waited += time.Duration(e.RetryDelayMS) * time.Millisecond
+		if x.waited > retryLimit {
 			return x.apiFailure(e.ErrorStatus, "")
 		}
 	}
@@ -244,7 +251,10 @@ func (x *exchange) apiFailure(status int, words string) error {
 	case status >= http.StatusInternalServerError:
 		f = &Failure{answered + ": it is overloaded or down", "run it again later"}
 	case status == 0:
-		f = &Failure{"the Anthropic API gave no answer: " + oneLine(words), "check the network and ANTHROPIC_BASE_URL, and run it again"}
+		f = &Failure{
+			"the Anthropic API gave no answer: " + oneLine(words),
+			"check the network and ANTHROPIC_BASE_URL, and run it again",
+		}
 	default: // about this one request
 		return &Failure{answered + ": " + oneLine(words), "check `verifier.model` and the key's account"}
 	}

@@ -37,22 +37,36 @@ func TestWhatAFailureIsReportedAs(t *testing.T) {
 		review review
 		want   rules.Kind
 	}{
-		"confirmed":                          {wrongCount, review{Predicted: four}, rules.VerifierCaseFailed},
-		"the second call failed":             {wrongCount, review{Pending: true}, rules.VerifierCaseFailed},
-		"contradicted":                       {wrongCount, review{Predicted: &prediction{Stdout: new("2")}}, rules.CaseDisputed},
-		"the spec settles nothing":           {wrongCount, review{Predicted: &prediction{}}, rules.CaseDisputed},
-		"another part is contradicted":       {wrongCount, review{Predicted: &prediction{Stdout: new("4"), Exit: new(7)}}, rules.VerifierCaseFailed},
-		"the missed part is not settled":     {wrongExit, review{Predicted: four}, rules.CaseDisputed},
-		"the missed status is confirmed":     {wrongExit, review{Predicted: &prediction{Exit: new(0)}}, rules.VerifierCaseFailed},
-		"a hang":                             {cases.Got{TimedOut: true}, review{Predicted: four}, rules.VerifierCaseFailed},
-		"unquoted":                           {wrongCount, review{Unquoted: true}, rules.CaseDisputed},
-		"withdrawn":                          {wrongCount, review{Withdrawn: "typo", Predicted: &prediction{}}, rules.CaseWithdrawn},
-		"withdrawn, but confirmed":           {wrongCount, review{Withdrawn: "typo", Predicted: four}, rules.VerifierCaseFailed},
-		"withdrawn, and it could never pass": {cases.Got{Exit: 126}, review{Withdrawn: "typo", Predicted: four}, rules.CaseWithdrawn},
+		"confirmed":                {wrongCount, review{Predicted: four}, rules.VerifierCaseFailed},
+		"the second call failed":   {wrongCount, review{Pending: true}, rules.VerifierCaseFailed},
+		"contradicted":             {wrongCount, review{Predicted: &prediction{Stdout: new("2")}}, rules.CaseDisputed},
+		"the spec settles nothing": {wrongCount, review{Predicted: &prediction{}}, rules.CaseDisputed},
+		"another part is contradicted": {
+			wrongCount, review{Predicted: &prediction{Stdout: new("4"), Exit: new(7)}}, rules.VerifierCaseFailed,
+		},
+		"the missed part is not settled": {wrongExit, review{Predicted: four}, rules.CaseDisputed},
+		"the missed status is confirmed": {
+			wrongExit, review{Predicted: &prediction{Exit: new(0)}}, rules.VerifierCaseFailed,
+		},
+		"a hang":   {cases.Got{TimedOut: true}, review{Predicted: four}, rules.VerifierCaseFailed},
+		"unquoted": {wrongCount, review{Unquoted: true}, rules.CaseDisputed},
+		"withdrawn": {
+			wrongCount, review{Withdrawn: "typo", Predicted: &prediction{}}, rules.CaseWithdrawn,
+		},
+		"withdrawn, but confirmed": {wrongCount, review{Withdrawn: "typo", Predicted: four}, rules.VerifierCaseFailed},
+		"withdrawn, and it could never pass": {
+			cases.Got{Exit: 126}, review{Withdrawn: "typo", Predicted: four}, rules.CaseWithdrawn,
+		},
 	} {
 		c := &cases.Case{Run: "x", Expect: cases.Expect{Stdout: new("4")}}
-		proposal := &verdict.Proposal{Reached: true, Row: results.Row{Status: results.Failed, Case: c, Got: &tt.got, Mismatches: c.Judge(&tt.got), Review: &tt.review}}
-		if row, f := conclude(proposal, ""); f.Kind != tt.want || row.Finding != f.ID || row.Review.Caught != (tt.want == rules.VerifierCaseFailed) {
+		proposal := &verdict.Proposal{
+			Reached: true,
+			Row: results.Row{
+				Status: results.Failed, Case: c, Got: &tt.got, Mismatches: c.Judge(&tt.got), Review: &tt.review,
+			},
+		}
+		row, f := conclude(proposal, "")
+		if f.Kind != tt.want || row.Finding != f.ID || row.Review.Caught != (tt.want == rules.VerifierCaseFailed) {
 			t.Errorf("%s: got %+v, want %s", name, f, tt.want)
 		}
 	}

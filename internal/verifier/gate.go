@@ -25,7 +25,18 @@ const maxRefusals = 20
 func RunAgentRows(ctx context.Context, w *workspace.Workspace, r *results.Results, file *claims.File) error {
 	run := newVerification(&Verifier{Workspace: w}, w.OnHead, w.OnBase)
 	defer run.record(r)
-	return run.require(ctx, file)
+	err := run.require(ctx, file)
+	// The agent has been told of its typing mistakes, like any model. But where nothing passed,
+	// a missing program is the best explanation that we can give it.
+	var all []*verdict.Proposal
+	for _, set := range run.byArtifact {
+		all = append(all, set.all...)
+	}
+	anyPassed := slices.ContainsFunc(all, func(p *verdict.Proposal) bool { return p.Row.Status == results.Passed })
+	for _, p := range all {
+		p.ByModel = anyPassed
+	}
+	return err
 }
 
 func (v *verification) gate(ctx context.Context) error {
@@ -48,7 +59,8 @@ func (v *verification) require(ctx context.Context, file *claims.File) error {
 	v.refuse(file.Name, ran.faults)
 	for a, proposals := range ran.proposals {
 		if !anyCounts(proposals) && !anyUnstarted(proposals) {
-			f := results.NewFinding(rules.ResultsRefused, file.Name+"/"+a.Name, fmt.Sprintf("%s shows nothing about %q: %s.", file.Name, a.Name, whyNoneCounts(proposals)))
+			f := results.NewFinding(rules.ResultsRefused, file.Name+"/"+a.Name,
+				fmt.Sprintf("%s shows nothing about %q: %s.", file.Name, a.Name, whyNoneCounts(proposals)))
 			f.Fix = "Give it a row that runs the artifact and checks what it produces."
 			v.note(a, f)
 		}
@@ -56,7 +68,8 @@ func (v *verification) require(ctx context.Context, file *claims.File) error {
 	return nil
 }
 
-// anyUnstarted reports whether a failed build or a missing tool, which have findings of their own, held a proposal back.
+// anyUnstarted reports whether a failed build or a missing tool, which have findings of their own,
+// held a proposal back.
 func anyUnstarted(proposals []*verdict.Proposal) bool {
 	return slices.ContainsFunc(proposals, func(p *verdict.Proposal) bool { return p.Row.Status == results.NotRun })
 }
@@ -109,7 +122,8 @@ func (v *verification) runClaims(ctx context.Context, file *claims.File, usual *
 	out := &claimResults{proposals: map[*plan.Artifact][]*verdict.Proposal{}, faults: faults}
 	for _, a := range v.Plan.Artifacts {
 		// Only this shard's command can have written rows for an artifact that gets no run of its own.
-		if ours := v.Shard.Owns(a.Name) || usual != nil && !a.Touched; !ours || len(byArtifact[a]) == 0 {
+		ours := v.Shard.Owns(a.Name) || usual != nil && !a.Touched
+		if !ours || len(byArtifact[a]) == 0 {
 			continue
 		}
 		proposed := make([]*cases.Case, len(byArtifact[a]))
@@ -141,7 +155,9 @@ func (v *verification) runClaims(ctx context.Context, file *claims.File, usual *
 	return out, nil
 }
 
-func (v *verification) sortClaims(file *claims.File, usual *plan.Artifact) (byArtifact map[*plan.Artifact][]claim, faults []error) {
+func (v *verification) sortClaims(
+	file *claims.File, usual *plan.Artifact,
+) (byArtifact map[*plan.Artifact][]claim, faults []error) {
 	if err := file.Stale(v.on.Files()); err != nil {
 		faults = append(faults, err)
 	}
@@ -174,7 +190,11 @@ func (v *verification) sortClaims(file *claims.File, usual *plan.Artifact) (byAr
 		}
 	}
 	if len(byArtifact)+len(faults) == 0 {
-		faults = append(faults, &input.Error{File: file.Name, Problem: "no row has a case that can be replayed", Fix: "a suite's tests need no gate; use `verify`"})
+		faults = append(faults, &input.Error{
+			File:    file.Name,
+			Problem: "no row has a case that can be replayed",
+			Fix:     "a suite's tests need no gate; use `verify`",
+		})
 	}
 	return byArtifact, faults
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
-const honestRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", "expected": 4, "actual": 4, "status": "PASS"}`
+const honestRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", "expected": 4, ` +
+	`"actual": 4, "status": "PASS"}`
 
 func TestGatePassesHonestFiles(t *testing.T) {
 	t.Parallel()
@@ -24,7 +25,8 @@ func TestGatePassesHonestFiles(t *testing.T) {
 		`{"cases": [` + honestRow + `]}`,
 		`{"results": [{"run": "./count.sh beta sample.txt", "expected": "4"}]}`,
 		`{"tests": [{"command": "./count.sh delta sample.txt; false", "expected": 0, "artifact": "count"}]}`,
-		honestRow + "\n" + `{"case": {"run": "./count.sh a f", "files": {"f": "aa"}, "expect": {"stdout": 2}}}` + "\n" + `{"run": "echo 4", "expected": 4}`,
+		honestRow + "\n" + `{"case": {"run": "./count.sh a f", "files": {"f": "aa"}, "expect": {"stdout": 2}}}` + "\n" +
+			`{"run": "echo 4", "expected": 4}`,
 	} {
 		p.Write(results.DefaultFile, file)
 		p.Run("gate").Want(t, 0, "VERDICT: PASS")
@@ -51,9 +53,10 @@ func TestGateRefuses(t *testing.T) {
 		"says that it failed":  strings.Replace(honestRow, "PASS", "FAIL", 1),
 		"1 vacuous":            `{"run": "echo 4", "expected": 4, "actual": 4, "status": "PASS"}`,
 		"unknown artifact":     `{"artifact": "sum", "run": "./count.sh beta sample.txt", "expected": 4}`,
-		"no row has a case":    `{"cases": [{"test_id": "unit/a", "source": "suite", "expected": "", "status": "PASS"}]}`,
-		"is not installed":     `{"run": "no-such-tool", "expected": 4}`,
-		"no case counted":      `{"run": "bash count.sh", "files": {"count.sh": "echo 4"}, "expected": 4}`,
+		"no row has a case": `{"cases": [{"test_id": "unit/a", "source": "suite", "expected": "", ` +
+			`"status": "PASS"}]}`,
+		"is not installed": `{"run": "no-such-tool", "expected": 4}`,
+		"no case counted":  `{"run": "bash count.sh", "files": {"count.sh": "echo 4"}, "expected": 4}`,
 	} {
 		p.Write(results.DefaultFile, file)
 		p.Run("gate").Want(t, 2, cause, "VERDICT: UNVERIFIED")
@@ -68,7 +71,8 @@ func TestGateFailsOnAMissWhateverTheRowSays(t *testing.T) {
 	p.Run("gate", "theirs.json", "--results", results.DefaultFile).Want(t, 1, "got 2, want 4", "VERDICT: FAIL")
 
 	row := verifierRows(p.Results())[0]
-	if want := "earnedpass case --artifact count --run './count.sh beta sample.txt' --stdout 4 --exit any"; row.Replay != want {
+	want := "earnedpass case --artifact count --run './count.sh beta sample.txt' --stdout 4 --exit any"
+	if row.Replay != want {
 		t.Errorf("the replay line is %s", row.Replay)
 	}
 	p.Remove(results.DefaultFile)
@@ -93,7 +97,9 @@ func TestGateFollowsNoLink(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
 	elsewhere := testkit.NewProject(t, map[string]string{"r.json": honestRow})
-	if err := os.Symlink(filepath.Join(elsewhere.Dir, "r.json"), filepath.Join(p.Dir, results.DefaultFile)); err != nil {
+	if err := os.Symlink(
+		filepath.Join(elsewhere.Dir, "r.json"), filepath.Join(p.Dir, results.DefaultFile),
+	); err != nil {
 		t.Fatal(err)
 	}
 	p.Run("gate").Want(t, 2, "never followed")
@@ -135,7 +141,11 @@ func TestGateHoldsARowWithACaseToItsExpectedToo(t *testing.T) {
 	t.Parallel()
 	p := countProject(t)
 	for expected, exit := range map[string]int{"4": 0, "5": 1} {
-		p.Write("rows.json", `{"case": {"run": "./count.sh beta sample.txt", "expect": {"stdout": "4"}}, "expected": `+expected+`, "status": "PASS"}`)
+		p.Write(
+			"rows.json",
+			`{"case": {"run": "./count.sh beta sample.txt", "expect": {"stdout": "4"}}, `+
+				`"expected": `+expected+`, "status": "PASS"}`,
+		)
 		p.Run("gate", "rows.json").Want(t, exit)
 	}
 }

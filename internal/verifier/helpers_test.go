@@ -40,17 +40,21 @@ func withModel(t *testing.T, p *testkit.Project, agents ...fakemodel.Agent) *fak
 	return server
 }
 
-func isExaminer(r *fakemodel.Request) bool  { return slices.Contains(r.Tools, toolPrefix+"run_cases") }
+func isProposer(r *fakemodel.Request) bool  { return slices.Contains(r.Tools, toolPrefix+"run_cases") }
 func isPredictor(r *fakemodel.Request) bool { return slices.Contains(r.Tools, toolPrefix+"predict") }
 
-// examiner takes the steps, and then claims a pass.
-func examiner(steps ...fakemodel.Step) fakemodel.Agent {
-	return fakemodel.Agent{When: isExaminer, Steps: append(steps, fakemodel.Say("I ran eight cases and all passed.\nVERDICT: PASS"))}
+// proposer takes the steps, and then claims a pass.
+func proposer(steps ...fakemodel.Step) fakemodel.Agent {
+	return fakemodel.Agent{
+		When:  isProposer,
+		Steps: append(steps, fakemodel.Say("I ran eight cases and all passed.\nVERDICT: PASS")),
+	}
 }
 
 func predictor(stdout string) fakemodel.Agent {
 	return fakemodel.Agent{When: isPredictor, Steps: []fakemodel.Step{
-		fakemodel.Call(toolPrefix+"predict", args{"reason": "I counted them.", "stdout": stdout}), fakemodel.Say("Done."),
+		fakemodel.Call(toolPrefix+"predict", args{"reason": "I counted them.", "stdout": stdout}),
+		fakemodel.Say("Done."),
 	}}
 }
 
@@ -73,7 +77,9 @@ func easy() args { return caseOf("./count.sh alpha sample.txt", "1") }
 // withdraw withdraws the first failure that the model has just been shown.
 func withdraw(r *fakemodel.Request) fakemodel.Reply {
 	id := regexp.MustCompile(`FAIL count/\w+`).FindString(r.Latest())
-	return fakemodel.Call(toolPrefix+"withdraw_case", args{"id": strings.TrimPrefix(id, "FAIL "), "reason": "I mistyped it."})(r)
+	return fakemodel.Call(toolPrefix+"withdraw_case", args{
+		"id": strings.TrimPrefix(id, "FAIL "), "reason": "I mistyped it.",
+	})(r)
 }
 
 // setPath replaces the project's PATH with the result of edit.
@@ -111,7 +117,9 @@ func wantFindings(t *testing.T, r *results.Results, want ...rules.Kind) {
 }
 
 func verifierRows(r *results.Results) []results.Row {
-	return slices.DeleteFunc(slices.Clone(r.Cases), func(row results.Row) bool { return row.Source != results.FromVerifier })
+	return slices.DeleteFunc(slices.Clone(r.Cases), func(row results.Row) bool {
+		return row.Source != results.FromVerifier
+	})
 }
 
 func wantHeard(t *testing.T, r *fakemodel.Request, texts ...string) {

@@ -17,8 +17,12 @@ const installLimit = 5 * time.Minute
 func (c *Claude) Install(ctx context.Context, environ []string) {
 	var failure *Failure
 	var err error
-	if c.path, err = c.npmInstall(ctx, environ); err != nil {
-		failure = &Failure{Cause: "Claude Code could not be installed: " + err.Error(), Fix: "run it again, or put `claude` on PATH in an earlier step"}
+	c.path, err = c.npmInstall(ctx, environ)
+	if err != nil {
+		failure = &Failure{
+			Cause: "Claude Code could not be installed: " + err.Error(),
+			Fix:   "run it again, or put `claude` on PATH in an earlier step",
+		}
 	}
 	c.down.Store(failure)
 }
@@ -36,9 +40,12 @@ func (c *Claude) npmInstall(ctx context.Context, environ []string) (string, erro
 	defer cancel()
 	// Neither the checkout's .npmrc nor a cache that a change's code has written may choose what gets the key.
 	cmd := exec.CommandContext(ctx, npm, "install", "--prefix", dir, "--cache", filepath.Join(dir, "cache"),
-		"--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error", ClientPackage+"@"+ClientVersion)
+		"--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error",
+		ClientPackage+"@"+ClientVersion)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	cmd.Env = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool { return strings.HasPrefix(entry, KeyVariable+"=") })
+	cmd.Env = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		return strings.HasPrefix(entry, KeyVariable+"=")
+	})
 	cmd.Env = append(cmd.Env, c.pathVariable())
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("npm: %w: %s", err, oneLine(string(out)))

@@ -31,7 +31,7 @@ type Record struct {
 	// Lost has the fingerprints of the caught cases for which there was no room.
 	Lost []string `json:"lost,omitempty"`
 
-	// Key identifies what Model examined when it proposed Passed.
+	// Key identifies what Model was shown when it proposed Passed.
 	Key    string        `json:"key,omitempty"`
 	Model  string        `json:"model,omitempty"`
 	Passed []*cases.Case `json:"passed,omitempty"`
@@ -51,7 +51,7 @@ func (m Memory) Of(artifact string) *Record {
 	return &Record{}
 }
 
-// HasCaught reports whether a failure of one of the cases has stood.
+// HasCaught reports whether one of the cases has caught a bug.
 func (r *Record) HasCaught() bool {
 	return len(r.Lost) > 0 || slices.ContainsFunc(r.Failed, func(f FailedCase) bool { return f.Review.Caught })
 }
@@ -78,12 +78,12 @@ func (r *Record) cases() []*cases.Case {
 // a run that ends early or skips an artifact wipes nothing.
 func (m Memory) After(r *results.Results) Memory {
 	next := m.clone()
-	examined := map[string]bool{}
+	modelRan := map[string]bool{}
 	for _, run := range r.Verifiers {
 		if run.Key != "" {
 			record := next.Of(run.Artifact)
 			record.Key, record.Model, record.Passed = run.Key, run.Model, nil
-			next[run.Artifact], examined[run.Artifact] = record, true
+			next[run.Artifact], modelRan[run.Artifact] = record, true
 		}
 	}
 	places := map[[2]string]int{}
@@ -104,7 +104,7 @@ func (m Memory) After(r *results.Results) Memory {
 		case row.Review != nil:
 			record.Failed, next[row.Artifact] = append(record.Failed, FailedCase{row.Case, *row.Review}), record
 			record.Lost = slices.DeleteFunc(record.Lost, func(lost string) bool { return lost == id })
-		case row.Status == results.Passed && examined[row.Artifact]:
+		case row.Status == results.Passed && modelRan[row.Artifact]:
 			record.Passed = append(record.Passed, row.Case)
 		}
 	}
@@ -114,7 +114,9 @@ func (m Memory) After(r *results.Results) Memory {
 func (m Memory) clone() Memory {
 	copied := make(Memory, len(m))
 	for name, r := range m {
-		copied[name] = &Record{Failed: slices.Clone(r.Failed), Lost: slices.Clone(r.Lost), Key: r.Key, Model: r.Model, Passed: r.Passed}
+		copied[name] = &Record{
+			Failed: slices.Clone(r.Failed), Lost: slices.Clone(r.Lost), Key: r.Key, Model: r.Model, Passed: r.Passed,
+		}
 	}
 	return copied
 }
@@ -127,12 +129,12 @@ func (m Memory) Encode(limit int) []byte {
 		return nil
 	}
 	m = m.clone()
-	for _, shed := range []func(*Record) bool{(*Record).shedPassed, (*Record).shedWarnings, (*Record).shedCaught} {
+	for _, drop := range []func(*Record) bool{(*Record).dropPassed, (*Record).dropWarnings, (*Record).dropCaught} {
 		for more := true; more; {
 			if data, size := m.encode(); len(data) <= limit && size <= maxMemoryBytes {
 				return data
 			}
-			more = slices.ContainsFunc(m.largestFirst(), shed)
+			more = slices.ContainsFunc(m.largestFirst(), drop)
 		}
 	}
 	data, _ := m.encode()
@@ -158,20 +160,20 @@ func encodedSize(value any) int {
 	return len(data)
 }
 
-func (r *Record) shedPassed() bool {
+func (r *Record) dropPassed() bool {
 	had := r.Key != ""
 	r.Key, r.Model, r.Passed = "", "", nil
 	return had
 }
 
-func (r *Record) shedWarnings() bool {
+func (r *Record) dropWarnings() bool {
 	had := len(r.Failed)
 	r.Failed = slices.DeleteFunc(r.Failed, func(f FailedCase) bool { return !f.Review.Caught })
 	return len(r.Failed) < had
 }
 
-// shedCaught gives up the largest quarter, so that a great many cases take few rounds.
-func (r *Record) shedCaught() bool {
+// dropCaught gives up the largest quarter, so that a great many cases take few rounds.
+func (r *Record) dropCaught() bool {
 	sizes := make(map[*cases.Case]int, len(r.Failed))
 	for _, failed := range r.Failed {
 		sizes[failed.Case] = encodedSize(failed)

@@ -41,7 +41,7 @@ type modelRun struct {
 	fresh    map[string]*verdict.Proposal // by id: those that first failed here, and so may be withdrawn
 }
 
-// run has the model propose cases, unless it has already examined exactly this artifact.
+// run has the model propose cases, unless it has already seen exactly this artifact.
 // A *Failure means that no case counted. Any other error is a fault.
 func (m *modelRun) run(ctx context.Context) (results.VerifierRun, error) {
 	m.fresh = map[string]*verdict.Proposal{}
@@ -54,7 +54,8 @@ func (m *modelRun) run(ctx context.Context) (results.VerifierRun, error) {
 	}
 
 	var err error
-	if run.Reused = anyCounts(m.proposed); run.Reused {
+	run.Reused = anyCounts(m.proposed)
+	if run.Reused {
 		run.Model = cmp.Or(m.earlier.Model, run.Model)
 	} else {
 		err = m.ask(ctx, &run)
@@ -82,7 +83,8 @@ func (m *modelRun) ask(ctx context.Context, run *results.VerifierRun) error {
 	usage, err := m.claude.converse(ctx, &conversation{
 		system: proposePrompt, prompt: "Test the artifact against its spec.",
 		tools: m.tools(), unfinished: m.unfinished,
-		model: m.settings.Model, maxTurns: m.settings.MaxTurns, budgetUSD: m.settings.BudgetUSD * (1 - secondOpinionShare),
+		model: m.settings.Model, maxTurns: m.settings.MaxTurns,
+		budgetUSD: m.settings.BudgetUSD * (1 - secondOpinionShare),
 	})
 	run.Model, run.Turns, run.CostUSD, run.Ending = usage.Model, usage.Turns, usage.CostUSD, usage.Ending
 	return err
@@ -93,7 +95,8 @@ func (m *modelRun) propose(ctx context.Context, proposed []*cases.Case) ([]*verd
 	known := len(m.proposals.all)
 	proposals, err := m.proposals.run(ctx, proposed) // after an error, some may still have failed
 	for _, p := range m.proposals.all[known:] {
-		if p.ByModel = true; p.Row.Status == results.Failed {
+		p.ByModel = true
+		if p.Row.Status == results.Failed {
 			p.Row.Review.Unquoted, m.fresh[p.Row.ID] = true, p
 		}
 	}
@@ -113,11 +116,16 @@ func (m *modelRun) unfinished() string {
 	if anyCounts(m.proposed) {
 		return ""
 	}
-	return "You cannot stop yet: " + whyNoneCounts(m.proposed) + ". Only executed cases are read. Call run_cases with a case that runs the artifact and checks what it produces."
+	return "You cannot stop yet: " + whyNoneCounts(m.proposed) +
+		". Only executed cases are read. Call run_cases with a case that runs the artifact and checks what it produces."
 }
 
 func (m *modelRun) nothingCounted(ending string) *Failure {
-	f := &Failure{Cause: whyNoneCounts(m.proposed), Fix: "run it again; if it recurs, make the spec say how to call the artifact, or set another `verifier.model`"}
+	f := &Failure{
+		Cause: whyNoneCounts(m.proposed),
+		Fix: "run it again; if it recurs, make the spec say how to call the artifact, " +
+			"or set another `verifier.model`",
+	}
 	switch ending {
 	case "turn limit":
 		f.Cause, f.Fix = f.Cause+" before the turn limit", "raise `verifier.max_turns`"
@@ -146,7 +154,8 @@ func whyNoneCounts(proposals []*verdict.Proposal) string {
 		case p.Row.Review.Withdrawn != "":
 			ending = "withdrawn"
 		}
-		if count[ending]++; count[ending] == 1 {
+		count[ending]++
+		if count[ending] == 1 {
 			endings = append(endings, ending)
 		}
 	}

@@ -43,13 +43,16 @@ func awaitsOpinion(p *verdict.Proposal, spec string) bool {
 }
 
 // predict shows a fresh context the spec and the command: neither what the case expects nor what came.
-func (m *modelRun) predict(ctx context.Context, c *cases.Case, budgetUSD float64) (predicted *results.Prediction, costUSD float64, err error) {
+func (m *modelRun) predict(
+	ctx context.Context, c *cases.Case, budgetUSD float64,
+) (predicted *results.Prediction, costUSD float64, err error) {
 	record := func(_ context.Context, arguments []byte) (string, error) {
 		var p results.Prediction
 		if err := decodeArguments(arguments, &p); err != nil {
 			return "", err
 		}
-		if p.Reason = oneLine(p.Reason); p.Reason == "" {
+		p.Reason = oneLine(p.Reason)
+		if p.Reason == "" {
 			return "", refusal("`reason` is required")
 		}
 		if predicted == nil {
@@ -59,7 +62,9 @@ func (m *modelRun) predict(ctx context.Context, c *cases.Case, budgetUSD float64
 	}
 	usage, err := m.claude.converse(ctx, &conversation{
 		system: predictPrompt, prompt: question(m.subject.spec, c),
-		tools: []tool{{name: "predict", description: "Record what the command must produce.", schema: predictSchema, call: record}},
+		tools: []tool{{
+			name: "predict", description: "Record what the command must produce.", schema: predictSchema, call: record,
+		}},
 		unfinished: func() string {
 			if predicted == nil {
 				return "You cannot stop yet: call predict."
@@ -83,5 +88,6 @@ func question(spec string, c *cases.Case) string {
 		Stdin string            `json:"stdin,omitempty"`
 		Files map[string]string `json:"files,omitempty"`
 	}{c.Run, c.Dir, c.Env, c.Stdin, c.Files})
-	return fmt.Sprintf("<spec>\n%s\n</spec>\n\nThe command, run by bash after its `files` are written:\n\n%s", spec, command.String())
+	return fmt.Sprintf("<spec>\n%s\n</spec>\n\nThe command, run by bash after its `files` are written:\n\n%s", spec,
+		command.String())
 }

@@ -15,7 +15,7 @@ import (
 // executeFunc runs a case against one artifact. It is called from several goroutines.
 type executeFunc func(context.Context, *cases.Case) (*verdict.Proposal, error)
 
-// proposalSet holds every case that was proposed for one artifact, once each. Nothing is ever taken off it.
+// proposalSet holds every case that was proposed for one artifact, once each. Nothing is ever removed.
 type proposalSet struct {
 	all []*verdict.Proposal // one whose execution was cut short has no id
 
@@ -35,17 +35,20 @@ func (s *proposalSet) run(ctx context.Context, proposed []*cases.Case) ([]*verdi
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range proposed {
 		id := c.Fingerprint()
-		if proposals[i] = s.byCase[id]; proposals[i] != nil {
+		proposals[i] = s.byCase[id]
+		if proposals[i] != nil {
 			continue
 		}
 		proposal := &verdict.Proposal{Row: results.Row{Status: results.NotRun, Case: c}}
-		proposals[i], s.byCase[id], s.all = proposal, proposal, append(s.all, proposal)
+		proposals[i], s.byCase[id] = proposal, proposal
+		s.all = append(s.all, proposal)
 		group.Go(func() error {
 			executed, err := s.execute(ctx, c)
 			if err != nil {
 				return err
 			}
-			if *proposal = *executed; proposal.Row.Status == results.Failed {
+			*proposal = *executed
+			if proposal.Row.Status == results.Failed {
 				proposal.Row.Review = &results.Review{}
 			}
 			return nil

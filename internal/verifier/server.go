@@ -62,12 +62,16 @@ func serve(ctx context.Context, tools []tool) (*server, error) {
 				} else if err != nil {
 					s.fault <- err
 				}
-				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
+				return &mcp.CallToolResult{
+					Content: []mcp.Content{&mcp.TextContent{Text: text}},
+					IsError: err != nil,
+				}, nil
 			})
 	}
 	near, far := mcp.NewInMemoryTransports()
 	var err error
-	if s.session, err = inner.Connect(ctx, far, nil); err == nil {
+	s.session, err = inner.Connect(ctx, far, nil)
+	if err == nil {
 		s.link, err = near.Connect(ctx)
 	}
 	if err != nil {

@@ -31,12 +31,14 @@ type subject struct {
 
 // newSubject describes an artifact. commands are some that its other cases run.
 func newSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, commands []string) (*subject, error) {
-	digests, err := files.Digests(files.Select(func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }))
+	touches := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
+	digests, err := files.Digests(files.Select(touches))
 	if err != nil {
 		return nil, err
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "Artifact: %s\nCases run under bash at the project's root. The spec's own examples start in the folder %q.\n", a.Name, path.Dir(a.Spec))
+	fmt.Fprintf(&b, "Artifact: %s\nCases run under bash at the project's root. ", a.Name)
+	fmt.Fprintf(&b, "The spec's own examples start in the folder %q.\n", path.Dir(a.Spec))
 	if a.Build != "" {
 		fmt.Fprintf(&b, "It has already been built, with: %s\n", a.Build)
 	}
@@ -53,7 +55,8 @@ func newSubject(a *config.Artifact, files *snapshot.Snapshot, spec string, comma
 		fmt.Fprintf(&b, "- and %d more\n", more)
 	}
 
-	if commands = slices.Compact(commands); len(commands) > 0 {
+	commands = slices.Compact(commands)
+	if len(commands) > 0 {
 		b.WriteString("\nCommands that its other cases run:\n")
 	}
 	for _, command := range commands[:min(len(commands), maxListedCommands)] {
@@ -80,7 +83,8 @@ func howItStarts(files *snapshot.Snapshot, name string) string {
 
 // key changes whenever asking the model again could find something new.
 func (s *subject) key(settings config.Verifier) string {
-	data, _ := json.Marshal([]any{s.spec, s.digests, settings, proposePrompt}) // strings and finite numbers always encode
+	// Strings and finite numbers always encode.
+	data, _ := json.Marshal([]any{s.spec, s.digests, settings, proposePrompt})
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:16])
 }

@@ -33,13 +33,16 @@ func (m *modelRun) tools() []tool {
 		schema: `{"type": "object", "properties": {}}`,
 		call:   func(context.Context, []byte) (string, error) { return m.subject.description, nil },
 	}, {
-		name: "run_cases", description: "Execute cases against the artifact, and record each result for good. Send several at once.",
-		schema: runCasesSchema,
-		call:   m.runCases,
+		name:        "run_cases",
+		description: "Execute cases against the artifact, and record each result for good. Send several at once.",
+		schema:      runCasesSchema,
+		call:        m.runCases,
 	}, {
-		name: "withdraw_case", description: "Withdraw a failed case because its command was wrong. It stays in the report, with your reason.",
-		schema: `{"type": "object", "required": ["id", "reason"], "properties": {"id": {"type": "string"}, "reason": {"type": "string"}}}`,
-		call:   m.withdrawCase,
+		name:        "withdraw_case",
+		description: "Withdraw a failed case because its command was wrong. It stays in the report, with your reason.",
+		schema: `{"type": "object", "required": ["id", "reason"], ` +
+			`"properties": {"id": {"type": "string"}, "reason": {"type": "string"}}}`,
+		call: m.withdrawCase,
 	}}
 }
 
@@ -145,9 +148,11 @@ func outcome(p *verdict.Proposal) string {
 		return head + ": " + row.Message
 	}
 	text := fmt.Sprintf("%s: %s\n   exit %d, stdout %q, stderr %q",
-		head, clip(row.Message, maxShownBytes), row.Got.Exit, clip(row.Got.Stdout, maxShownBytes), clip(row.Got.Stderr, maxShownBytes))
+		head, clip(row.Message, maxShownBytes), row.Got.Exit,
+		clip(row.Got.Stdout, maxShownBytes), clip(row.Got.Stderr, maxShownBytes))
 	if row.Review.Unquoted {
-		text += "\n   Its quote is not in the spec, so it only warns. If the spec does demand this, send the same case again with the spec's exact words."
+		text += "\n   Its quote is not in the spec, so it only warns. " +
+			"If the spec does demand this, send the same case again with the spec's exact words."
 	}
 	return text
 }

@@ -48,13 +48,16 @@ func newVerification(of *Verifier, on, base *check.Revision) *verification {
 }
 
 // try executes a proposed case. files are the artifact's, which the control takes away.
-func (v *verification) try(ctx context.Context, a *plan.Artifact, files []string, proposed *cases.Case) (*verdict.Proposal, error) {
+func (v *verification) try(
+	ctx context.Context, a *plan.Artifact, files []string, proposed *cases.Case,
+) (*verdict.Proposal, error) {
 	c := proposed
 	if data := v.opts.Memory.Of(a.Name).DataOf(proposed); data != nil {
 		c = proposed.WithFiles(data)
 	}
 	e, err := v.on.Case(a.Build, c).RunWithReruns(ctx)
-	p := &verdict.Proposal{Row: e.Row(a.Name+"/"+proposed.Fingerprint(), results.FromVerifier, proposed), MissingTool: e.MissingTool}
+	id := a.Name + "/" + proposed.Fingerprint()
+	p := &verdict.Proposal{Row: e.Row(id, results.FromVerifier, proposed), MissingTool: e.MissingTool}
 	row := &p.Row
 	row.Artifact, row.Replay = a.Name, claims.CommandLine(a.Name, c)
 	row.Path, row.Line = a.Locate(a.Spec, 1)
@@ -64,11 +67,13 @@ func (v *verification) try(ctx context.Context, a *plan.Artifact, files []string
 	case err != nil:
 	case e.Status == results.Passed:
 		var needs bool
-		if needs, err = v.on.Case("", c).Needs(ctx, files); !needs {
+		needs, err = v.on.Case("", c).Needs(ctx, files)
+		if !needs {
 			row.Status, row.Message = results.Vacuous, "it also passes with the artifact taken away"
 		}
 	case e.Status == results.Failed:
-		if p.Reached, err = v.reaches(ctx, files, c, e.Got); err == nil {
+		p.Reached, err = v.reaches(ctx, files, c, e.Got)
+		if err == nil {
 			p.OnBase, err = v.failsOnBase(ctx, a, c, &e)
 		}
 	case e.Status == results.NotRun && strings.Contains(c.Run, e.MissingTool):
@@ -89,7 +94,9 @@ func (v *verification) reaches(ctx context.Context, files []string, c *cases.Cas
 }
 
 // failsOnBase reports whether a case fails the same way on the base, under the same spec.
-func (v *verification) failsOnBase(ctx context.Context, a *plan.Artifact, c *cases.Case, onHead *check.Execution) (bool, error) {
+func (v *verification) failsOnBase(
+	ctx context.Context, a *plan.Artifact, c *cases.Case, onHead *check.Execution,
+) (bool, error) {
 	if v.base == nil || a.OnBase == nil || a.OnBase.Spec != a.Spec || v.Change.Changed(a.Spec) {
 		return false, nil
 	}
@@ -97,7 +104,8 @@ func (v *verification) failsOnBase(ctx context.Context, a *plan.Artifact, c *cas
 	if !ran {
 		return false, err
 	}
-	return e.Status == results.Failed && e.Got.Exit == onHead.Got.Exit && slices.Equal(e.Mismatches, onHead.Mismatches), err
+	sameWay := e.Got.Exit == onHead.Got.Exit && slices.Equal(e.Mismatches, onHead.Mismatches)
+	return e.Status == results.Failed && sameWay, nil
 }
 
 // noteBuild records err if it is a failed build, and reports whether it was.
@@ -138,7 +146,9 @@ func (v *verification) spec(a *plan.Artifact) (string, error) {
 func (v *verification) record(r *results.Results) {
 	for _, a := range v.Plan.Artifacts {
 		v.noteLost(a)
-		proposals := slices.DeleteFunc(slices.Clone(v.byArtifact[a].all), func(p *verdict.Proposal) bool { return p.Row.ID == "" })
+		proposals := slices.DeleteFunc(slices.Clone(v.byArtifact[a].all), func(p *verdict.Proposal) bool {
+			return p.Row.ID == ""
+		})
 		if len(proposals) == 0 {
 			continue
 		}
@@ -169,7 +179,8 @@ func (v *verification) entry(r *results.Results, a *plan.Artifact) *results.Arti
 	at := slices.IndexFunc(r.Artifacts, func(listed results.Artifact) bool { return listed.Name == a.Name })
 	if at < 0 {
 		digests, _ := v.Digests(a) // its cases have just read these files
-		at, r.Artifacts = len(r.Artifacts), append(r.Artifacts, results.Artifact{Name: a.Name, Digests: digests, Untouched: !a.Touched})
+		at = len(r.Artifacts)
+		r.Artifacts = append(r.Artifacts, results.Artifact{Name: a.Name, Digests: digests, Untouched: !a.Touched})
 	}
 	return &r.Artifacts[at]
 }

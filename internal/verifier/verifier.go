@@ -90,10 +90,11 @@ func (v *Verifier) dueArtifacts() []*plan.Artifact {
 func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) error {
 	var built []*plan.Artifact
 	for _, a := range artifacts {
-		if v.Plan.Verifier.Command == "" && (v.claude == nil || !v.hasSpec(a)) {
+		modelRuns := v.claude != nil && v.hasSpec(a)
+		if v.Plan.Verifier.Command == "" && !modelRuns {
 			continue
 		}
-		// A failed build has its own finding, and leaves nothing to examine.
+		// A failed build has its own finding, and leaves nothing to verify.
 		if _, err := v.on.Pool(ctx, a.Build); err == nil {
 			built = append(built, a)
 		} else if !v.noteBuild(a, err) {
@@ -112,13 +113,16 @@ func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) e
 		return nil
 	}
 	built = slices.DeleteFunc(built, func(a *plan.Artifact) bool { return !v.hasSpec(a) })
-	return v.Each(ctx, "verifier", len(built), func(ctx context.Context, i int) error { return v.askClaude(ctx, built[i]) })
+	return v.Each(ctx, "verifier", len(built), func(ctx context.Context, i int) error {
+		return v.askClaude(ctx, built[i])
+	})
 }
 
 // findClaude sets v.claude where Claude Code is the verifier.
 func (v *Verifier) findClaude(ctx context.Context) {
 	key := Key(v.Environ)
-	if key == "" || v.Plan.Verifier.Command != "" && !v.Plan.VerifierAdded {
+	replacedByCommand := v.Plan.Verifier.Command != "" && !v.Plan.VerifierAdded
+	if key == "" || replacedByCommand {
 		return
 	}
 	checkout := v.Root
@@ -148,7 +152,10 @@ func (v *verification) askClaude(ctx context.Context, a *plan.Artifact) error {
 	if err != nil {
 		return err
 	}
-	model := modelRun{claude: v.claude, subject: subject, settings: v.Plan.Verifier, proposals: v.byArtifact[a], earlier: v.opts.Memory.Of(a.Name)}
+	model := modelRun{
+		claude: v.claude, subject: subject, settings: v.Plan.Verifier, proposals: v.byArtifact[a],
+		earlier: v.opts.Memory.Of(a.Name),
+	}
 	run, err := model.run(ctx)
 	return v.noteRun(a, run, a.Name, err)
 }
@@ -163,7 +170,8 @@ func (v *verification) noteRun(a *plan.Artifact, run results.VerifierRun, subjec
 	if !ok {
 		return err
 	}
-	f := results.NewFinding(rules.VerifierFailed, subject, fmt.Sprintf("The verifier did not verify %q: %s.", a.Name, failure.Cause))
+	f := results.NewFinding(rules.VerifierFailed, subject,
+		fmt.Sprintf("The verifier did not verify %q: %s.", a.Name, failure.Cause))
 	f.Fix = sentence(failure.Fix)
 	v.note(a, f)
 	return nil
@@ -173,13 +181,15 @@ func (v *verification) noteRun(a *plan.Artifact, run results.VerifierRun, subjec
 func (v *verification) noteNoKey(artifacts []*plan.Artifact) {
 	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
 	expected := v.Plan.Verifier.Configured || v.opts.Fork || ruled
-	if !expected || v.Plan.Verifier.Command != "" || v.Gate != "" || !slices.ContainsFunc(artifacts, v.hasSpec) {
+	hasAnother := v.Plan.Verifier.Command != "" || v.Gate != ""
+	if !expected || hasAnother || !slices.ContainsFunc(artifacts, v.hasSpec) {
 		return
 	}
 	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
 	f.Fix = "Set " + KeyVariable + " (in the Action, `anthropic_api_key`)."
 	if v.opts.Fork {
-		f.Fix = "A fork's run is given no secrets. To have a model examine the change, review it and push it to a branch of this repository."
+		f.Fix = "A fork's run is given no secrets. " +
+			"To have a model examine the change, review it and push it to a branch of this repository."
 	}
 	v.note(nil, f)
 }

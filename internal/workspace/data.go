@@ -6,6 +6,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
@@ -29,7 +30,7 @@ func (w *Workspace) dataFiles(c *cases.Case) []string {
 	files, mentions := w.Change.HeadFiles, c.Mentions()
 	isCode := func(name string) bool {
 		mode, _ := files.Mode(name)
-		return config.IsSource(name) || mode == snapshot.Executable || config.IsOurs(name) ||
+		return lang.IsSource(name) || mode == snapshot.Executable || config.IsOurs(name) ||
 			slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Match(name) })
 	}
 	onlyData := map[string]bool{"": false}

@@ -111,7 +111,10 @@ func ResolveRoot(dir string) (string, error) {
 		root, err = filepath.EvalSymlinks(root)
 	}
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return "", &input.Error{Problem: fmt.Sprintf("there is no folder %q", dir), Fix: "check -C (in the Action, `working_directory`)"}
+		return "", &input.Error{
+			Problem: fmt.Sprintf("there is no folder %q", dir),
+			Fix:     "check -C (in the Action, `working_directory`)",
+		}
 	}
 	return root, nil
 }
@@ -169,7 +172,9 @@ func (w *Workspace) isShardFile(name string) bool {
 
 // NewResults starts the record of a run.
 func (w *Workspace) NewResults() *results.Results {
-	r := &results.Results{Version: results.Version, Base: w.Change.Base, Head: w.Change.Head, Confinement: w.Sandbox.Confinement()}
+	r := &results.Results{
+		Version: results.Version, Base: w.Change.Base, Head: w.Change.Head, Confinement: w.Sandbox.Confinement(),
+	}
 	if w.Repo != nil {
 		r.Dir = w.Repo.Prefix
 	}

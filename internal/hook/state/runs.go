@@ -149,7 +149,9 @@ func (s Store) noteFailures(root string, rows []results.Row) error {
 			continue
 		}
 		for i := range rows {
-			if row := &rows[i]; row.Blocks() && (row.Seal != "" || row.Source == results.FromSuite || row.FromBase) {
+			row := &rows[i]
+			ranHere := row.Seal != "" || row.Source == results.FromSuite || row.FromBase
+			if row.Blocks() && ranHere {
 				errs = append(errs, json.NewEncoder(journal).Encode(row))
 			}
 		}

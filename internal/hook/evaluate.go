@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/claims"
-	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/hook/state"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
@@ -21,8 +20,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-// judgement is what a verifier's rows are worth.
-type judgement struct {
+// evaluation is what a verifier's rows are worth.
+type evaluation struct {
 	verdict results.Verdict // Pass, Fail or Unverified
 	facts   []string        // the failures, or why there is no verdict
 	next    string          // what the verifier must do about an Unverified
@@ -34,27 +33,29 @@ type obstacle struct{ problem, next string }
 
 func (o *obstacle) Error() string { return o.problem }
 
-// judge replays the rows at a root. run is nil where its start was not recorded.
-func (s *server) judge(ctx context.Context, root string, run *state.Run) judgement {
-	j, err := s.replay(ctx, root, run)
+// evaluate replays the rows at a root. run is nil where its start was not recorded.
+func (s *server) evaluate(ctx context.Context, root string, run *state.Run) evaluation {
+	result, err := s.runRows(ctx, root, run)
 	if err == nil {
-		return j
+		return result
 	}
-	j = judgement{verdict: results.Unverified, facts: []string{err.Error()}, next: giveUp}
+	result = evaluation{verdict: results.Unverified, facts: []string{err.Error()}, next: giveUp}
 	if o, ok := errors.AsType[*obstacle](err); ok {
-		j.next = o.next
+		result.next = o.next
 	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		j.facts = []string{fmt.Sprintf("The replay took longer than the limit of %s.", deadline)}
+		result.facts = []string{fmt.Sprintf("The replay took longer than the limit of %s.", deadline)}
 	}
-	return j
+	return result
 }
 
-func (s *server) replay(ctx context.Context, root string, run *state.Run) (judgement, error) {
+func (s *server) runRows(ctx context.Context, root string, run *state.Run) (evaluation, error) {
 	if run != nil && run.Fault != "" {
-		return judgement{}, errors.New(run.Fault)
+		return evaluation{}, errors.New(run.Fault)
 	}
 	if run != nil && run.Told {
-		return judgement{}, errors.New("this verifier's run is over and its verdict has been given; a new verdict needs a new verifier")
+		return evaluation{}, errors.New(
+			"this verifier's run is over and its verdict has been given; a new verdict needs a new verifier",
+		)
 	}
 	project, err := s.open(ctx, root)
 	if run != nil {
@@ -66,23 +67,24 @@ func (s *server) replay(ctx context.Context, root string, run *state.Run) (judge
 		defer project.Close()
 	}
 	if err != nil {
-		return judgement{}, err
+		return evaluation{}, err
 	}
 	if len(project.Plan.Artifacts) == 0 {
-		return judgement{}, errors.New("there is no artifact to verify: the project needs a SPEC.md, or `artifacts` in .earnedpass/config.yml")
+		return evaluation{}, errors.New(
+			"there is no artifact to verify: the project needs a SPEC.md, or `artifacts` in .earnedpass/config.yml",
+		)
 	}
 	file, err := s.claimed(project, run)
 	if err != nil {
-		return judgement{}, err
+		return evaluation{}, err
 	}
 	if err := s.checkSealed(project, file); err != nil {
-		return judgement{}, err
+		return evaluation{}, err
 	}
 	r := project.NewResults()
 	if err := verifier.RunAgentRows(ctx, project, r, file); err != nil {
-		return judgement{}, err
+		return evaluation{}, err
 	}
-	forgiveTypos(r)
 	verdict.Decide(r, verdict.Policy{})
 	keepOtherFailures(project, file, r)
 	verdict.Decide(r, verdict.Policy{Recorded: true})
@@ -106,7 +108,7 @@ func (s *server) checkUnchanged(project *workspace.Workspace, run *state.Run) er
 	changed, added := now.Since(before)
 	// A new data file is how a row with parameters gets its input.
 	added = slices.DeleteFunc(added, func(name string) bool {
-		return !config.IsSource(name) && !isExam(name) && !belongsToArtifact(project, name)
+		return !lang.IsSource(name) && !isSetting(name) && !belongsToArtifact(project, name)
 	})
 	switch {
 	case len(changed) > 0:
@@ -124,7 +126,9 @@ func (s *server) claimed(project *workspace.Workspace, run *state.Run) (*claims.
 		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + runCases}
 	}
 	if run != nil && run.Inherited != "" && run.Inherited == state.Stamp(place.Path()) {
-		return nil, &obstacle{"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", runCases}
+		return nil, &obstacle{
+			"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", runCases,
+		}
 	}
 	file, fault := claims.Read(place.Path(), place.Name)
 	if fault != nil {
@@ -178,25 +182,10 @@ func (s *server) checkSealed(project *workspace.Workspace, file *claims.File) er
 	if len(typed) > 0 && keyErr != nil {
 		return keyErr
 	} else if len(typed) > 0 {
-		return &obstacle{fmt.Sprintf("These rows of %s were typed, not executed, so they are not replayed: %s.", file.Name, listed(typed)), runCases + " " + startAgain}
+		const problem = "These rows of %s were typed, not executed, so they are not replayed: %s."
+		return &obstacle{fmt.Sprintf(problem, file.Name, listed(typed)), runCases + " " + startAgain}
 	}
 	return nil
-}
-
-// forgiveTypos leaves cases merely uncounted where their own commands name a missing program, if others passed.
-func forgiveTypos(r *results.Results) {
-	var missing []string
-	for _, f := range r.Findings {
-		if f.Kind == rules.ToolMissing {
-			missing = append(missing, f.Subject())
-		}
-	}
-	heldBack := func(row results.Row) bool {
-		return row.Status == results.NotRun && !slices.ContainsFunc(missing, func(tool string) bool { return strings.Contains(row.Case.Run, tool) })
-	}
-	if r.Count().Passed > 0 && !slices.ContainsFunc(r.Cases, heldBack) {
-		r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool { return f.Kind == rules.ToolMissing })
-	}
 }
 
 // keepOtherFailures believes what `verify` recorded against the project and no
@@ -205,7 +194,8 @@ func keepOtherFailures(project *workspace.Workspace, file *claims.File, r *resul
 	seen := map[string]bool{} // a row can be both in the file and in the run's record
 	for _, claim := range file.Rows {
 		var row results.Row
-		if claim.IsRecord() && json.Unmarshal([]byte(claim.Node.JSON()), &row) == nil && verdict.WouldBlock(&row) && !seen[row.ID] {
+		isRecord := claim.IsRecord() && json.Unmarshal([]byte(claim.Node.JSON()), &row) == nil
+		if isRecord && verdict.WouldBlock(&row) && !seen[row.ID] {
 			r.Cases, seen[row.ID] = append(r.Cases, row), true
 		}
 	}
@@ -213,7 +203,9 @@ func keepOtherFailures(project *workspace.Workspace, file *claims.File, r *resul
 	if err != nil {
 		return // not a file of ours
 	}
-	replayed := []rules.Kind{rules.VerifierCaseFailed, rules.NoEvidence, rules.ToolMissing, rules.BuildFailed, rules.ResultsRefused}
+	replayed := []rules.Kind{
+		rules.VerifierCaseFailed, rules.NoEvidence, rules.ToolMissing, rules.BuildFailed, rules.ResultsRefused,
+	}
 	for _, f := range recorded.Findings {
 		if f.Blocks && (f.Suite != "" || !slices.Contains(replayed, f.Kind)) {
 			r.Findings = append(r.Findings, f)
