@@ -50,13 +50,16 @@ func startEngine(t *testing.T) *engine {
 	podman, conf := testkit.Program(t, "podman"), testkit.Installed(t, "containers")
 	socket := filepath.Join(t.TempDir(), "s")
 	e := &engine{t: t, source: copySource(t), env: testkit.Env(t,
-		"CONTAINERS_CONF="+filepath.Join(conf, "containers.conf"), "CONTAINERS_STORAGE_CONF="+filepath.Join(conf, "storage.conf"),
+		"CONTAINERS_CONF="+filepath.Join(conf, "containers.conf"),
+		"CONTAINERS_STORAGE_CONF="+filepath.Join(conf, "storage.conf"),
 		"DOCKER_HOST=unix://"+socket, "ACT_DISABLE_VERSION_CHECK=1",
 	)}
 	for variable, inside := range map[string]string{"GOMODCACHE": "/go/pkg/mod", "GOCACHE": "/root/.cache/go-build"} {
 		e.caches = append(e.caches, "--volume="+strings.TrimSpace(e.run("go", "env", variable).Stdout)+":"+inside)
 	}
-	e.run(podman, append([]string{"build", "--pull=never", "--network=host", "--layers", "--tag", actionImage, e.source}, e.caches...)...).Want(t, 0)
+	e.run(podman, append([]string{
+		"build", "--pull=never", "--network=host", "--layers", "--tag", actionImage, e.source,
+	}, e.caches...)...).Want(t, 0)
 
 	service := exec.Command(podman, "system", "service", "--time=600", "unix://"+socket)
 	service.Env = e.env
@@ -90,15 +93,21 @@ func (e *engine) act(w *world, steps string) (*step, testkit.Output) {
 	s.giveToRunner()
 
 	workflow := filepath.Join(s.temp, "workflow.yml")
-	must(e.t, os.WriteFile(workflow, []byte("on: pull_request\njobs:\n  verify:\n    runs-on: linux\n    steps:\n"+steps), 0o644))
+	must(e.t, os.WriteFile(workflow,
+		[]byte("on: pull_request\njobs:\n  verify:\n    runs-on: linux\n    steps:\n"+steps), 0o644))
 	args := []string{
-		"pull_request", "--directory", s.Dir, "--workflows", workflow, "--eventpath", s.writeEvent(), "--platform", "linux=" + jobImage,
-		"--pull=false", "--rebuild=false", "--rm", "--bind", "--action-offline-mode", "--network", "host", "--no-cache-server", "--container-daemon-socket", "-",
+		"pull_request", "--directory", s.Dir, "--workflows", workflow, "--eventpath", s.writeEvent(),
+		"--platform", "linux=" + jobImage,
+		"--pull=false", "--rebuild=false", "--rm", "--bind", "--action-offline-mode", "--network",
+		"host", "--no-cache-server", "--container-daemon-socket", "-",
 		"--local-repository", "OWNER/earnedpass@REF=" + e.source, "--secret", "GITHUB_TOKEN=" + fakegithub.Token,
-		"--container-options", fmt.Sprintf("%s --volume=%s/runner:/github/runner_temp", strings.Join(e.caches, " "), s.temp),
+		"--container-options",
+		fmt.Sprintf("%s --volume=%s/runner:/github/runner_temp", strings.Join(e.caches, " "), s.temp),
 	}
 	// Without its first slash, or pass_env would turn the checkout's path into the tree's.
-	for _, variable := range append(w.hub.Env(), "ANTHROPIC_BASE_URL=http://127.0.0.1:1", "RUNNER_TEMP=/github/runner_temp", "CHECKOUT="+s.Dir[1:]) {
+	variables := append(w.hub.Env(), "ANTHROPIC_BASE_URL=http://127.0.0.1:1", "RUNNER_TEMP=/github/runner_temp",
+		"CHECKOUT="+s.Dir[1:])
+	for _, variable := range variables {
 		args = append(args, "--env", variable)
 	}
 	return s, e.run(testkit.Program(e.t, "act"), args...)
@@ -113,7 +122,8 @@ func uses(action string) string {
       - if: always()
         run: |
           test "$BEFORE" = "$PATH $(go version)"
-          echo "outputs: ${{ steps.earnedpass.outputs.verdict }} ${{ steps.earnedpass.outputs.passed }} ${{ steps.earnedpass.outputs.failed }} ${{ steps.earnedpass.outputs.results }}"
+          echo "outputs: ${{ steps.earnedpass.outputs.verdict }} ${{ steps.earnedpass.outputs.passed }} ` +
+		`${{ steps.earnedpass.outputs.failed }} ${{ steps.earnedpass.outputs.results }}"
 `
 }
 
@@ -145,8 +155,10 @@ func TestUnderAct(t *testing.T) {
 
 	// Outside a case the same probe reaches everything, which shows that it can.
 	id := w.hub.Comments()[0].ID
-	_, fixed := e.act(w.pushFix(), uses("OWNER/earnedpass@REF")+"      - run: ./probe.sh /$CHECKOUT\n        env: {TOKEN: '${{ github.token }}'}\n")
-	fixed.Want(t, 0, "outputs: PASS 5 0 results.json", "read the environment", "read a process", "read git config", "read the runner temp",
+	_, fixed := e.act(w.pushFix(), uses("OWNER/earnedpass@REF")+
+		"      - run: ./probe.sh /$CHECKOUT\n        env: {TOKEN: '${{ github.token }}'}\n")
+	fixed.Want(t, 0, "outputs: PASS 5 0 results.json", "read the environment", "read a process", "read git config",
+		"read the runner temp",
 		"wrote SPEC.md", "wrote outputcmd.txt", "wrote envs.txt")
 	contains(t, "the comment", title(w.comment()), "PASS")
 	equal(t, "the comment's id", w.hub.Comments()[0].ID, id)
@@ -158,7 +170,8 @@ func TestUnderAct(t *testing.T) {
 			"sum.test.js":  "require('node:test')('sum', () => {})\n",
 		})
 		run := func() testkit.Output {
-			return e.run("podman", "run", "--rm", "--network=none", "--volume="+p.Dir+":/github/workspace", "--workdir=/github/workspace", actionImage)
+			return e.run("podman", "run", "--rm", "--network=none", "--volume="+p.Dir+":/github/workspace",
+				"--workdir=/github/workspace", actionImage)
 		}
 		run().Want(t, 0, "2 passed", "VERDICT: PASS")
 		p.Write("go.mod", "module sum\n")

@@ -65,7 +65,8 @@ func (j *job) obtain(ctx context.Context, fault error) *results.Results {
 	}
 	if fault == nil {
 		var r *results.Results
-		if r, fault = j.verify(ctx, root); fault == nil {
+		r, fault = j.verify(ctx, root)
+		if fault == nil {
 			return r
 		}
 	}
@@ -100,7 +101,8 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 	}
 	where.Results, where.Gate = "", j.in.results
 	r := pipeline.Verify(ctx, where, opts)
-	// Otherwise a change could stand in for the step that examines it. The gate has refused a missing file.
+	// A change could commit a results file in place of the one that the verifying step writes.
+	// A missing file needs no finding here: the pipeline has already given one.
 	file := results.File{Root: root, Name: j.in.results}
 	if _, err := os.Lstat(file.Path()); err == nil && ctx.Err() == nil {
 		if err := j.refuseTracked(ctx, file); err != nil {

@@ -52,9 +52,11 @@ func TestBadInputIsPostedOverAPass(t *testing.T) {
 	s := w.pushFix().pullRequest()
 	s.run().want(results.Pass)
 	for input, fix := range map[string]string{
-		"MODE=verfy": `did you mean "verify"`, "COMMENT=no": "`comment`", "ADVISORY=maybe": "`advisory`", "SHARD=4/3": "I/N",
-		"WORKING_DIRECTORY=..": "leaves the workspace", "WORKING_DIRECTORY=absent": "no folder", "RESULTS=a\nverdict=PASS": "one value",
-		"RESULTS=sample.txt": "not a results file",
+		"MODE=verfy": `did you mean "verify"`, "COMMENT=no": "`comment`", "ADVISORY=maybe": "`advisory`",
+		"SHARD=4/3":            "I/N",
+		"WORKING_DIRECTORY=..": "leaves the workspace", "WORKING_DIRECTORY=absent": "no folder",
+		"RESULTS=a\nverdict=PASS": "one value",
+		"RESULTS=sample.txt":      "not a results file",
 	} {
 		s.run("INPUT_"+input).want(results.Error, fix)
 	}
@@ -140,12 +142,17 @@ func TestAnUnsetTokenIsTheJobs(t *testing.T) {
 
 func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	t.Parallel()
-	const key, password, runtime = "made_up-deploy*key_0123456789", "made-up-password", "made-up-runtime-token-0123456789"
+	const key, password = "made_up-deploy*key_0123456789", "made-up-password"
+	const runtime = "made-up-runtime-token-0123456789"
 	w := newWorld(t, func(p *testkit.Project) {
 		p.Replace(".earnedpass/config.yml", "artifacts:", "pass_env: [DEPLOY_KEY, DATABASE_URL, REGION]\nartifacts:")
 	})
-	w.Write("count.sh", fmt.Sprintf("#!/usr/bin/env bash\necho $REGION $DEPLOY_KEY $DATABASE_URL\necho x$DEPLOY_KEY | base64\necho %s %s\n", fakegithub.Token, runtime))
-	o := w.push().run("INPUT_COMMENT=inline", "REGION=far-north", "DEPLOY_KEY="+key, "DATABASE_URL=postgres://app:"+password+"@db/app", "ACTIONS_RUNTIME_TOKEN="+runtime)
+	w.Write("count.sh",
+		fmt.Sprintf(
+			"#!/usr/bin/env bash\necho $REGION $DEPLOY_KEY $DATABASE_URL\necho x$DEPLOY_KEY | base64\necho %s %s\n",
+			fakegithub.Token, runtime))
+	o := w.push().run("INPUT_COMMENT=inline", "REGION=far-north", "DEPLOY_KEY="+key,
+		"DATABASE_URL=postgres://app:"+password+"@db/app", "ACTIONS_RUNTIME_TOKEN="+runtime)
 	o.want(results.Fail)
 	texts := []string{o.Stdout + o.Stderr, o.summary, o.Read("results.json")}
 	for _, request := range append(w.hub.Requests("POST /repos"), w.hub.Requests("PATCH")...) {
@@ -175,7 +182,8 @@ func TestACancelledJobLeavesNoCheckInProgress(t *testing.T) {
 	equal(t, "check runs while the job runs", len(w.hub.Checks()), 1)
 	must(t, cmd.Process.Signal(syscall.SIGINT))
 	_ = cmd.Wait()
-	s.outcome(testkit.Output{Code: cmd.ProcessState.ExitCode(), Stdout: log.String()}).wantLocally(results.Unverified, "interrupted")
+	s.outcome(testkit.Output{Code: cmd.ProcessState.ExitCode(), Stdout: log.String()}).
+		wantLocally(results.Unverified, "interrupted")
 	equal(t, "the check", w.check().Status+" "+w.check().Conclusion, "completed cancelled")
 	contains(t, "the comment", title(w.comment()), "UNVERIFIED")
 }

@@ -31,14 +31,19 @@ func (j *job) openCheckout(ctx context.Context, root string) (*checkout, error) 
 	case noGit && (e.kind == push || e.kind == other):
 		return &checkout{}, nil
 	case noGit:
-		return nil, &input.Error{Problem: "the change cannot be compared with its base: " + err.Error(), Fix: "run actions/checkout first, where git is installed"}
+		return nil, &input.Error{
+			Problem: "the change cannot be compared with its base: " + err.Error(),
+			Fix:     "run actions/checkout first, where git is installed",
+		}
 	case err != nil:
 		return nil, fmt.Errorf("opening the checkout: %w", err)
 	}
 	c := &checkout{repo: repo, fetcher: repo.Fetcher(change.Remote{
-		Server: j.runner.Getenv("GITHUB_SERVER_URL"), Repository: j.runner.Getenv("GITHUB_REPOSITORY"), Token: j.in.token,
+		Server: j.runner.Getenv("GITHUB_SERVER_URL"), Repository: j.runner.Getenv("GITHUB_REPOSITORY"),
+		Token: j.in.token,
 	})}
-	switch err = c.holdsHead(ctx, e); {
+	err = c.holdsHead(ctx, e)
+	switch {
 	case err != nil:
 	case e.kind == pullRequest || e.kind == mergeGroup:
 		err = c.findBase(ctx, e)
@@ -68,20 +73,27 @@ func (c *checkout) close() {
 func (c *checkout) holdsHead(ctx context.Context, e *event) error {
 	at := c.repo.Head(ctx)
 	parents, _ := c.repo.Parents(ctx, "HEAD")
-	if e.kind == other || at == e.head || slices.Contains(parents, e.head) || e.landed && at == e.sha {
+	includesHead := at == e.head || slices.Contains(parents, e.head)
+	atLandedMerge := e.landed && at == e.sha
+	if e.kind == other || includesHead || atLandedMerge {
 		return nil
 	}
 	shared, err := c.fetcher.MergeBase(ctx, at, e.head)
 	head, _ := c.repo.Resolve(ctx, e.head) // a push can name an annotated tag
-	// Where git cannot tell, GitHub's word stands; and a push may have checked out another repository.
-	if err == nil && (shared == e.head || shared == head) || err != nil && (at == e.sha || e.kind == push) {
+	descendsFromHead := err == nil && (shared == e.head || shared == head)
+	// Where git cannot tell, trust GITHUB_SHA. A push may also have checked out another repository.
+	takenOnTrust := err != nil && (at == e.sha || e.kind == push)
+	if descendsFromHead || takenOnTrust {
 		return nil
 	}
 	fix := "leave `ref` out of the actions/checkout step"
 	if at == e.sha {
 		fix = "GitHub's test merge commit is out of date, and a re-run reuses it: push again"
 	}
-	return &input.Error{Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head), Fix: fix}
+	return &input.Error{
+		Problem: fmt.Sprintf("the workspace is at %s, which is not known to hold this change's head, %s", at, e.head),
+		Fix:     fix,
+	}
 }
 
 func (c *checkout) findBase(ctx context.Context, e *event) error {
@@ -91,7 +103,8 @@ func (c *checkout) findBase(ctx context.Context, e *event) error {
 		return fmt.Errorf("reading the checkout's commit: %w", err)
 	}
 	// The payload's base can lag the merge commit's, and would bring in other people's files.
-	c.merged = e.kind == pullRequest && len(parents) == 2 && at != e.head && (parents[1] == e.head || at == e.sha)
+	mergesHead := len(parents) == 2 && (parents[1] == e.head || at == e.sha)
+	c.merged = e.kind == pullRequest && at != e.head && mergesHead
 	switch {
 	case c.merged:
 		c.base = parents[0]
@@ -157,7 +170,8 @@ func keepOwner(file string) (restore func()) {
 	paths := []string{file}
 	info, err := os.Lstat(file)
 	for at := filepath.Dir(file); errors.Is(err, fs.ErrNotExist); at = filepath.Dir(at) {
-		if info, err = os.Lstat(at); err != nil {
+		info, err = os.Lstat(at)
+		if err != nil {
 			paths = append(paths, at)
 		}
 	}

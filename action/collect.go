@@ -17,16 +17,19 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
-// collect reads the results that other jobs wrote. They are data from a stranger:
+// collect reads the results that other jobs wrote. They are untrusted data:
 // nothing in them is run, their verdict is worked out again, and the event alone says where to post.
 func (j *job) collect(ctx context.Context, root string) *results.Results {
 	base, pattern := doublestar.SplitPattern(filepath.Clean(j.in.results))
-	names, err := doublestar.Glob(os.DirFS(results.File{Root: root, Name: base}.Path()), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	folder := os.DirFS(results.File{Root: root, Name: base}.Path())
+	names, err := doublestar.Glob(folder, pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 	if err != nil {
 		return faulted(badInput("results", "is not a glob", "check its brackets"))
 	}
 	if len(names) == 0 {
-		return verdict.Refused("none", fmt.Sprintf("No file matches %s: the job that verifies did not get as far as writing one, or it was not downloaded.", j.in.results))
+		return verdict.Refused("none",
+			fmt.Sprintf("No file matches %s: the job that verifies did not get as far as writing one, "+
+				"or it was not downloaded.", j.in.results))
 	}
 	for i, name := range names {
 		names[i] = filepath.Join(base, name)
@@ -34,9 +37,11 @@ func (j *job) collect(ctx context.Context, root string) *results.Results {
 	slices.Sort(names)
 	return pipeline.Load(root, names, func(file results.File, r *results.Results) error {
 		if !j.event.isFor(r) {
-			err := fmt.Errorf("%s is for another commit: %s, not %s", file.Name, cmp.Or(r.PullHead, r.Head, "none"), j.event.head)
+			err := fmt.Errorf("%s is for another commit: %s, not %s",
+				file.Name, cmp.Or(r.PullHead, r.Head, "none"), j.event.head)
 			if r.PullHead == "" && j.event.privileged() {
-				err = fmt.Errorf("%w; a file from the command line counts here only if it was written with the head itself checked out", err)
+				err = fmt.Errorf("%w; a file from the command line counts here only if it was written "+
+					"with the head itself checked out", err)
 			}
 			return err
 		}
@@ -67,7 +72,8 @@ func (j *job) refuseTracked(ctx context.Context, file results.File) error {
 		tracked, err = repo.Tracks(ctx, name)
 	}
 	if tracked {
-		return fmt.Errorf("git tracks %s, so it may have been written by hand; remove it from the repository", file.Name)
+		return fmt.Errorf("git tracks %s, so it may have been written by hand; remove it from the repository",
+			file.Name)
 	}
 	return err
 }

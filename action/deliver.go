@@ -27,12 +27,14 @@ func (j *job) connect(ctx context.Context) {
 		APIURL: j.runner.Getenv("GITHUB_API_URL"), GraphQLURL: j.runner.Getenv("GITHUB_GRAPHQL_URL"),
 		Repository: j.runner.Getenv("GITHUB_REPOSITORY"), Token: j.in.token,
 	})
-	if j.runner.warn(err); err != nil || j.in.comment == commentOff {
+	j.runner.warn(err)
+	if err != nil || j.in.comment == commentOff {
 		return
 	}
 	if e := &j.event; e.fromRepository != "" {
 		e.number, err = j.github.FindPull(ctx, e.fromRepository, e.fromBranch, e.head)
-		if j.runner.warn(err); err != nil {
+		j.runner.warn(err)
+		if err != nil {
 			e.number = e.listed
 		} else if e.number == 0 {
 			j.runner.notice("No comment is posted: " + e.head + " is not the head of exactly one open pull request.")
@@ -42,7 +44,8 @@ func (j *job) connect(ctx context.Context) {
 		return
 	}
 	j.sticky = j.github.Sticky(j.event.number, j.in.name)
-	if j.previous, err = j.sticky.Read(ctx); !publish.Denied(err) {
+	j.previous, err = j.sticky.Read(ctx)
+	if !publish.Denied(err) {
 		j.runner.warn(err)
 		j.unread = err
 	}
@@ -57,7 +60,7 @@ func (j *job) deliver(ctx context.Context, r *results.Results) {
 	}
 	j.runner.setOutputs(r, file)
 	if j.in.shard != nil {
-		return // the merge speaks for it
+		return // the job that merges the shards posts the report
 	}
 	j.runner.annotate(r, j.in.advisory)
 	j.runner.summarise(j.markdown(r, report.MarkdownOptions{Limit: maxSummaryBytes}))
@@ -80,13 +83,15 @@ func (j *job) deliver(ctx context.Context, r *results.Results) {
 		}
 	}
 	posted("check run", "checks", j.github.PostCheck(postCtx, j.check(r, cancelled)))
-	// A cancelled run has no news worth a first comment, but must not leave an older verdict up.
+	// A cancelled run posts no first comment, but must not leave an older verdict up.
 	if j.sticky != nil && (!cancelled || j.sticky.Exists()) {
 		posted("comment", "pull-requests", j.comment(postCtx, r))
 	}
 	if len(denied) > 0 {
-		j.runner.notice(fmt.Sprintf("Could not post the %s: the token lacks the permission (403), as it does for a fork or Dependabot. It needs %s. The report is in the job summary.",
-			strings.Join(denied, " or the "), strings.Join(needs, " and ")))
+		j.runner.notice(
+			fmt.Sprintf("Could not post the %s: the token lacks the permission (403), "+
+				"as it does for a fork or Dependabot. It needs %s. The report is in the job summary.",
+				strings.Join(denied, " or the "), strings.Join(needs, " and ")))
 	}
 }
 
@@ -113,7 +118,12 @@ func (j *job) markdown(r *results.Results, options report.MarkdownOptions, notes
 }
 
 func (j *job) check(r *results.Results, cancelled bool) publish.Check {
-	check := publish.Check{Name: j.in.name + " report", Head: j.event.head, Title: report.Headline(r), DetailsURL: j.event.runURL}
+	check := publish.Check{
+		Name:       j.in.name + " report",
+		Head:       j.event.head,
+		Title:      report.Headline(r),
+		DetailsURL: j.event.runURL,
+	}
 	switch {
 	case j.in.advisory:
 		check.Conclusion = "neutral"
@@ -128,7 +138,13 @@ func (j *job) check(r *results.Results, cancelled bool) publish.Check {
 	}
 	for _, a := range report.Annotations(r) {
 		if a.Path != "" {
-			check.Annotations = append(check.Annotations, publish.Annotation{Path: a.Path, Line: a.Line, Level: a.Level, Title: a.Title, Message: a.Message})
+			check.Annotations = append(check.Annotations, publish.Annotation{
+				Path:    a.Path,
+				Line:    a.Line,
+				Level:   a.Level,
+				Title:   a.Title,
+				Message: a.Message,
+			})
 		}
 	}
 	var notes []string
@@ -165,7 +181,8 @@ func (j *job) review(r *results.Results) publish.Review {
 	slices.Sort(failing)
 	review := publish.Review{
 		Number: j.event.number, Name: j.in.name, Head: j.event.head, Passed: passed, Clean: r.Verdict.ExitCode() == 0,
-		Body: fmt.Sprintf("<code>%s</code> found failing cases on these lines. Its comment has the whole report.", html.EscapeString(j.in.name)),
+		Body: fmt.Sprintf("<code>%s</code> found failing cases on these lines. Its comment has the whole report.",
+			html.EscapeString(j.in.name)),
 	}
 	for _, a := range report.Annotations(r) {
 		if _, isCase := slices.BinarySearch(failing, a.ID); isCase && a.Path != "" {

@@ -129,10 +129,12 @@ func (e *event) read(r *runner) error {
 	}
 	switch e.kind {
 	case pullRequest:
-		e.head, e.base, e.number = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA, cmp.Or(p.PullRequest.Number, p.Number)
+		e.head, e.base = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA
+		e.number = cmp.Or(p.PullRequest.Number, p.Number)
 		e.landed = p.PullRequest.Merged
 		from := p.PullRequest.Head.Repo.FullName
-		e.fork = from != "" && !strings.EqualFold(from, cmp.Or(p.PullRequest.Base.Repo.FullName, r.Getenv("GITHUB_REPOSITORY")))
+		into := cmp.Or(p.PullRequest.Base.Repo.FullName, r.Getenv("GITHUB_REPOSITORY"))
+		e.fork = from != "" && !strings.EqualFold(from, into)
 	case mergeGroup:
 		e.head, e.base = p.MergeGroup.Head, p.MergeGroup.Base
 	case workflowRun:
@@ -145,7 +147,8 @@ func (e *event) read(r *runner) error {
 			}
 		}
 	default:
-		if e.head = cmp.Or(e.sha, p.After); !p.Deleted && strings.Trim(p.Before, "0") != "" {
+		e.head = cmp.Or(e.sha, p.After)
+		if !p.Deleted && strings.Trim(p.Before, "0") != "" {
 			e.base = p.Before
 		}
 		return nil
@@ -162,8 +165,9 @@ func (e *event) privileged() bool { return e.name == "pull_request_target" || e.
 func (e *event) permits(mode string) error {
 	if e.privileged() && mode != modeReport {
 		return &input.Error{
-			Problem: fmt.Sprintf("`mode: %s` would run the change's code under %s, beside the repository's secrets", mode, e.name),
-			Fix:     "verify on pull_request, and use `mode: report` here",
+			Problem: fmt.Sprintf("`mode: %s` would run the change's code under %s, beside the repository's secrets",
+				mode, e.name),
+			Fix: "verify on pull_request, and use `mode: report` here",
 		}
 	}
 	return nil

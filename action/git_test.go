@@ -19,7 +19,8 @@ import (
 func (w *world) advanceMain(commits int, edit func()) {
 	w.Git("checkout", "-q", "main")
 	stream := "reset refs/heads/main\nfrom " + w.Git("rev-parse", "main") + "\n" +
-		strings.Repeat("commit refs/heads/main\ncommitter test <test@example.com> 1800000000 +0000\ndata 0\n", commits-1)
+		strings.Repeat("commit refs/heads/main\ncommitter test <test@example.com> 1800000000 +0000\ndata 0\n",
+			commits-1)
 	cmd := w.Command("git", "fast-import", "--quiet")
 	cmd.Stdin = strings.NewReader(stream)
 	testkit.Run(w.t, cmd).Want(w.t, 0)
@@ -64,7 +65,8 @@ func TestScenario15APushWithNoUsableBefore(t *testing.T) {
 	w.Write("README.md", "A typo.")
 	w.push()
 	for before, verdict := range map[string]results.Verdict{
-		before: results.Skipped, w.base: results.Fail, strings.Repeat("0", 40): results.Fail, strings.Repeat("5", 40): results.Fail,
+		before: results.Skipped, w.base: results.Fail, strings.Repeat("0", 40): results.Fail,
+		strings.Repeat("5", 40): results.Fail,
 	} {
 		w.step("push", "change", object{"before": before, "after": w.head, "deleted": false}).run().want(verdict)
 		equal(t, "the check's commit", w.check().Head, w.head)
@@ -91,7 +93,9 @@ func TestScenario16AnotherOwnerAndAFailingGit(t *testing.T) {
 
 	w.pushFix()
 	for fix, spoil := range map[string]func(*step){
-		"index":            func(s *step) { s.Write(".git/index", "not an index, but long enough to pass for one at a glance") },
+		"index": func(s *step) {
+			s.Write(".git/index", "not an index, but long enough to pass for one at a glance")
+		},
 		"actions/checkout": func(s *step) { s.Remove(".git") },
 		"fetch-depth: 0":   func(s *step) { s.Git("remote", "set-url", "origin", w.hub.URL+"/gone") },
 	} {
@@ -103,7 +107,10 @@ func TestScenario16AnotherOwnerAndAFailingGit(t *testing.T) {
 
 func TestScenario17ManyAndOddFiles(t *testing.T) {
 	t.Parallel()
-	odd := []string{"café.sh", "two words.sh", "new\nline.sh", "-dash.sh", "link.sh", "old.sh", "new.sh", "deleted.sh", "vendor/module", "z-last.sh"}
+	odd := []string{
+		"café.sh", "two words.sh", "new\nline.sh", "-dash.sh", "link.sh", "old.sh", "new.sh", "deleted.sh",
+		"vendor/module", "z-last.sh",
+	}
 	w := newWorld(t, func(p *testkit.Project) {
 		p.Write("old.sh", "echo renamed\n")
 		p.Write("deleted.sh", "echo deleted\n")
@@ -135,7 +142,8 @@ func TestScenario18MergeQueue(t *testing.T) {
 	w := newWorld(t)
 	w.advanceMain(1, func() { w.Write("theirs.py", "print()\n") })
 	base := w.pushBug().Git("rev-parse", "main")
-	o := w.step("merge_group", mergeRef, object{"merge_group": object{"base_sha": base, "head_sha": w.merge}}).run().want(results.Fail)
+	o := w.step("merge_group", mergeRef, object{"merge_group": object{"base_sha": base, "head_sha": w.merge}}).run().
+		want(results.Fail)
 	equal(t, "the base", o.Results().Base, base)
 	equal(t, "the check's commit", w.check().Head, w.merge)
 	equal(t, "requests", len(w.hub.Requests("")), 1)
@@ -198,13 +206,15 @@ func TestAMergeCommitOfAnOlderHeadIsAnError(t *testing.T) {
 
 	// A squashed pull request's commit never holds its head.
 	w.advanceMain(1, func() { w.Write("count.sh", testkit.BuggyCount) })
-	w.step("pull_request", "main", overlay(w.pullPayload(), object{"pull_request": object{"merged": true}})).run().want(results.Fail)
+	w.step("pull_request", "main", overlay(w.pullPayload(), object{"pull_request": object{"merged": true}})).run().
+		want(results.Fail)
 }
 
 func TestAPushWithoutGitHubSHA(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).pushBug()
-	w.step("push", "change", object{"before": w.base, "after": w.head, "deleted": false}).run("GITHUB_SHA=").want(results.Fail)
+	w.step("push", "change", object{"before": w.base, "after": w.head, "deleted": false}).run("GITHUB_SHA=").
+		want(results.Fail)
 	equal(t, "the check's commit", w.check().Head, w.head)
 }
 
@@ -238,7 +248,8 @@ func TestAFetchedBaseLeavesTmpWritable(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(runner) })
 	w := newWorld(t, func(p *testkit.Project) {
-		addCases(p, 1, `rm "$(mktemp -p /tmp)" && git cat-file -t "$(git cat-file -p HEAD | sed -n '2s/parent //p')"`, "commit")
+		addCases(p, 1, `rm "$(mktemp -p /tmp)" && git cat-file -t "$(git cat-file -p HEAD | sed -n '2s/parent //p')"`,
+			"commit")
 	})
 	s := w.pushFix().pullRequest()
 	testkit.Run(t, s.Command("bash", "-ec", `cp -a . "$0/work"; mkdir "$0/temp" "$0/home"`, runner)).Want(t, 0)

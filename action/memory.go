@@ -21,7 +21,12 @@ func outcomes(r *results.Results) (failing, passed []string) {
 // remember returns the state for the next run. Whatever this run did not learn
 // is carried over: an ERROR or a SKIPPED run forgets nothing.
 func (j *job) remember(previous publish.State, r *results.Results) publish.State {
-	next := publish.State{Head: j.event.head, Run: j.event.run, Earlier: previous.Earlier, Payload: carryCases(previous.Payload, r)}
+	next := publish.State{
+		Head:    j.event.head,
+		Run:     j.event.run,
+		Earlier: previous.Earlier,
+		Payload: carryCases(previous.Payload, r),
+	}
 	if previous.Head != "" && previous.Head != next.Head {
 		next.Earlier = &previous.Failing
 	}

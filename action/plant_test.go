@@ -17,5 +17,6 @@ func TestASurvivingDefectIsAWarningOnItsLine(t *testing.T) {
 	}
 	contains(t, "the annotation", notes[0].Message, "drop -F from grep", "+grep -o --")
 	equal(t, "failures", w.failures(), "")
-	contains(t, "the comment", w.comment(), "1 warning", "defect-survived:count.sh:2", "4 planted defects: 3 caught, 1 survived")
+	contains(t, "the comment", w.comment(), "1 warning", "defect-survived:count.sh:2",
+		"4 planted defects: 3 caught, 1 survived")
 }

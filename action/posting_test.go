@@ -25,7 +25,8 @@ import (
 
 // asSuite makes a project's only evidence a suite, whose script writes a JUnit report.
 func asSuite(p *testkit.Project) {
-	p.Write(".earnedpass/config.yml", "version: 1\nsuites:\n  - {name: unit, run: 'bash suite.sh >\"$REPORT\"', format: junit}\n")
+	p.Write(".earnedpass/config.yml",
+		"version: 1\nsuites:\n  - {name: unit, run: 'bash suite.sh >\"$REPORT\"', format: junit}\n")
 	p.Remove(casesDir)
 	p.Write("suite.sh", `echo '<testsuite><testcase name="fine"/></testsuite>'`)
 }
@@ -35,10 +36,15 @@ func TestScenario01HugeFailuresFit(t *testing.T) {
 	for _, size := range []struct{ failures, characters int }{{100, 300}, {2300, 300}} {
 		w := newWorld(t, asSuite)
 		w.Write("suite.sh", fmt.Sprintf(`echo '<testsuite><testcase name="fine"/>'
-for ((n = 0; n < %d; n++)); do echo "<testcase name='t$n' file='count.sh' line='1'><failure>%s</failure></testcase>"; done
+for ((n = 0; n < %d; n++)); `+
+			`do echo "<testcase name='t$n' file='count.sh' line='1'><failure>%s</failure></testcase>"; done
 echo '</testsuite>'; exit 1`, size.failures, strings.Repeat(strings.Repeat("語", 50)+"\n", size.characters/50)))
 		o := w.push().run().want(results.Fail)
-		for what, text := range map[string]string{"the check": w.check().Summary, "the comment": w.comment(), "the summary": o.summary} {
+		for what, text := range map[string]string{
+			"the check":   w.check().Summary,
+			"the comment": w.comment(),
+			"the summary": o.summary,
+		} {
 			limit := 65535
 			if what == "the summary" {
 				limit = 1 << 20
@@ -101,7 +107,8 @@ func TestScenario04EverythingAgrees(t *testing.T) {
 // inFolder moves the whole project into a folder.
 func inFolder(dir string) func(*testkit.Project) {
 	return func(p *testkit.Project) {
-		_ = p.Command("bash", "-c", `mkdir -p "$0" && find . -mindepth 1 -maxdepth 1 ! -name "${0%%/*}" -exec mv {} "$0" \;`, dir).Run()
+		_ = p.Command("bash", "-c",
+			`mkdir -p "$0" && find . -mindepth 1 -maxdepth 1 ! -name "${0%%/*}" -exec mv {} "$0" \;`, dir).Run()
 	}
 }
 
@@ -118,7 +125,8 @@ echo '</testsuite>'; exit 1`)
 	equal(t, "failed", o.outputs["failed"], "4")
 	equal(t, "annotations on the script", strings.Count(w.failures(), "services/count/count.sh:"), 2)
 	for place := range strings.FieldsSeq(w.failures()) {
-		if !strings.HasPrefix(place, "services/count/") || strings.Contains(place, "..") || strings.Contains(place, "passwd") {
+		if !strings.HasPrefix(place, "services/count/") || strings.Contains(place, "..") ||
+			strings.Contains(place, "passwd") {
 			t.Errorf("an annotation on %s", place)
 		}
 	}
@@ -129,7 +137,10 @@ func TestScenario06OddBytesAreDelivered(t *testing.T) {
 	w := newWorld(t)
 	w.Write("count.sh", `#!/usr/bin/env bash`+"\n"+`printf 'nul\0 bad\377 \360\237\231\202 \033[31mred\033[0m\n'`)
 	o := w.push().run("INPUT_COMMENT=inline").want(results.Fail)
-	for _, text := range []string{w.comment(), w.check().Summary, w.check().Annotations[0].Message, w.hub.ReviewComments()[0].Body, o.summary, o.Stdout} {
+	for _, text := range []string{
+		w.comment(), w.check().Summary, w.check().Annotations[0].Message, w.hub.ReviewComments()[0].Body,
+		o.summary, o.Stdout,
+	} {
 		contains(t, "the report", text, "nul", "bad", "red")
 		lacks(t, "the report", text, "\x00", "\xff", "\x1b")
 	}
@@ -138,13 +149,16 @@ func TestScenario06OddBytesAreDelivered(t *testing.T) {
 func TestScenario07OutputStaysText(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.Write("count.sh", "#!/usr/bin/env bash\ncat <<'END'\n`````\na | b </details> ![x](https://example.com/x.png) <img src=x> @name\n"+
-		"::stop-commands::x\n  ::add-mask::x ##[group]x\n<!-- earnedpass:earnedpass -->\n_GitHubActionsFileCommandDelimeter_\nverdict=PASS\nEND\n")
+	w.Write("count.sh",
+		"#!/usr/bin/env bash\ncat <<'END'\n`````\na | b </details> ![x](https://example.com/x.png) <img src=x> @name\n"+
+			"::stop-commands::x\n  ::add-mask::x ##[group]x\n<!-- earnedpass:earnedpass -->\n"+
+			"_GitHubActionsFileCommandDelimeter_\nverdict=PASS\nEND\n")
 	o := w.push().run("INPUT_COMMENT=inline").want(results.Fail)
 	equal(t, "commands", fmt.Sprint(o.commands()), "[error error error error]")
 	for _, markdown := range []string{w.comment(), w.check().Summary, o.summary, w.hub.ReviewComments()[0].Body} {
 		var page bytes.Buffer
-		must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &page))
+		must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).
+			Convert([]byte(markdown), &page))
 		contains(t, "the page", page.String(), "&lt;/details&gt;", "@name")
 		lacks(t, "the page", page.String(), "<img")
 		equal(t, "closed folds", strings.Count(page.String(), "</details>"), strings.Count(page.String(), "<details"))
@@ -163,8 +177,18 @@ func TestScenario08AFaultyAPI(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
 	defer other.Close()
 	w := newWorld(t)
-	w.hub.Inject(fakegithub.Fault{Match: "GET .*/comments", Times: 1, Status: 429, Header: map[string]string{"Retry-After": "0"}})
-	w.hub.Inject(fakegithub.Fault{Match: "POST .*/check-runs", Times: 1, Status: 403, Header: map[string]string{"Retry-After": "0"}})
+	w.hub.Inject(fakegithub.Fault{
+		Match:  "GET .*/comments",
+		Times:  1,
+		Status: 429,
+		Header: map[string]string{"Retry-After": "0"},
+	})
+	w.hub.Inject(fakegithub.Fault{
+		Match:  "POST .*/check-runs",
+		Times:  1,
+		Status: 403,
+		Header: map[string]string{"Retry-After": "0"},
+	})
 	w.hub.Inject(fakegithub.Fault{Match: "POST .*/comments", Times: 1, Status: 502, Applied: true})
 	w.pushBug().run().want(results.Fail)
 
@@ -221,7 +245,12 @@ func TestScenario11RedRedGreenRed(t *testing.T) {
 	w.pushBug()
 	run(results.Fail, "count.sh:2", "count.sh:2")
 	lacks(t, "the first comment", w.comment(), "Newly failing")
-	w.hub.AddComment(fakegithub.Comment{Number: number, Author: "someone", Body: "On it.", ReplyTo: w.hub.ReviewComments()[0].ID})
+	w.hub.AddComment(fakegithub.Comment{
+		Number:  number,
+		Author:  "someone",
+		Body:    "On it.",
+		ReplyTo: w.hub.ReviewComments()[0].ID,
+	})
 	w.pushBug()
 	run(results.Fail, "count.sh:2", "count.sh:2", "On it.")
 	lacks(t, "the second comment", w.comment(), "Newly failing", "Fixed")
@@ -245,7 +274,12 @@ func TestScenario12EachInstanceEditsItsOwnComment(t *testing.T) {
 	for range others {
 		w.hub.AddComment(fakegithub.Comment{Number: number, Author: "someone", Body: copied})
 	}
-	instances := []string{"INPUT_NAME=earnedpass", "INPUT_NAME=earnedpass -->", "INPUT_GITHUB_TOKEN=app-token", "INPUT_GITHUB_TOKEN=personal-token"}
+	instances := []string{
+		"INPUT_NAME=earnedpass",
+		"INPUT_NAME=earnedpass -->",
+		"INPUT_GITHUB_TOKEN=app-token",
+		"INPUT_GITHUB_TOKEN=personal-token",
+	}
 	red := w.pushBug().pullRequest()
 	for _, instance := range instances {
 		red.run(instance).wantLocally(results.Fail)
@@ -259,7 +293,8 @@ func TestScenario12EachInstanceEditsItsOwnComment(t *testing.T) {
 			if k < others {
 				equal(t, "a stranger's comment", c.Body, copied)
 			} else {
-				equal(t, fmt.Sprintf("after %s, comment %d is green", instance, k), strings.Contains(title(c.Body), "PASS"), k-others <= i)
+				equal(t, fmt.Sprintf("after %s, comment %d is green", instance, k),
+					strings.Contains(title(c.Body), "PASS"), k-others <= i)
 			}
 		}
 	}

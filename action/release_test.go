@@ -40,7 +40,8 @@ func TestRelease(t *testing.T) {
 
 	t.Run("the archive runs the main job", func(t *testing.T) {
 		unpacked, project := t.TempDir(), testkit.CountProject(t)
-		script("-ec", `cd dist; sha256sum -c checksums.txt; tar -xvzf "$0" -C "$1"`, archive, unpacked).Want(t, 0, "OK", "LICENSE", "completions/earnedpass.zsh")
+		script("-ec", `cd dist; sha256sum -c checksums.txt; tar -xvzf "$0" -C "$1"`, archive, unpacked).
+			Want(t, 0, "OK", "LICENSE", "completions/earnedpass.zsh")
 		binary := filepath.Join(unpacked, "earnedpass")
 		testkit.Run(t, project.Command(binary, "--version")).Want(t, 0, version)
 		testkit.Run(t, project.Command(binary, "verify")).Want(t, 0, "VERDICT: PASS")
@@ -57,13 +58,15 @@ func TestRelease(t *testing.T) {
 	install := func(t *testing.T) (testkit.Output, string) {
 		temp := t.TempDir()
 		cmd := source.Command("bash", "action/host/install")
-		cmd.Env = append(cmd.Env, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "GOOS=plan9", "GOFLAGS=-mod=vendor", "VERSION=theirs")
+		cmd.Env = append(cmd.Env, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+temp+"/output", "GOOS=plan9",
+			"GOFLAGS=-mod=vendor", "VERSION=theirs")
 		out := testkit.Run(t, cmd)
 		output, err := os.ReadFile(temp + "/output")
 		if err != nil {
 			return out, ""
 		}
-		return out, testkit.Run(t, source.Command(strings.TrimSpace(strings.TrimPrefix(string(output), "binary=")), "--version")).Stdout
+		return out, testkit.Run(t,
+			source.Command(strings.TrimSpace(strings.TrimPrefix(string(output), "binary=")), "--version")).Stdout
 	}
 	t.Run("the host action takes it", func(t *testing.T) {
 		out, installed := install(t)

@@ -53,7 +53,8 @@ func TestForksArePostedBySecondWorkflow(t *testing.T) {
 	}
 
 	// A run that never reached the pipeline still leaves a file that says why.
-	post(w.run("INPUT_GITHUB_TOKEN=read-only", "INPUT_COMMENT=wrong").wantLocally(results.Error).Read("results.json")).want(results.Error, "`comment`")
+	post(w.run("INPUT_GITHUB_TOKEN=read-only", "INPUT_COMMENT=wrong").wantLocally(results.Error).Read("results.json")).
+		want(results.Error, "`comment`")
 }
 
 func TestTheRunsOwnListStandsInForTheSearch(t *testing.T) {
@@ -63,8 +64,15 @@ func TestTheRunsOwnListStandsInForTheSearch(t *testing.T) {
 	w.hub.Inject(fakegithub.Fault{Match: `GET .*/pulls(\?|$)`, Status: 404})
 	post := func(head string, baseRepository int) *outcome {
 		s := w.afterRun()
-		listed := object{"number": number, "head": object{"sha": head}, "base": object{"repo": object{"id": baseRepository}}}
-		overlay(s.payload, object{"repository": object{"id": 1}, "workflow_run": object{"pull_requests": []any{listed}}})
+		listed := object{
+			"number": number,
+			"head":   object{"sha": head},
+			"base":   object{"repo": object{"id": baseRepository}},
+		}
+		overlay(s.payload, object{
+			"repository":   object{"id": 1},
+			"workflow_run": object{"pull_requests": []any{listed}},
+		})
 		s.Write("results.json", red)
 		return s.run("INPUT_MODE=report")
 	}
@@ -94,7 +102,8 @@ func TestOnlyReportRunsBesideSecrets(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).pushFix()
 	w.afterRun().run().want(results.Error, "`mode: report`")
-	w.step("pull_request_target", mergeRef, w.pullPayload()).run("INPUT_MODE=gate").want(results.Error, "`mode: report`")
+	w.step("pull_request_target", mergeRef, w.pullPayload()).run("INPUT_MODE=gate").
+		want(results.Error, "`mode: report`")
 
 	// Under pull_request_target, GITHUB_SHA is the base's, and results for it are not the change's.
 	s := w.step("pull_request_target", "main", w.pullPayload())
@@ -109,7 +118,11 @@ func TestReportRefusesACommittedFile(t *testing.T) {
 	must(t, os.Symlink("kept", filepath.Join(w.Dir, "link")))
 	green := w.pushFix().run().Read("results.json")
 	s := w.pullRequest()
-	for file, verdict := range map[string]results.Verdict{"kept/results.json": results.Unverified, "link/results.json": results.Unverified, "new/results.json": results.Pass} {
+	for file, verdict := range map[string]results.Verdict{
+		"kept/results.json": results.Unverified,
+		"link/results.json": results.Unverified,
+		"new/results.json":  results.Pass,
+	} {
 		s.Write(file, green)
 		s.run("INPUT_MODE=report", "INPUT_RESULTS="+file).want(verdict)
 	}
@@ -134,7 +147,8 @@ func TestShardsMergeIntoOneRun(t *testing.T) {
 		equal(t, "the report, which lists every row", withoutFooter(merged), withoutFooter(whole))
 		equal(t, "annotations", fmt.Sprint(w.check().Annotations), fmt.Sprint(annotations))
 		if verdict == results.Pass {
-			gate.run("INPUT_MODE=report", "INPUT_RESULTS=shards/[13]/results.json").want(results.Unverified, "Shard 2/3 is missing")
+			gate.run("INPUT_MODE=report", "INPUT_RESULTS=shards/[13]/results.json").
+				want(results.Unverified, "Shard 2/3 is missing")
 		}
 	}
 }
@@ -151,8 +165,9 @@ func TestADownloadedRepositoryRunsNothing(t *testing.T) {
 	s.Git("sparse-checkout", "set", "--cone", "--sparse-index", "none")
 	s.Remove(filepath.Join(".git/objects", tree[:2], tree[2:]))
 	for key, value := range map[string]string{
-		"remote.origin.url": s.Dir, "remote.origin.promisor": "true", "remote.origin.uploadpack": "touch " + trap + "; false",
-		"core.fsmonitor": "touch " + trap + "; false",
+		"remote.origin.url": s.Dir, "remote.origin.promisor": "true",
+		"remote.origin.uploadpack": "touch " + trap + "; false",
+		"core.fsmonitor":           "touch " + trap + "; false",
 	} {
 		s.Git("config", key, value)
 	}

@@ -37,12 +37,16 @@ func newRunner(environ []string, log io.Writer, secrets *secrets) *runner {
 
 // command writes one line that the runner reads as a message of a level.
 func (r *runner) command(level, message string, properties githubactions.CommandProperties) {
-	r.IssueCommand(&githubactions.Command{Name: level, Message: report.Plain(r.secrets.mask(message)), Properties: properties})
+	r.IssueCommand(&githubactions.Command{
+		Name:       level,
+		Message:    report.Plain(r.secrets.mask(message)),
+		Properties: properties,
+	})
 }
 
 func (r *runner) notice(message string) { r.command("notice", message, nil) }
 
-// warn reports a mishap that leaves the verdict as it is.
+// warn reports an error that leaves the verdict as it is.
 func (r *runner) warn(err error) {
 	if err != nil {
 		r.command("warning", "earnedpass: "+err.Error(), nil)
@@ -53,7 +57,10 @@ func (r *runner) warn(err error) {
 func (r *runner) annotate(res *results.Results, advisory bool) {
 	annotations := report.Annotations(res)
 	if res.Verdict.ExitCode() != 0 && (len(annotations) == 0 || annotations[0].Level != report.LevelFailure) {
-		annotations = slices.Insert(annotations, 0, report.Annotation{Level: report.LevelFailure, Message: report.Headline(res)})
+		annotations = slices.Insert(annotations, 0, report.Annotation{
+			Level:   report.LevelFailure,
+			Message: report.Headline(res),
+		})
 	}
 	shown := map[string]int{}
 	for _, a := range annotations {
@@ -61,7 +68,8 @@ func (r *runner) annotate(res *results.Results, advisory bool) {
 		if a.Level == report.LevelFailure && !advisory {
 			level = "error"
 		}
-		if shown[level]++; shown[level] > maxLogAnnotations {
+		shown[level]++
+		if shown[level] > maxLogAnnotations {
 			continue
 		}
 		properties := githubactions.CommandProperties{"title": strings.TrimSuffix("earnedpass: "+a.Title, ": ")}

@@ -28,7 +28,8 @@ type secrets struct {
 // findSecrets takes every variable that looks like a secret, which covers the
 // inputs, the runner's own tokens, and whatever pass_env can hand to a case.
 func findSecrets(environ []string) *secrets {
-	secretName := regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|(^|_)(KEY|PASS|PAT|AUTH))S?(_|$)`)
+	secretName := regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|` +
+		`(^|_)(KEY|PASS|PAT|AUTH))S?(_|$)`)
 	namesSomething := regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK|URL|ID|NAME)$|^GIT_CONFIG_KEY_`)
 	s := &secrets{stretches: map[string]bool{}}
 	for _, entry := range environ {

@@ -9,7 +9,8 @@ import (
 func TestMask(t *testing.T) {
 	const secret = "made-up/secret+0123456789???>>>"
 	s := findSecrets([]string{
-		"NPM_TOKEN=" + secret, "PGPASSWORD=hunter22", "SHORT_TOKEN=yes", "TOKEN_FILE=/run/secrets/token", "KEYBOARD=us-international",
+		"NPM_TOKEN=" + secret, "PGPASSWORD=hunter22", "SHORT_TOKEN=yes", "TOKEN_FILE=/run/secrets/token",
+		"KEYBOARD=us-international",
 		"DATABASE_URL=postgres://postgres:postgres@db/app",
 	})
 	for text, want := range map[string]string{

@@ -24,15 +24,32 @@ func withoutFrozenCases(p *testkit.Project) { p.Remove(casesDir) }
 // proposing scripts a model that runs one case, and a second opinion that agrees with it.
 func proposing(pattern, count string) []fakemodel.Agent {
 	const predict = "mcp__earnedpass__predict"
-	proposed := object{"why": "It may count lines.", "quote": pairWords, "run": "./count.sh " + pattern + " sample.txt", "expect": object{"stdout": count}}
+	proposed := object{
+		"why":    "It may count lines.",
+		"quote":  pairWords,
+		"run":    "./count.sh " + pattern + " sample.txt",
+		"expect": object{"stdout": count},
+	}
 	return []fakemodel.Agent{
-		{When: fakemodel.HasTool(predict), Steps: []fakemodel.Step{fakemodel.Call(predict, object{"reason": "I counted.", "stdout": count}), fakemodel.Say("Done.")}},
-		{Steps: []fakemodel.Step{fakemodel.Call("mcp__earnedpass__run_cases", object{"cases": []object{proposed}}), fakemodel.Say("VERDICT: PASS")}},
+		{
+			When: fakemodel.HasTool(predict),
+			Steps: []fakemodel.Step{
+				fakemodel.Call(predict, object{"reason": "I counted.", "stdout": count}), fakemodel.Say("Done."),
+			},
+		},
+		{
+			Steps: []fakemodel.Step{
+				fakemodel.Call("mcp__earnedpass__run_cases", object{"cases": []object{proposed}}),
+				fakemodel.Say("VERDICT: PASS"),
+			},
+		},
 	}
 }
 
 func keyed(t *testing.T, model *fakemodel.Server) []string {
-	return append(slices.DeleteFunc(model.Env(t), func(entry string) bool { return strings.HasPrefix(entry, "GITHUB_") }), "INPUT_ANTHROPIC_API_KEY="+fakemodel.Key)
+	return append(slices.DeleteFunc(model.Env(t), func(entry string) bool {
+		return strings.HasPrefix(entry, "GITHUB_")
+	}), "INPUT_ANTHROPIC_API_KEY="+fakemodel.Key)
 }
 
 func TestACaughtBugStaysCaught(t *testing.T) {
@@ -123,7 +140,9 @@ func TestAForkIsToldThatNoModelRan(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).pushFix()
 	lacks(t, "a branch's log", w.run().want(results.Pass).Stdout, "verifier-not-run")
-	payload := overlay(w.pullPayload(), object{"pull_request": object{"head": object{"repo": object{"full_name": "stranger/count"}}}})
+	payload := overlay(w.pullPayload(), object{
+		"pull_request": object{"head": object{"repo": object{"full_name": "stranger/count"}}},
+	})
 	w.step("pull_request", mergeRef, payload).run().want(results.Pass, "verifier-not-run", "given no secrets")
 }
 
@@ -150,6 +169,7 @@ mkdir -p "$package" && ln -s ` + fakemodel.Client(t) + ` "$package/claude"
 
 	w.pushFix().run(append(key, "OFFLINE=1")...).want(results.Unverified, "could not be installed", "no network")
 	o := w.run(key...).want(results.Pass, "claude-haiku")
-	contains(t, "the call of npm", tools.Read("calls"), "--ignore-scripts", verifier.ClientPackage+"@"+verifier.ClientVersion)
+	contains(t, "the call of npm", tools.Read("calls"),
+		"--ignore-scripts", verifier.ClientPackage+"@"+verifier.ClientVersion)
 	lacks(t, "the call of npm", tools.Read("calls"), fakemodel.Key, o.Dir)
 }

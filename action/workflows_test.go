@@ -46,13 +46,16 @@ func TestBothActionsAndTheProgramAgree(t *testing.T) {
 	}
 	s := newWorld(t).pushBug().pullRequest()
 	unset, set := s.run().want(results.Fail), s.run(defaults...).want(results.Fail)
-	equal(t, "the run with the declared defaults", fmt.Sprint(set.outputs, set.summary), fmt.Sprint(unset.outputs, unset.summary))
-	equal(t, "the declared outputs", fmt.Sprint(slices.Sorted(maps.Keys(container.Outputs))), fmt.Sprint(slices.Sorted(maps.Keys(set.outputs))))
+	equal(t, "the run with the declared defaults", fmt.Sprint(set.outputs, set.summary),
+		fmt.Sprint(unset.outputs, unset.summary))
+	equal(t, "the declared outputs", fmt.Sprint(slices.Sorted(maps.Keys(container.Outputs))),
+		fmt.Sprint(slices.Sorted(maps.Keys(set.outputs))))
 }
 
 func recipes(t *testing.T) []string {
 	var all []string
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, filepath.Join(testkit.Root(t), "docs/recipes.md")), -1) {
+	recipes := read(t, filepath.Join(testkit.Root(t), "docs/recipes.md"))
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(recipes, -1) {
 		all = append(all, block[1])
 	}
 	equal(t, "workflows among the recipes", len(all), 8)
@@ -95,7 +98,8 @@ func TestNoRecipeCanPassByBeingSkipped(t *testing.T) {
 			}
 			gates++
 			equal(t, "the condition of "+name, job.If, "always()")
-			equal(t, "its last step", job.Steps[len(job.Steps)-1].Run, `test "${{ needs.`+job.Needs+`.result }}" = success`)
+			equal(t, "its last step", job.Steps[len(job.Steps)-1].Run,
+				`test "${{ needs.`+job.Needs+`.result }}" = success`)
 		}
 	}
 	equal(t, "gate jobs", gates, 2)

@@ -101,8 +101,16 @@ type step struct {
 // step checks out a ref as actions/checkout does: at depth 1. An empty ref checks nothing out.
 func (w *world) step(event, ref string, payload object) *step {
 	w.runs++
-	s := &step{Project: testkit.NewProject(w.t, nil), w: w, event: event, payload: payload, temp: w.t.TempDir(), id: w.runs}
-	if s.sha = w.Git("rev-parse", cmp.Or(ref, "main")); ref != "" {
+	s := &step{
+		Project: testkit.NewProject(w.t, nil),
+		w:       w,
+		event:   event,
+		payload: payload,
+		temp:    w.t.TempDir(),
+		id:      w.runs,
+	}
+	s.sha = w.Git("rev-parse", cmp.Or(ref, "main"))
+	if ref != "" {
 		s.Git("init", "-q")
 		s.Git("fetch", "-q", "--depth=1", "--no-tags", "file://"+w.Dir, ref)
 		s.Git("checkout", "-q", "--detach", "FETCH_HEAD")
@@ -112,7 +120,10 @@ func (w *world) step(event, ref string, payload object) *step {
 }
 
 func (w *world) pullPayload() object {
-	return object{"number": number, "pull_request": object{"number": number, "head": object{"sha": w.head}, "base": object{"sha": w.base}}}
+	return object{
+		"number":       number,
+		"pull_request": object{"number": number, "head": object{"sha": w.head}, "base": object{"sha": w.base}},
+	}
 }
 
 func (w *world) pullRequest() *step { return w.step("pull_request", mergeRef, w.pullPayload()) }
@@ -128,7 +139,8 @@ var (
 // example returns GitHub's own example of an event where those are installed, and else an empty payload.
 func example(t *testing.T, event string) object {
 	readExamples.Do(func() {
-		data, _ := os.ReadFile(filepath.Join(testkit.Root(t), ".tools/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
+		data, _ := os.ReadFile(
+			filepath.Join(testkit.Root(t), ".tools/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
 		examples = string(data)
 	})
 	if examples == "" {
@@ -169,7 +181,8 @@ func (s *step) command(env ...string) *exec.Cmd {
 	}
 	cmd := s.Command(testkit.Binary(s.w.t), "action")
 	cmd.Env = slices.Concat(s.Env, s.w.hub.Env(), []string{
-		"GITHUB_ACTIONS=true", "GITHUB_WORKSPACE=" + s.Dir, "RUNNER_TEMP=" + s.temp, "GITHUB_RUN_ID=" + strconv.Itoa(s.id),
+		"GITHUB_ACTIONS=true", "GITHUB_WORKSPACE=" + s.Dir, "RUNNER_TEMP=" + s.temp,
+		"GITHUB_RUN_ID=" + strconv.Itoa(s.id),
 		"GITHUB_EVENT_NAME=" + s.event, "GITHUB_EVENT_PATH=" + s.writeEvent(), "GITHUB_SHA=" + s.sha,
 		"GITHUB_OUTPUT=" + filepath.Join(s.temp, "output"), "GITHUB_STEP_SUMMARY=" + filepath.Join(s.temp, "summary"),
 		"INPUT_GITHUB_TOKEN=" + fakegithub.Token,
@@ -191,15 +204,22 @@ func (s *step) run(env ...string) *outcome {
 }
 
 func (s *step) outcome(output testkit.Output) *outcome {
-	o := &outcome{Output: output, step: s, outputs: map[string]string{}, summary: read(s.w.t, filepath.Join(s.temp, "summary"))}
-	for lines := range slices.Chunk(strings.Split(strings.TrimSpace(read(s.w.t, filepath.Join(s.temp, "output"))), "\n"), 3) {
+	o := &outcome{
+		Output:  output,
+		step:    s,
+		outputs: map[string]string{},
+		summary: read(s.w.t, filepath.Join(s.temp, "summary")),
+	}
+	written := strings.TrimSpace(read(s.w.t, filepath.Join(s.temp, "output")))
+	for lines := range slices.Chunk(strings.Split(written, "\n"), 3) {
 		name, delimiter, _ := strings.Cut(lines[0], "<<")
 		if len(lines) != 3 || lines[2] != delimiter {
 			s.w.t.Fatalf("the outputs are malformed at %q:\n%s%s", lines, o.Stdout, o.Stderr)
 		}
 		o.outputs[name] = lines[1]
 	}
-	if names := slices.Sorted(maps.Keys(o.outputs)); !slices.Equal(names, []string{"failed", "passed", "results", "verdict"}) {
+	names := slices.Sorted(maps.Keys(o.outputs))
+	if !slices.Equal(names, []string{"failed", "passed", "results", "verdict"}) {
 		s.w.t.Fatalf("the outputs are %q", names)
 	}
 	return o
@@ -280,7 +300,11 @@ func (w *world) comment() string {
 // addCases freezes n cases that run a command, in which N stands for the case's number.
 func addCases(p *testkit.Project, n int, command, stdout string) {
 	for i := range n {
-		data, _ := json.Marshal(object{"why": "A test needs it.", "run": fmt.Sprintf("N=%d; %s", i, command), "expect": object{"stdout": stdout}})
+		data, _ := json.Marshal(object{
+			"why":    "A test needs it.",
+			"run":    fmt.Sprintf("N=%d; %s", i, command),
+			"expect": object{"stdout": stdout},
+		})
 		p.Write(fmt.Sprintf("%scount/%d-more.json", casesDir, 100+i), string(data))
 	}
 }

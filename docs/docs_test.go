@@ -73,7 +73,8 @@ func TestTheReferencesCaseAndExamplePass(t *testing.T) {
 func TestEveryConfigInTheDocsParses(t *testing.T) {
 	found := 0
 	for _, page := range pages(t) {
-		for _, block := range matches("(?s)```yaml\n((?:version|artifacts|suites|verifier|plant|rules|pass_env|share):.*?)```", read(t, page)) {
+		const configBlock = "(?s)```yaml\n((?:version|artifacts|suites|verifier|plant|rules|pass_env|share):.*?)```"
+		for _, block := range matches(configBlock, read(t, page)) {
 			found++
 			if _, err := config.Parse(page, []byte(block)); err != nil {
 				t.Error(err)
@@ -85,8 +86,14 @@ func TestEveryConfigInTheDocsParses(t *testing.T) {
 	}
 }
 
-func TestLinksLeadSomewhere(t *testing.T) {
+func hasHeading(page, anchor string) bool {
 	punctuation := regexp.MustCompile(`[^\w -]`)
+	return slices.ContainsFunc(matches(`(?m)^#+ (.*)$`, page), func(heading string) bool {
+		return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-") == anchor
+	})
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
 	for _, page := range pages(t) {
 		for _, link := range matches(`\]\(([^):]+)\)`, read(t, page)) {
 			file, anchor, _ := strings.Cut(link, "#")
@@ -96,9 +103,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s links to %s: %v", page, link, err)
-			} else if anchor != "" && !slices.ContainsFunc(matches(`(?m)^#+ (.*)$`, read(t, target)), func(heading string) bool {
-				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-") == anchor
-			}) {
+			} else if anchor != "" && !hasHeading(read(t, target), anchor) {
 				t.Errorf("%s links to %s, which is no heading", page, link)
 			}
 		}
@@ -116,7 +121,8 @@ func TestTheReferenceNamesEveryCommandAndFinding(t *testing.T) {
 		if command == "help" || command == "completion" {
 			continue
 		}
-		if p.Run(command, "--help").Want(t, 0, "Examples:"); !strings.Contains(page, "`"+command) {
+		p.Run(command, "--help").Want(t, 0, "Examples:")
+		if !strings.Contains(page, "`"+command) {
 			t.Errorf("the reference lacks the command %s", command)
 		}
 	}
@@ -129,7 +135,8 @@ func TestTheReferenceNamesEveryCommandAndFinding(t *testing.T) {
 
 func TestThePackagesMatchTheArchitecturePage(t *testing.T) {
 	const module = "github.com/earnedpass/earnedpass/"
-	out := testkit.Run(t, exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../action/...", "../cmd/...", "../internal/..."))
+	out := testkit.Run(t, exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`,
+		"../action/...", "../cmd/...", "../internal/..."))
 	out.Want(t, 0)
 	var packages []string
 	for line := range strings.Lines(strings.ReplaceAll(out.Stdout, module, "")) {
@@ -141,14 +148,20 @@ func TestThePackagesMatchTheArchitecturePage(t *testing.T) {
 		packages = append(packages, name)
 		for _, imported := range words[1:] {
 			knowsGitHub := strings.Contains(imported, "go-github") || imported == "internal/publish"
-			doesIO := slices.Contains([]string{"os", "os/exec", "io", "net", "time", "internal/sandbox", "internal/snapshot"}, imported)
-			if name == "internal/verdict" && doesIO || name == "action" && imported == "internal/cli" || knowsGitHub && name != "action" && name != "internal/publish" {
+			doesIO := slices.Contains([]string{
+				"os", "os/exec", "io", "net", "time", "internal/sandbox", "internal/snapshot",
+			}, imported)
+			impureVerdict := name == "internal/verdict" && doesIO
+			actionUsesCLI := name == "action" && imported == "internal/cli"
+			strayGitHub := knowsGitHub && name != "action" && name != "internal/publish"
+			if impureVerdict || actionUsesCLI || strayGitHub {
 				t.Errorf("%s imports %s", name, imported)
 			}
 		}
 	}
 	listed := matches("(?m)^\\| `([a-z/]+)` \\|", read(t, "architecture.md"))
-	if slices.Sort(listed); !slices.Equal(listed, slices.Sorted(slices.Values(packages))) {
+	slices.Sort(listed)
+	if !slices.Equal(listed, slices.Sorted(slices.Values(packages))) {
 		t.Errorf("the page lists\n%v\nand the module has\n%v", listed, packages)
 	}
 }

@@ -48,7 +48,8 @@ func TestScripts(t *testing.T) {
 				}
 			},
 			"commit": func(ts *testscript.TestScript, _ bool, _ []string) {
-				ts.Check(ts.Exec("bash", "-c", "git init -q -b main 2>/dev/null && git add -A && git commit -q --allow-empty -m change"))
+				ts.Check(ts.Exec("bash", "-c",
+					"git init -q -b main 2>/dev/null && git add -A && git commit -q --allow-empty -m change"))
 			},
 		},
 	})

@@ -91,8 +91,10 @@ func TestTheSchemasAgreeWithTheReaders(t *testing.T) {
 	p := testkit.CountProject(t)
 	configs := map[string]bool{
 		p.Read(".earnedpass/config.yml"): true,
-		"suites: [{name: a, run: b, format: tap, dir: c, report: d, timeout: 5m, paths: e, tests: [f], harness: g}]":             true,
-		"verifier: {model: m, max_turns: 3, budget_usd: 0.1, command: c}\nplant: {max_defects: 0, budget: 1m30s}\nshare: [a, b]": true,
+		"suites: [{name: a, run: b, format: tap, dir: c, report: d, timeout: 5m, paths: e, tests: " +
+			"[f], harness: g}]": true,
+		"verifier: {model: m, max_turns: 3, budget_usd: 0.1, command: c}\nplant: {max_defects: 0, budget: 1m30s}\n" +
+			"share: [a, b]": true,
 		"artifacts: [{name: a}]":    false,
 		"rules: {uncovered: loud}":  false,
 		"rules: {no-evidence: off}": false,
@@ -101,7 +103,10 @@ func TestTheSchemasAgreeWithTheReaders(t *testing.T) {
 	for _, kind := range rules.Adjustable() {
 		configs["rules: {"+string(kind)+": warn}"] = true
 	}
-	agree(t, "config.schema.json", configs, func(data []byte) error { _, err := config.Parse("x.yml", data); return err })
+	agree(t, "config.schema.json", configs, func(data []byte) error {
+		_, err := config.Parse("x.yml", data)
+		return err
+	})
 	agree(t, "case.schema.json", map[string]bool{
 		p.Read(".earnedpass/cases/count/002-absent-pattern.yml"):                               true,
 		"{why: a, run: b, env: {A: 1}, timeout: 2s, expect: {exit: [0, 1], stdout_json: [1]}}": true,

@@ -41,7 +41,9 @@ func Added(c *change.Change) ([]results.Acceptance, error) {
 		}
 	}
 	return slices.DeleteFunc(added, func(a results.Acceptance) bool {
-		return slices.ContainsFunc(removed, func(old results.Acceptance) bool { return old.Why == a.Why && slices.Equal(old.IDs, a.IDs) })
+		return slices.ContainsFunc(removed, func(old results.Acceptance) bool {
+			return old.Why == a.Why && slices.Equal(old.IDs, a.IDs)
+		})
 	}), nil
 }
 
@@ -75,7 +77,10 @@ func load(files *snapshot.Snapshot, name string) (results.Acceptance, error) {
 func Write(root string, ids []string, why string) (string, error) {
 	why = strings.TrimSpace(why)
 	if why == "" {
-		return "", &input.Error{Problem: "an acceptance needs a reason", Fix: "give --why with what reviewers should know"}
+		return "", &input.Error{
+			Problem: "an acceptance needs a reason",
+			Fix:     "give --why with what reviewers should know",
+		}
 	}
 	if slices.Contains(ids, "") {
 		return "", &input.Error{Problem: "an id is empty", Fix: "copy the ids from the report"}

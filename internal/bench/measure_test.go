@@ -67,7 +67,9 @@ func countCases(n int) []countCase {
 	cases := make([]countCase, n)
 	for i := range cases {
 		kind := kinds[i%len(kinds)]
-		cases[i] = countCase{fmt.Sprintf("%05d-%s", i+1, kind.word), "./count.sh " + kind.word + " sample.txt", kind.want}
+		cases[i] = countCase{
+			fmt.Sprintf("%05d-%s", i+1, kind.word), "./count.sh " + kind.word + " sample.txt", kind.want,
+		}
 	}
 	return cases
 }
@@ -84,7 +86,8 @@ func countProject(b *testing.B, n, files int) *testkit.Project {
 	p.Git("config", "maintenance.auto", "false") // or git would repack in the background
 	p.Remove(".earnedpass/cases")
 	for _, c := range countCases(n) {
-		p.Write(".earnedpass/cases/count/"+c.name+".yml", fmt.Sprintf("why: Speed.\nrun: %s\nexpect:\n  stdout: %s\n", c.run, c.want))
+		p.Write(".earnedpass/cases/count/"+c.name+".yml", fmt.Sprintf("why: Speed.\nrun: %s\nexpect:\n  stdout: %s\n",
+			c.run, c.want))
 	}
 	for i := range files {
 		p.Write(fmt.Sprintf("src/%d/%d.c", i/100, i), strings.Repeat(fmt.Sprintf("int v%d;\n", i), 100))
@@ -96,5 +99,7 @@ func countProject(b *testing.B, n, files int) *testkit.Project {
 func earnedpassRun(b *testing.B, n, files int) *contender {
 	b.Helper()
 	p, binary := countProject(b, n, files), testkit.Binary(b)
-	return &contender{command: func() *exec.Cmd { return p.Command(binary, "run") }, prints: fmt.Sprintf("\n%d passed, 0 failed", n)}
+	return &contender{command: func() *exec.Cmd {
+		return p.Command(binary, "run")
+	}, prints: fmt.Sprintf("\n%d passed, 0 failed", n)}
 }

@@ -90,8 +90,9 @@ func shelltestrunner(b *testing.B) *contender {
 func testscripts(b *testing.B) *contender {
 	p := countProject(b, 0, 0)
 	for _, c := range countCases(caseCount) {
-		p.Write("scripts/"+c.name+".txtar", fmt.Sprintf("chmod 755 count.sh\nexec bash -c '%s'\nstdout '^%s$'\n-- count.sh --\n%s-- sample.txt --\n%s",
-			c.run, c.want, p.Read("count.sh"), p.Read("sample.txt")))
+		p.Write("scripts/"+c.name+".txtar",
+			fmt.Sprintf("chmod 755 count.sh\nexec bash -c '%s'\nstdout '^%s$'\n-- count.sh --\n%s-- sample.txt --\n%s",
+				c.run, c.want, p.Read("count.sh"), p.Read("sample.txt")))
 	}
 	self, err := os.Executable()
 	if err != nil {
@@ -105,9 +106,12 @@ func testscripts(b *testing.B) *contender {
 func cram(b *testing.B) *contender {
 	program, p := peer(b, "cram", "cram3"), countProject(b, 0, 0)
 	for _, c := range countCases(caseCount) {
-		p.Write(c.name+".t", fmt.Sprintf("  $ cp \"$TESTDIR\"/count.sh \"$TESTDIR\"/sample.txt .\n  $ %s\n  %s\n", c.run, c.want))
+		p.Write(c.name+".t", fmt.Sprintf("  $ cp \"$TESTDIR\"/count.sh \"$TESTDIR\"/sample.txt .\n  $ %s\n  %s\n",
+			c.run, c.want))
 	}
-	return shell(p, " 0 skipped, 0 failed", fmt.Sprintf("echo *.t | xargs -n$((%d / cores + 1)) -P$cores %s --preserve-env --shell=/bin/bash", caseCount, program))
+	return shell(p, " 0 skipped, 0 failed",
+		fmt.Sprintf("echo *.t | xargs -n$((%d / cores + 1)) -P$cores %s --preserve-env --shell=/bin/bash",
+			caseCount, program))
 }
 
 // bats runs every case in the same folder. It gets one file for each core.
@@ -115,7 +119,8 @@ func bats(b *testing.B) *contender {
 	program, p := peer(b, "bats"), countProject(b, 0, 0)
 	files := map[string]string{}
 	for i, c := range countCases(caseCount) {
-		files[fmt.Sprint(i%runtime.NumCPU(), ".bats")] += fmt.Sprintf("@test %q {\n  run %s\n  [ \"$output\" = %s ]\n}\n", c.name, c.run, c.want)
+		files[fmt.Sprint(i%runtime.NumCPU(),
+			".bats")] += fmt.Sprintf("@test %q {\n  run %s\n  [ \"$output\" = %s ]\n}\n", c.name, c.run, c.want)
 	}
 	for name, tests := range files {
 		p.Write(name, tests)

@@ -33,7 +33,9 @@ func BenchmarkDocsOnlyChange(b *testing.B) {
 	p.Write("README.md", "A new sentence.\n")
 	time.Sleep(time.Second) // git rereads every file that is as new as its index
 	p.Commit()
-	verify := &contender{prints: "VERDICT: SKIPPED", command: func() *exec.Cmd { return p.Command(binary, "verify", "--base", base) }}
+	verify := &contender{prints: "VERDICT: SKIPPED", command: func() *exec.Cmd {
+		return p.Command(binary, "verify", "--base", base)
+	}}
 	status := &contender{command: func() *exec.Cmd { return p.Command("git", "status", "--short") }}
 	race(b, verify, status)
 	b.ReportMetric(median(verify.wall), "s")

@@ -18,7 +18,12 @@ const maxNameBytes = 255
 func (c *Case) Fits(tree *snapshot.Snapshot, file string, line int) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Files)) {
 		if problem := c.obstacle(tree, name); problem != "" {
-			return &input.Error{File: file, Line: line, Problem: fmt.Sprintf("the file %s cannot be written: %s", Brief(name), problem), Fix: "give it another path in `files`"}
+			return &input.Error{
+				File:    file,
+				Line:    line,
+				Problem: fmt.Sprintf("the file %s cannot be written: %s", Brief(name), problem),
+				Fix:     "give it another path in `files`",
+			}
 		}
 	}
 	return nil

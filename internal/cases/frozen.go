@@ -43,7 +43,8 @@ func LoadFrozen(files *snapshot.Snapshot, name string) (Entry, error) {
 func Slug(words, fallback string) string {
 	const maxBytes = 40
 	slug := ""
-	for word := range strings.FieldsFuncSeq(norm.NFC.String(strings.ToLower(words)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(norm.NFC.String(strings.ToLower(words)), separates) {
 		if slug != "" && len(slug)+len(word) >= maxBytes {
 			break
 		}
@@ -75,7 +76,10 @@ func Resolve(name string, ids []string) (string, error) {
 			return found[0], nil
 		}
 		if len(found) > 1 {
-			return "", &input.Error{Problem: fmt.Sprintf("%q names %d cases, among them %s and %s", name, len(found), found[0], found[1]), Fix: "give more of the id"}
+			return "", &input.Error{
+				Problem: fmt.Sprintf("%q names %d cases, among them %s and %s", name, len(found), found[0], found[1]),
+				Fix:     "give more of the id",
+			}
 		}
 	}
 	const listed = 20

@@ -27,7 +27,7 @@ func Normalize(s string) string {
 // KeptBytes is how much of a stream goes into the results.
 const KeptBytes = 64 << 10
 
-// Clip cuts text to what the results keep, and lets go of the rest.
+// Clip cuts text to what the results keep, and frees the memory of the rest.
 func Clip(text string) string {
 	if len(text) <= KeptBytes {
 		return text
@@ -39,9 +39,17 @@ func Clip(text string) string {
 func (c *Case) Judge(got *Got) []Mismatch {
 	switch {
 	case got.TimedOut:
-		return []Mismatch{{What: "timeout", Want: "an end within " + c.Deadline().String(), Got: "timed out after " + c.Deadline().String()}}
+		return []Mismatch{
+			{
+				What: "timeout",
+				Want: "an end within " + c.Deadline().String(),
+				Got:  "timed out after " + c.Deadline().String(),
+			},
+		}
 	case got.Overflow:
-		return []Mismatch{{What: "overflow", Want: "at most 16 MiB on a stream", Got: "output past the limit of 16 MiB"}}
+		return []Mismatch{
+			{What: "overflow", Want: "at most 16 MiB on a stream", Got: "output past the limit of 16 MiB"},
+		}
 	case c.Expect.Transcript != "":
 		return judgeTranscript(c.Expect.Transcript, got)
 	}
@@ -139,13 +147,14 @@ func sameValue(a, b any) bool {
 		b, ok := b.(json.Number)
 		x, _, errA := big.ParseFloat(string(a), 10, bits, big.ToNearestEven)
 		y, _, errB := big.ParseFloat(string(b), 10, bits, big.ToNearestEven)
-		return ok && (a == b || errA == nil && errB == nil && x.Cmp(y) == 0)
+		sameValue := errA == nil && errB == nil && x.Cmp(y) == 0
+		return ok && (a == b || sameValue)
 	default:
 		return a == b
 	}
 }
 
-// Describe words mismatches on one line, such as "got 2, want 4".
+// Describe writes mismatches on one line, such as "got 2, want 4".
 func Describe(missed []Mismatch) string {
 	parts := make([]string, len(missed))
 	for i, m := range missed {
@@ -186,7 +195,9 @@ func Brief(s string) string {
 	if head := []rune(s[:min(len(s), 4*briefRunes+4)]); len(head) > briefRunes {
 		s, more = string(head[:briefRunes]), "…"
 	}
-	if s == "" || s != strings.TrimSpace(s) && more == "" || strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
+	padded := s != strings.TrimSpace(s) && more == ""
+	unprintable := strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) })
+	if s == "" || padded || unprintable {
 		s = strconv.Quote(s)
 	}
 	return s + more
@@ -223,7 +234,8 @@ func (c *Case) Compared(got *Got, missed []Mismatch) (expected, actual string) {
 		case s.exact != nil:
 			return Normalize(*s.exact), Normalize(s.printed)
 		case s.isChecked():
-			return Normalize(strings.Join(slices.Concat(s.contains, s.matches, []string{s.json}), "\n")), Normalize(s.printed)
+			return Normalize(strings.Join(slices.Concat(s.contains, s.matches, []string{s.json}), "\n")),
+				Normalize(s.printed)
 		}
 	}
 	return "exit " + c.Expect.Exit.String(), "exit " + strconv.Itoa(got.Exit)

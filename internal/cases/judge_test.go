@@ -47,7 +47,11 @@ func TestJudge(t *testing.T) {
 		{`{stdout_matches: '\n'}`, cases.Got{Stdout: "12"}, `got 12, want it to match \n`},
 		{`{stdout_json: '{"a": [1.0], "b": null}'}`, cases.Got{Stdout: `{"b":null,"a":[1]}`}, ""},
 		{`{stdout_json: {a: "1"}}`, cases.Got{Stdout: `{"a":1}`}, `got {"a":1}, want {"a":"1"}`},
-		{`{stdout_json: 9007199254740993}`, cases.Got{Stdout: "9007199254740992"}, "got 9007199254740992, want 9007199254740993"},
+		{
+			`{stdout_json: 9007199254740993}`,
+			cases.Got{Stdout: "9007199254740992"},
+			"got 9007199254740992, want 9007199254740993",
+		},
 		{`{stdout_json: 1}`, cases.Got{Stdout: "1 2"}, "got 1 2, want 1"},
 		{`{files: {a_b: ""}}`, cases.Got{}, `a_b: got (no such file), want ""`},
 		{`{transcript: "$ x\n...\nb\n...\nd"}`, cases.Got{Stdout: "b\nb\nc\nd\n\n"}, ""},
@@ -87,7 +91,8 @@ func TestTheFingerprintIgnoresOnlyWhatCannotMatter(t *testing.T) {
 }
 
 func FuzzParseFrozen(f *testing.F) {
-	f.Add("x.yml", "why: a\nrun: cat 'b c' <d\nfiles: {a: &x b}\nstdin: *x\nexpect: {exit: [1, 2], stdout_json: {a: [1, no]}}")
+	f.Add("x.yml",
+		"why: a\nrun: cat 'b c' <d\nfiles: {a: &x b}\nstdin: *x\nexpect: {exit: [1, 2], stdout_json: {a: [1, no]}}")
 	f.Add("x.json", `{"why": "a", "run": "b", "timeout": "2s", "expect": {"transcript": "$ b\n...\n[1]"}}`)
 	f.Fuzz(func(t *testing.T, name, content string) {
 		c, err := cases.ParseFrozen(name, []byte(content))
@@ -101,7 +106,8 @@ func FuzzParseFrozen(f *testing.F) {
 		c.Judge(&cases.Got{Stdout: content})
 		// A case must come back from results.json as the same case.
 		var back cases.Case
-		if data, err := json.Marshal(c); err != nil || json.Unmarshal(data, &back) != nil || back.Fingerprint() != c.Fingerprint() {
+		if data, err := json.Marshal(c); err != nil || json.Unmarshal(data, &back) != nil ||
+			back.Fingerprint() != c.Fingerprint() {
 			t.Fatalf("%+v came back as %+v (%v)", c, back, err)
 		}
 	})

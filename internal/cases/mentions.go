@@ -29,14 +29,18 @@ func (c *Case) Mentions() Mentions {
 	}
 	var found Mentions
 	for _, text := range append(texts, c.Run) {
-		pieces := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=,:;|&<>()'\"`@", r) })
+		pieces := strings.FieldsFunc(text, func(r rune) bool {
+			return unicode.IsSpace(r) || strings.ContainsRune("=,:;|&<>()'\"`@", r)
+		})
 		for _, word := range append(pieces, text) {
 			// In quotes, a bare * or .* is arithmetic or a pattern, and would name every file.
 			if !strings.ContainsFunc(word, isAlphanumeric) && !unquoted[word] {
 				continue
 			}
 			for _, dir := range dirs {
-				if name := path.Join(dir, word); name != "." && name != "" && word != "." && !path.IsAbs(word) {
+				name := path.Join(dir, word)
+				isFolderItself := name == "." || name == "" || word == "."
+				if !isFolderItself && !path.IsAbs(word) {
 					found = append(found, name)
 				}
 			}

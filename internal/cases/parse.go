@@ -20,7 +20,12 @@ func ParseFrozen(name string, data []byte) (*Case, error) {
 	}
 	c, err := FromNode(name, node)
 	if err == nil && strings.TrimSpace(c.Why) == "" {
-		return nil, &input.Error{File: name, Line: node.Line, Problem: "the case has no `why`", Fix: "add `why:` with the bug that it guards against"}
+		return nil, &input.Error{
+			File:    name,
+			Line:    node.Line,
+			Problem: "the case has no `why`",
+			Fix:     "add `why:` with the bug that it guards against",
+		}
 	}
 	return c, err
 }
@@ -60,7 +65,8 @@ func FromNode(file string, node *input.Node) (*Case, error) {
 	case expect == nil:
 		f.Fail(node.Line, "the case has no `expect`", "add `expect:` with `stdout`, `exit` or another check")
 	case !c.Expect.canFail():
-		f.Fail(expect.Line, "the case expects nothing, so it cannot fail", "add `stdout`, an `exit` other than `any`, or another check")
+		f.Fail(expect.Line, "the case expects nothing, so it cannot fail",
+			"add `stdout`, an `exit` other than `any`, or another check")
 	case c.Expect.Transcript != "":
 		f.checkTranscript(&c, expect)
 	}
@@ -158,8 +164,10 @@ func (f caseForm) exit(n *input.Node) Exit {
 	var e Exit
 	for _, item := range f.Items(n) {
 		var number input.Form
-		if e.Codes = append(e.Codes, number.Int(item, 0, 255)); number.Err() != nil {
-			f.Fail(item.Line, fmt.Sprintf("%q is not an exit status", item.Text), "use a number from 0 to 255, a list of them, `nonzero` or `any`")
+		e.Codes = append(e.Codes, number.Int(item, 0, 255))
+		if number.Err() != nil {
+			f.Fail(item.Line, fmt.Sprintf("%q is not an exit status", item.Text),
+				"use a number from 0 to 255, a list of them, `nonzero` or `any`")
 		}
 	}
 	slices.Sort(e.Codes)

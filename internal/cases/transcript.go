@@ -76,7 +76,9 @@ func parseTranscript(block string) ([]step, error) {
 		}
 	}
 	// A bare prompt closes many pasted sessions.
-	steps = slices.DeleteFunc(steps, func(s step) bool { return strings.TrimSpace(s.script()) == "" && len(s.output) == 0 })
+	steps = slices.DeleteFunc(steps, func(s step) bool {
+		return strings.TrimSpace(s.script()) == "" && len(s.output) == 0
+	})
 	if len(steps) == 0 {
 		return nil, noCommand(1)
 	}
@@ -84,7 +86,11 @@ func parseTranscript(block string) ([]step, error) {
 }
 
 func noCommand(line int) error {
-	return &input.Error{Line: line, Problem: "a console block must start with a command", Fix: "put `$ ` before the command, or open the block with `console skip`"}
+	return &input.Error{
+		Line:    line,
+		Problem: "a console block must start with a command",
+		Fix:     "put `$ ` before the command, or open the block with `console skip`",
+	}
 }
 
 func afterPrompt(line, prompt string) (string, bool) {
@@ -140,7 +146,13 @@ func judgeTranscript(transcript string, got *Got) []Mismatch {
 	marks := printedMark.FindAllStringSubmatch(got.Stdout, len(steps)-1)
 	for i, s := range steps {
 		if i > len(marks) {
-			return []Mismatch{{What: "transcript", Want: "$ " + s.script(), Got: fmt.Sprintf("(the shell had ended, with status %d)", got.Exit)}}
+			return []Mismatch{
+				{
+					What: "transcript",
+					Want: "$ " + s.script(),
+					Got:  fmt.Sprintf("(the shell had ended, with status %d)", got.Exit),
+				},
+			}
 		}
 		exit := got.Exit
 		if i < len(marks) {
@@ -149,9 +161,12 @@ func judgeTranscript(transcript string, got *Got) []Mismatch {
 		var missed []Mismatch
 		lines := withoutFinalBlanks(strings.Split(Normalize(outputs[i]), "\n"))
 		if !linesMatch(s.output, lines) {
-			missed = []Mismatch{{What: "transcript", Want: strings.Join(s.output, "\n"), Got: strings.Join(lines, "\n")}}
+			missed = []Mismatch{
+				{What: "transcript", Want: strings.Join(s.output, "\n"), Got: strings.Join(lines, "\n")},
+			}
 		}
-		if missed = append(missed, judgeExit(Exit{Codes: []int{s.exit}}, exit)...); len(missed) > 0 {
+		missed = append(missed, judgeExit(Exit{Codes: []int{s.exit}}, exit)...)
+		if len(missed) > 0 {
 			return missed
 		}
 	}

@@ -59,7 +59,8 @@ type yamlWriter struct {
 func (w *yamlWriter) text(indent, key, value string) {
 	const longestSimpleKey = 1000 // YAML looks no further for the colon
 	w.binary = w.binary || !utf8.ValidString(key) || !utf8.ValidString(value)
-	if key = inlineScalar(key); len(key) > longestSimpleKey {
+	key = inlineScalar(key)
+	if len(key) > longestSimpleKey {
 		key = "? " + key + "\n" + indent
 	}
 	fmt.Fprintf(w, "%s%s: %s\n", indent, key, scalar(value, indent+yamlIndent))

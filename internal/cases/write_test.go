@@ -45,22 +45,30 @@ func TestYAMLRefusesWhatIsNotText(t *testing.T) {
 }
 
 func TestYAMLReadsBackExactly(t *testing.T) {
-	pieces := strings.Split("a|b c|\n|\n|\n| |\t|\r|\r\n|:|: | #|#|-|- |---|...|?|'|\"|\\|!|&|*|>|%|@|`|{|[|,|<<|~|null|007|é|🙂|\u00a0|\u0085|\u2028|\ufeff|\x1b|\x7f", "|")
+	pieces := strings.Split("a|b c|\n|\n|\n| |\t|\r|\r\n|:|: "+
+		"| #|#|-|- |---|...|?|'|\"|\\|!|&|*|>|%|@|`|{|[|,|<<|~|null|007|é|🙂|\u00a0|\u0085|\u2028|\ufeff|\x1b|\x7f", "|")
 	pieces = append(pieces, "|", strings.Repeat("k", 1100))
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(s []string) string { return strings.Join(s, "") })
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(s []string) string {
+		return strings.Join(s, "")
+	})
 	filled := text.Filter(func(s string) bool { return strings.TrimSpace(s) != "" })
 	files := rapid.MapOfN(filled.Filter(func(s string) bool { return s != "." }), text, 1, 3)
 	draw := rapid.Custom(func(t *rapid.T) *Case {
 		c := &Case{
 			Why: strings.TrimSpace(filled.Draw(t, "why")), Quote: strings.TrimSpace(text.Draw(t, "quote")),
-			Run: filled.Draw(t, "run"), Dir: filled.Draw(t, "dir"), Stdin: text.Draw(t, "stdin") + "\x00"[:rapid.IntRange(0, 1).Draw(t, "nul")],
-			Env: map[string]string{"NAME": text.Draw(t, "env")}, Files: files.Draw(t, "files"),
+			Run: filled.Draw(t, "run"), Dir: filled.Draw(t, "dir"),
+			Stdin: text.Draw(t, "stdin") + "\x00"[:rapid.IntRange(0, 1).Draw(t, "nul")],
+			Env:   map[string]string{"NAME": text.Draw(t, "env")}, Files: files.Draw(t, "files"),
 			Timeout: Duration(time.Duration(rapid.IntRange(0, 1e5).Draw(t, "timeout")) * time.Millisecond),
 			Expect: Expect{
-				Exit:   rapid.SampledFrom([]Exit{{}, {Any: true}, {Nonzero: true}, {Codes: []int{0}}, {Codes: []int{1, 2}}}).Draw(t, "exit"),
+				Exit: rapid.SampledFrom([]Exit{
+					{}, {Any: true}, {Nonzero: true}, {Codes: []int{0}}, {Codes: []int{1, 2}},
+				}).Draw(t, "exit"),
 				Stdout: new(text.Draw(t, "stdout")), StderrContains: rapid.SliceOfN(filled, 1, 3).Draw(t, "contains"),
-				StdoutMatches: []string{regexp.QuoteMeta(filled.Draw(t, "matches"))}, Files: files.Draw(t, "expected files"),
-				StderrJSON: rapid.SampledFrom([]string{"", `"a: b"`, "null", "{\n  \"a\": [1.50]\n}"}).Draw(t, "json"),
+				StdoutMatches: []string{regexp.QuoteMeta(filled.Draw(t, "matches"))},
+				Files:         files.Draw(t, "expected files"),
+				StderrJSON: rapid.SampledFrom([]string{"", `"a: b"`, "null", "{\n  \"a\": [1.50]\n}"}).
+					Draw(t, "json"),
 			},
 		}
 		return c

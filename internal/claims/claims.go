@@ -26,9 +26,17 @@ type File struct {
 func Read(path, name string) (*File, error) {
 	switch info, err := os.Lstat(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, &input.Error{File: name, Problem: "there is no such file", Fix: "have the verifier run its cases and write them there"}
+		return nil, &input.Error{
+			File:    name,
+			Problem: "there is no such file",
+			Fix:     "have the verifier run its cases and write them there",
+		}
 	case err == nil && info.Mode()&fs.ModeSymlink != 0:
-		return nil, &input.Error{File: name, Problem: "this is a link, which is never followed", Fix: "name the file itself"}
+		return nil, &input.Error{
+			File:    name,
+			Problem: "this is a link, which is never followed",
+			Fix:     "name the file itself",
+		}
 	}
 	data, err := input.ReadFile(path, name, input.MaxResultsBytes)
 	if err != nil {

@@ -15,7 +15,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
-const parameterRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", "expected": 4, "actual": 2, "status": "FAIL"}`
+const parameterRow = `{"test_id": 1, "pattern": "beta", "file": "sample.txt", ` +
+	`"expected": 4, "actual": 2, "status": "FAIL"}`
 
 func count() *config.Artifact {
 	return &config.Artifact{Name: "count", Paths: config.Globs("count.sh"), Run: "./count.sh {pattern} {file}"}
@@ -46,13 +47,17 @@ func TestEveryShapeGivesTheSameCase(t *testing.T) {
 		"tests":      `{"verdict": "PASS", "tests": [` + parameterRow + `]}`,
 		"JSON Lines": "\uFEFF" + parameterRow + "\r\n" + parameterRow + "\r\n" + `{"verdict": "PASS"}`,
 		"run":        `{"run": "./count.sh beta sample.txt", "expected": "4\n"}`,
-		"command":    `{"case": "two on a line", "command": "./count.sh beta sample.txt", "expected": 4, "stdin": null}`,
-		"words":      `{"command": ["./count.sh", "beta", "sample.txt"], "expected": 4}`,
-		"case":       `{"case": {"run": "./count.sh beta sample.txt", "expect": {"stdout": 4, "exit": "any"}}}`,
+		"command": `{"case": "two on a line", "command": "./count.sh beta sample.txt", ` +
+			`"expected": 4, "stdin": null}`,
+		"words": `{"command": ["./count.sh", "beta", "sample.txt"], "expected": 4}`,
+		"case":  `{"case": {"run": "./count.sh beta sample.txt", "expect": {"stdout": 4, "exit": "any"}}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := firstRow(t, text).Case(count())
-			want := &cases.Case{Run: "./count.sh beta sample.txt", Expect: cases.Expect{Stdout: new("4"), Exit: cases.Exit{Any: true}}}
+			want := &cases.Case{
+				Run:    "./count.sh beta sample.txt",
+				Expect: cases.Expect{Stdout: new("4"), Exit: cases.Exit{Any: true}},
+			}
 			if err != nil || got.Fingerprint() != want.Fingerprint() {
 				t.Errorf("got %+v, %v", got, err)
 			}
@@ -87,9 +92,15 @@ func TestRefusals(t *testing.T) {
 
 func TestArtifact(t *testing.T) {
 	both := []*config.Artifact{{Name: "sum"}, count()}
-	for named, want := range map[string]string{"count": "", "./count.sh": "", "cont": `did you mean "count"`, "": "one of: sum, count"} {
+	for named, want := range map[string]string{
+		"count":      "",
+		"./count.sh": "",
+		"cont":       `did you mean "count"`,
+		"":           "one of: sum, count",
+	} {
 		got, err := firstRow(t, `{"expected": 1, "artifact": "`+named+`"}`).Artifact(both)
-		if wantError(t, err, want); err == nil && got != both[1] {
+		wantError(t, err, want)
+		if err == nil && got != both[1] {
 			t.Errorf("%q named %s", named, got.Name)
 		}
 	}
@@ -126,7 +137,8 @@ func TestStale(t *testing.T) {
 		`{"a": "sha256:00"}`:                    "a has changed",
 		`{"b": "` + emptyDigest + `"}`:          "b is gone",
 	} {
-		file, err := claims.Parse("r.json", []byte(`{"artifacts": [{"digests": `+digests+`}], "cases": [`+parameterRow+`]}`))
+		file, err := claims.Parse("r.json",
+			[]byte(`{"artifacts": [{"digests": `+digests+`}], "cases": [`+parameterRow+`]}`))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -147,7 +159,8 @@ func TestAParameterStaysText(t *testing.T) {
 	const value = "a'; echo b \"$(echo c)\" `echo d` $HOME * {v}\\\n"
 	row := firstRow(t, `{"expected": 1, "v": `+(&input.Node{Kind: input.Scalar, Text: value, Quoted: true}).JSON()+`}`)
 	for _, template := range []string{
-		`printf %s. {v}`, `printf %s. "{v}"`, `printf %s '{v}.'`, `printf %s "$(printf %s. {v})"`, `x={v}; printf %s. "${x}"`,
+		`printf %s. {v}`, `printf %s. "{v}"`, `printf %s '{v}.'`, `printf %s "$(printf %s. {v})"`,
+		`x={v}; printf %s. "${x}"`,
 	} {
 		c, err := row.Case(&config.Artifact{Run: template})
 		if err != nil {
@@ -157,7 +170,9 @@ func TestAParameterStaysText(t *testing.T) {
 			t.Errorf("%s printed %q", c.Run, got)
 		}
 	}
-	for _, template := range []string{"echo `echo {v}`", "cat <<E\n{v}\nE", `echo $(("{v}"))`, `[[ {v} -eq 1 ]]`, `echo # {v}`, `echo \{v}`} {
+	for _, template := range []string{
+		"echo `echo {v}`", "cat <<E\n{v}\nE", `echo $(("{v}"))`, `[[ {v} -eq 1 ]]`, `echo # {v}`, `echo \{v}`,
+	} {
 		_, err := row.Case(&config.Artifact{Run: template})
 		wantError(t, err, "where no quoting")
 	}
@@ -181,12 +196,14 @@ func TestCommandLineSurvivesTheShell(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(parameterRow, count().Run)
-	f.Add(`{"cases": [{"case": {"run": "x", "expect": {"stdout": 1}}, "actual": [1]}], "digests": {"a": "b"}}`, `a "{b}" $(c '{d}')`)
+	f.Add(`{"cases": [{"case": {"run": "x", "expect": {"stdout": 1}}, "actual": [1]}], "digests": {"a": "b"}}`,
+		`a "{b}" $(c '{d}')`)
 	f.Fuzz(func(t *testing.T, text, template string) {
 		file, err := claims.Parse("results.json", []byte(text))
 		for i := 0; err == nil && i < len(file.Rows); i++ {
 			var c *cases.Case
-			if c, err = file.Rows[i].Case(&config.Artifact{Run: template}); err == nil {
+			c, err = file.Rows[i].Case(&config.Artifact{Run: template})
+			if err == nil {
 				err = file.Rows[i].Contradiction(c, &cases.Got{})
 			}
 		}

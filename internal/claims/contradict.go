@@ -31,7 +31,8 @@ func (r *Row) Contradiction(c *cases.Case, got *cases.Got) error {
 	if claimed == replayed || claimed == cases.Normalize(got.Stdout) || fitsLooseChecks(c, claimed) {
 		return nil
 	}
-	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s", cases.Brief(claimed), cases.Brief(replayed)), staleFix)
+	return r.fault(fmt.Sprintf("says that it got %s, but its replay got %s",
+		cases.Brief(claimed), cases.Brief(replayed)), staleFix)
 }
 
 // Unsteady returns the way in which a flaky replay differs from what the row says happened, or nil.
@@ -39,14 +40,16 @@ func (r *Row) Unsteady() error {
 	if !r.ClaimsPass() || r.says("flaky") {
 		return nil
 	}
-	return r.fault("says that it passed, but its replay is flaky", "remove what varies from run to run: time, order, randomness, the network")
+	return r.fault("says that it passed, but its replay is flaky",
+		"remove what varies from run to run: time, order, randomness, the network")
 }
 
 // ClaimsPass reports whether the row says that its case passed, or that it got what it expected.
 func (r *Row) ClaimsPass() bool {
 	expected, actual := r.field("expected"), r.field("actual")
 	return r.says("pass", "passed", "success", "ok", "true") ||
-		expected != nil && actual != nil && actual.Kind == input.Scalar && cases.Normalize(actual.Text) == cases.Normalize(expected.Text)
+		expected != nil && actual != nil && actual.Kind == input.Scalar &&
+			cases.Normalize(actual.Text) == cases.Normalize(expected.Text)
 }
 
 // ClaimsFailure reports whether the row says that its case failed.
@@ -63,8 +66,18 @@ func (r *Row) says(statuses ...string) bool {
 // A case that checks only a part may print a time or a path that no replay repeats.
 func fitsLooseChecks(c *cases.Case, claimed string) bool {
 	e := c.Expect
-	stdout := cases.Expect{Stdout: e.Stdout, StdoutContains: e.StdoutContains, StdoutMatches: e.StdoutMatches, StdoutJSON: e.StdoutJSON}
-	stderr := cases.Expect{Stdout: e.Stderr, StdoutContains: e.StderrContains, StdoutMatches: e.StderrMatches, StdoutJSON: e.StderrJSON}
+	stdout := cases.Expect{
+		Stdout:         e.Stdout,
+		StdoutContains: e.StdoutContains,
+		StdoutMatches:  e.StdoutMatches,
+		StdoutJSON:     e.StdoutJSON,
+	}
+	stderr := cases.Expect{
+		Stdout:         e.Stderr,
+		StdoutContains: e.StderrContains,
+		StdoutMatches:  e.StderrMatches,
+		StdoutJSON:     e.StderrJSON,
+	}
 	for _, checks := range []cases.Expect{stdout, stderr} {
 		if checks.Stdout != nil || len(checks.StdoutContains)+len(checks.StdoutMatches)+len(checks.StdoutJSON) > 0 {
 			return len((&cases.Case{Expect: checks}).Judge(&cases.Got{Stdout: claimed})) == 0
@@ -87,7 +100,11 @@ func (f *File) Stale(head *snapshot.Snapshot) error {
 			}
 			change = "has changed"
 		}
-		return &input.Error{File: f.Name, Problem: fmt.Sprintf("the file is stale: %s %s since it was written", name, change), Fix: "run the verifier again on this code"}
+		return &input.Error{
+			File:    f.Name,
+			Problem: fmt.Sprintf("the file is stale: %s %s since it was written", name, change),
+			Fix:     "run the verifier again on this code",
+		}
 	}
 	return nil
 }

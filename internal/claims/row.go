@@ -11,7 +11,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 )
 
-const rowFix = "write a row for each case, with `case`, or with `expected` and either `run` or the parameters of the artifact's `run` template"
+const rowFix = "write a row for each case, with `case`, or with `expected` and either `run` or the " +
+	"parameters of the artifact's `run` template"
 
 // Row is one claimed case.
 type Row struct {
@@ -64,7 +65,12 @@ func (r *Row) IsRecord() bool {
 }
 
 func (r *Row) fault(problem, fix string) *input.Error {
-	return &input.Error{File: r.file, Line: r.Line, Problem: fmt.Sprintf("row %s %s", cases.Brief(r.ID), problem), Fix: fix}
+	return &input.Error{
+		File:    r.file,
+		Line:    r.Line,
+		Problem: fmt.Sprintf("row %s %s", cases.Brief(r.ID), problem),
+		Fix:     fix,
+	}
 }
 
 // Artifact returns the one that the row is about, which it names by name or by one of its files.
@@ -76,7 +82,8 @@ func (r *Row) Artifact(all []*config.Artifact) (*config.Artifact, error) {
 		if a.Name == named || named == "" && len(all) == 1 {
 			return a, nil
 		}
-		if names = append(names, a.Name); named != "" && a.Paths.Match(strings.TrimPrefix(named, "./")) {
+		names = append(names, a.Name)
+		if named != "" && a.Paths.Match(strings.TrimPrefix(named, "./")) {
 			holders = append(holders, a)
 		}
 	}
@@ -86,7 +93,8 @@ func (r *Row) Artifact(all []*config.Artifact) (*config.Artifact, error) {
 	case len(all) == 0:
 		return nil, r.fault("has no artifact to be about", "add a SPEC.md, or list one under `artifacts` in the config")
 	case named == "":
-		return nil, r.fault("does not say which artifact it is about", "add `artifact` with one of: "+strings.Join(names, ", "))
+		return nil, r.fault("does not say which artifact it is about",
+			"add `artifact` with one of: "+strings.Join(names, ", "))
 	}
 	return nil, r.fault(fmt.Sprintf("names the unknown artifact %q", named), input.Suggest(named, names))
 }
@@ -120,7 +128,9 @@ func (r *Row) Case(artifact *config.Artifact) (*cases.Case, error) {
 func (r *Row) Restated(c *cases.Case) *cases.Case {
 	expected := r.field("expected")
 	// In a row that did not pass, `expected` may be any check that was missed.
-	if expected == nil || expected.Kind != input.Scalar || c.Expect.Stdout == nil || r.ClaimsFailure() || r.says("flaky", "skip") {
+	didNotPass := r.ClaimsFailure() || r.says("flaky", "skip")
+	expectsText := expected != nil && expected.Kind == input.Scalar
+	if didNotPass || !expectsText || c.Expect.Stdout == nil {
 		return nil
 	}
 	stated, whole := cases.Normalize(expected.Text), cases.Normalize(*c.Expect.Stdout)
@@ -148,7 +158,8 @@ func (r *Row) expect() *input.Node {
 
 // command returns the row's command, and the keys that it took as parameters.
 func (r *Row) command(artifact *config.Artifact) (run *input.Node, parameters []string, err error) {
-	if run = r.field("run", "command"); run != nil {
+	run = r.field("run", "command")
+	if run != nil {
 		if run.Kind != input.List {
 			return run, nil, nil
 		}
@@ -167,7 +178,8 @@ func (r *Row) command(artifact *config.Artifact) (run *input.Node, parameters []
 		return r.parameter(name)
 	})
 	if err != nil {
-		return nil, nil, r.fault("does not fit the `run` template: "+err.Error(), "change the row, or the template "+cases.Brief(artifact.Run))
+		return nil, nil, r.fault("does not fit the `run` template: "+err.Error(),
+			"change the row, or the template "+cases.Brief(artifact.Run))
 	}
 	return r.scalar(filled), parameters, nil
 }

@@ -29,7 +29,8 @@ func fill(template string, value func(name string) (string, error)) (string, err
 		}
 		quote, ok := quoteAt(script, uint(m[0]))
 		if !ok || strings.HasSuffix(template[:m[0]], `\`) {
-			return "", fmt.Errorf("the template has %s where no quoting keeps a value from being run", template[m[0]:m[1]])
+			return "", fmt.Errorf("the template has %s where no quoting keeps a value from being run",
+				template[m[0]:m[1]])
 		}
 		words, err := value(template[m[2]:m[3]])
 		if err != nil {
@@ -62,7 +63,8 @@ func quoteAt(script *syntax.File, offset uint) (quote string, ok bool) {
 			unsafe = unsafe || n.Hdoc != nil
 		case *syntax.Assign:
 			unsafe = unsafe || n.Index != nil || n.Array != nil
-		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause, *syntax.ParamExp:
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.TestClause,
+			*syntax.ParamExp:
 			unsafe = true
 		}
 		return true
@@ -83,7 +85,8 @@ func quoteValue(value *input.Node) (string, error) {
 			text = item.JSON()
 		}
 		var err error
-		if words[i], err = syntax.Quote(text, syntax.LangBash); err != nil {
+		words[i], err = syntax.Quote(text, syntax.LangBash)
+		if err != nil {
 			return "", errors.New("holds a NUL character, which no command can be given")
 		}
 	}

@@ -36,16 +36,30 @@ func caseFlags() []caseFlag {
 }
 
 func expectFlags() []caseFlag {
-	flags := []caseFlag{{"exit", "exit", "expect `STATUS`: a number, nonzero or any (repeatable; default 0)", input.List}}
+	flags := []caseFlag{
+		{"exit", "exit", "expect `STATUS`: a number, nonzero or any (repeatable; default 0)", input.List},
+	}
 	for _, stream := range []string{"stdout", "stderr"} {
 		flags = append(flags,
 			caseFlag{stream, stream, "expect exactly `TEXT` on " + stream + ", but for final newlines", input.Scalar},
-			caseFlag{stream + "-contains", stream + "_contains", "expect `TEXT` somewhere on " + stream + " (repeatable)", input.List},
-			caseFlag{stream + "-matches", stream + "_matches", "expect " + stream + " to match `REGEXP` (repeatable)", input.List},
+			caseFlag{
+				stream + "-contains",
+				stream + "_contains",
+				"expect `TEXT` somewhere on " + stream + " (repeatable)",
+				input.List,
+			},
+			caseFlag{
+				stream + "-matches",
+				stream + "_matches",
+				"expect " + stream + " to match `REGEXP` (repeatable)",
+				input.List,
+			},
 			caseFlag{stream + "-json", stream + "_json", "expect this `JSON` value on " + stream, input.Scalar},
 		)
 	}
-	return append(flags, caseFlag{"expect-file", "files", "expect a file afterwards, as `NAME=CONTENT` (repeatable)", input.Map})
+	return append(flags, caseFlag{
+		"expect-file", "files", "expect a file afterwards, as `NAME=CONTENT` (repeatable)", input.Map,
+	})
 }
 
 func (a *App) caseCommand() *cobra.Command {
@@ -79,7 +93,8 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
 		},
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&artifact, "artifact", "", "the `NAME` of the artifact under test; needed where there are several")
+	cmd.Flags().
+		StringVar(&artifact, "artifact", "", "the `NAME` of the artifact under test; needed where there are several")
 	for _, flag := range append(caseFlags(), expectFlags()...) {
 		typed[flag.name] = cmd.Flags().StringArray(flag.name, nil, flag.usage)
 	}
@@ -119,7 +134,8 @@ func (t typedFlags) parse() (*cases.Case, error) {
 	node.Pairs = append(node.Pairs, input.Pair{Key: "expect", Value: expect})
 	c, err := cases.FromNode("", node)
 	if fault, ok := errors.AsType[*input.Error](err); ok {
-		fault.Problem, fault.Fix = keyInMessage.ReplaceAllString(fault.Problem, "--$1"), keyInMessage.ReplaceAllString(fault.Fix, "--$1")
+		fault.Problem = keyInMessage.ReplaceAllString(fault.Problem, "--$1")
+		fault.Fix = keyInMessage.ReplaceAllString(fault.Fix, "--$1")
 	}
 	return c, err
 }
@@ -145,7 +161,8 @@ func (f caseFlag) node(values []string) (*input.Node, error) {
 		name, content, paired := strings.Cut(value, "=")
 		switch {
 		case !utf8.ValidString(value):
-			return nil, fmt.Errorf("--%s is not UTF-8 text, which a results file cannot hold; have the command make those bytes with printf", f.name)
+			return nil, fmt.Errorf("--%s is not UTF-8 text, which a results file cannot hold; "+
+				"have the command make those bytes with printf", f.name)
 		case f.kind != input.Map:
 			node.Items = append(node.Items, scalar(value))
 		case !paired:

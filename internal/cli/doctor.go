@@ -41,7 +41,8 @@ Exit status: 0 with warnings at most, 1 on a fault.`,
 				fmt.Fprintf(&out, "checked  %s\n", subject)
 			}
 			faults := diagnosis.Faults()
-			fmt.Fprintf(&out, "---\nfaults: %d, warnings: %d. GitHub's branch rules cannot be seen from here.\n", faults, len(diagnosis.Findings)-faults)
+			fmt.Fprintf(&out, "---\nfaults: %d, warnings: %d. GitHub's branch rules cannot be seen from here.\n",
+				faults, len(diagnosis.Findings)-faults)
 			if _, err := fmt.Fprintln(a.Stdout, report.Plain(out.String())); err != nil {
 				return err
 			}

@@ -46,7 +46,8 @@ func describeFrozen(f *freeze.Written) string {
 	}
 	text += ".\n"
 	if len(f.NotCopied) > 0 {
-		text += "It still needs " + strings.Join(f.NotCopied, ", ") + " from the project: too large to copy, or not text.\n"
+		text += "It still needs " + strings.Join(f.NotCopied, ", ") +
+			" from the project: too large to copy, or not text.\n"
 	}
 	switch f.Status {
 	case results.Failed:

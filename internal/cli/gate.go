@@ -33,7 +33,8 @@ FILE is results.json at the root unless you name another. It is left as it is.`,
 			if err != nil {
 				return err
 			}
-			if theirs, ours := (results.File{Root: root, Name: file}), (results.File{Root: root, Name: flags.results}); theirs.Path() == ours.Path() {
+			theirs, ours := results.File{Root: root, Name: file}, results.File{Root: root, Name: flags.results}
+			if theirs.Path() == ours.Path() {
 				return fmt.Errorf("--results would overwrite %s, which is the file to check; name another", file)
 			}
 			return a.verify(cmd, flags, file)

@@ -28,7 +28,9 @@ never otherwise. earnedpass init --claude wires it up.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			defer func() {
 				if value := recover(); value != nil {
-					err = refuse(fmt.Sprintf("The verdict is UNVERIFIED, for a fault in earnedpass; please report it: %v\n%s", value, debug.Stack()))
+					err = refuse(
+						fmt.Sprintf("The verdict is UNVERIFIED, for a fault in earnedpass; please report it: %v\n%s",
+							value, debug.Stack()))
 				}
 			}()
 			if len(args) > 0 {

@@ -22,7 +22,8 @@ It overwrites no file and loses no setting. Running it again changes nothing.`,
   earnedpass init --claude    # also Claude Code's verifier agent and its hooks`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if opts.Root, err = a.root(); err != nil {
+			opts.Root, err = a.root()
+			if err != nil {
 				return err
 			}
 			outcome, err := setup.Init(cmd.Context(), opts)

@@ -41,7 +41,8 @@ func (a *App) verify(cmd *cobra.Command, flags verifyFlags, gate string) (err er
 	if cmd.Flags().Changed("base") && flags.base == "" {
 		return errors.New("--base is empty; name a revision, or leave the flag out to verify everything")
 	}
-	if opts.Shard, err = results.ParseShard(flags.shard); err != nil {
+	opts.Shard, err = results.ParseShard(flags.shard)
+	if err != nil {
 		return err
 	}
 	progress := a.progress()

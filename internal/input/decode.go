@@ -34,7 +34,7 @@ func DecodeJSON(name string, data []byte, into any) error {
 	return fault
 }
 
-// Decoded, a value takes a hundred times the bytes that it can be written in, and an object more.
+// A decoded value takes about a hundred times the memory of its text, and an object takes more.
 const (
 	maxJSONValues  = 50 * MaxCases
 	maxJSONObjects = 10 * MaxCases
@@ -64,7 +64,8 @@ func CheckJSONLimits(name string, text []byte) error {
 			values-- // that was a key
 		case ',', ' ', '\t', '\n':
 		default:
-			if inWord = true; !wasInWord {
+			inWord = true
+			if !wasInWord {
 				values++
 			}
 		}
@@ -72,7 +73,12 @@ func CheckJSONLimits(name string, text []byte) error {
 			return tooDeep(name, lineAt(text, at))
 		}
 		if values > maxJSONValues || objects > maxJSONObjects {
-			return &Error{File: name, Line: lineAt(text, at), Problem: "more than the limit of 5,000,000 JSON values or 1,000,000 objects", Fix: "split it or make it smaller"}
+			return &Error{
+				File:    name,
+				Line:    lineAt(text, at),
+				Problem: "more than the limit of 5,000,000 JSON values or 1,000,000 objects",
+				Fix:     "split it or make it smaller",
+			}
 		}
 	}
 	return nil

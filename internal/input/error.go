@@ -30,7 +30,7 @@ func (e *Error) Error() string {
 	return b.String()
 }
 
-// Suggest words the fix for a name that is none of the known ones.
+// Suggest returns the fix for a name that is none of the known ones.
 func Suggest(name string, known []string) string {
 	best, bestDistance := "", len(name)/3+2
 	for _, k := range known {

@@ -76,7 +76,8 @@ func (f *Form) Text(n *Node) string {
 func (f *Form) Texts(n *Node) []string {
 	var texts []string
 	for _, item := range f.Items(n) {
-		if texts = append(texts, f.Text(item)); item.Text == "" {
+		texts = append(texts, f.Text(item))
+		if item.Text == "" {
 			f.Fail(item.Line, "this entry is empty", "fill it in or remove it")
 		}
 	}
@@ -96,7 +97,8 @@ func (f *Form) Choice(n *Node, what string, choices ...string) string {
 func (f *Form) Int(n *Node, low, high int) int {
 	value, err := strconv.Atoi(strings.TrimSpace(f.Text(n)))
 	if err != nil || value < low || value > high {
-		f.Fail(n.Line, fmt.Sprintf("%q is not allowed here", n.Text), fmt.Sprintf("use a whole number from %d to %d", low, high))
+		f.Fail(n.Line, fmt.Sprintf("%q is not allowed here", n.Text),
+			fmt.Sprintf("use a whole number from %d to %d", low, high))
 	}
 	return value
 }
@@ -105,7 +107,8 @@ func (f *Form) Int(n *Node, low, high int) int {
 func (f *Form) Duration(n *Node) time.Duration {
 	value, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(f.Text(n), " ", "")))
 	if err != nil || value <= 0 {
-		f.Fail(n.Line, fmt.Sprintf("%q is not a length of time", n.Text), "give it with a unit, such as 500ms, 2s or 5m")
+		f.Fail(n.Line, fmt.Sprintf("%q is not a length of time", n.Text),
+			"give it with a unit, such as 500ms, 2s or 5m")
 	}
 	return value
 }

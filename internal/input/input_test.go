@@ -13,11 +13,13 @@ import (
 )
 
 func TestYAMLKeepsWhatWasTyped(t *testing.T) {
-	node, err := input.ParseYAML("x", []byte("---\nbase: &b {a: 007, b: no}\nmore:\n  <<: *b\n  b: '1'\n  c: [1.50, null, ~]\n...\n"))
+	node, err := input.ParseYAML("x",
+		[]byte("---\nbase: &b {a: 007, b: no}\nmore:\n  <<: *b\n  b: '1'\n  c: [1.50, null, ~]\n...\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := node.Get("more").JSON(), `{"b":"1","c":[1.50,null,"~"],"a":"007"}`; got != want || node.Get("more").Get("c").Line != 6 {
+	if got, want := node.Get("more").JSON(), `{"b":"1","c":[1.50,null,"~"],"a":"007"}`; got != want ||
+		node.Get("more").Get("c").Line != 6 {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

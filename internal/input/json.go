@@ -17,7 +17,12 @@ func ParseJSON(name string, data []byte) (*Node, error) {
 	case len(values) == 0:
 		return &Node{Line: 1}, nil
 	case len(values) > 1:
-		return nil, &Error{File: name, Line: values[1].Line, Problem: "a second JSON value starts here", Fix: "keep one value in a file"}
+		return nil, &Error{
+			File:    name,
+			Line:    values[1].Line,
+			Problem: "a second JSON value starts here",
+			Fix:     "keep one value in a file",
+		}
 	}
 	return values[0], nil
 }
@@ -39,7 +44,8 @@ func ParseJSONLines(name string, data []byte) ([]*Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if values = append(values, value); len(values) > MaxCases {
+		values = append(values, value)
+		if len(values) > MaxCases {
 			return nil, TooManyCases(name)
 		}
 	}
@@ -60,9 +66,19 @@ func (p *jsonParser) token() (json.Token, error) {
 	p.offset = end
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, &Error{File: p.name, Line: p.line, Problem: "the JSON is cut short", Fix: "write the whole file again"}
+		return nil, &Error{
+			File:    p.name,
+			Line:    p.line,
+			Problem: "the JSON is cut short",
+			Fix:     "write the whole file again",
+		}
 	case err != nil:
-		return nil, &Error{File: p.name, Line: p.line, Problem: "invalid JSON: " + err.Error(), Fix: "check the quotes and commas; JSON has no comments"}
+		return nil, &Error{
+			File:    p.name,
+			Line:    p.line,
+			Problem: "invalid JSON: " + err.Error(),
+			Fix:     "check the quotes and commas; JSON has no comments",
+		}
 	}
 	return token, nil
 }

@@ -18,12 +18,20 @@ const (
 
 // TooLarge is the refusal of a file that is past a size limit.
 func TooLarge(name string, limit int64) *Error {
-	return &Error{File: name, Problem: fmt.Sprintf("larger than the limit of %d MiB", limit>>20), Fix: "split it or make it smaller"}
+	return &Error{
+		File:    name,
+		Problem: fmt.Sprintf("larger than the limit of %d MiB", limit>>20),
+		Fix:     "split it or make it smaller",
+	}
 }
 
 // TooManyCases is the refusal of a source that holds more than MaxCases.
 func TooManyCases(name string) *Error {
-	return &Error{File: name, Problem: "more than the limit of 100,000 cases", Fix: "remove some, or split the project and use -C"}
+	return &Error{
+		File:    name,
+		Problem: "more than the limit of 100,000 cases",
+		Fix:     "remove some, or split the project and use -C",
+	}
 }
 
 // ReadFile reads the regular file at path, which errors call name.

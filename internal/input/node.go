@@ -86,7 +86,12 @@ func Parse(name string, data []byte) (*Node, error) {
 }
 
 func tooDeep(name string, line int) *Error {
-	return &Error{File: name, Line: line, Problem: fmt.Sprintf("nested deeper than the limit of %d", MaxNesting), Fix: "flatten it"}
+	return &Error{
+		File:    name,
+		Line:    line,
+		Problem: fmt.Sprintf("nested deeper than the limit of %d", MaxNesting),
+		Fix:     "flatten it",
+	}
 }
 
 // repeatedKey refuses a map that gives a key twice, since one value would be lost.
@@ -94,7 +99,12 @@ func repeatedKey(name string, pairs []Pair) error {
 	seen := make(map[string]int, len(pairs))
 	for _, p := range pairs {
 		if first, ok := seen[p.Key]; ok {
-			return &Error{File: name, Line: p.Line, Problem: fmt.Sprintf("%q is already given on line %d", p.Key, first), Fix: "keep one of the two"}
+			return &Error{
+				File:    name,
+				Line:    p.Line,
+				Problem: fmt.Sprintf("%q is already given on line %d", p.Key, first),
+				Fix:     "keep one of the two",
+			}
 		}
 		seen[p.Key] = p.Line
 	}

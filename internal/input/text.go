@@ -29,7 +29,12 @@ func Text(name string, data []byte) ([]byte, error) {
 		}
 	}
 	if at := firstNonText(data); at >= 0 {
-		return nil, &Error{File: name, Line: lineAt(data, at), Problem: "not UTF-8 or UTF-16 text", Fix: "save it as UTF-8"}
+		return nil, &Error{
+			File:    name,
+			Line:    lineAt(data, at),
+			Problem: "not UTF-8 or UTF-16 text",
+			Fix:     "save it as UTF-8",
+		}
 	}
 	return data, nil
 }

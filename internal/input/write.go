@@ -37,7 +37,8 @@ func place(root *os.Root, name string, data []byte, publish func(from, to string
 	}
 	defer func() { _ = root.Remove(draft) }()
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
+	err = errors.Join(err, f.Close())
+	if err == nil {
 		err = publish(draft, name)
 	}
 	if err != nil {

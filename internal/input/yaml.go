@@ -39,7 +39,12 @@ func ParseYAML(name string, data []byte) (*Node, error) {
 			return nil, err
 		case node.Kind == Empty:
 		case root.Kind != Empty:
-			return nil, &Error{File: name, Line: document.Line, Problem: "a second YAML document starts here", Fix: "keep one document in a file"}
+			return nil, &Error{
+				File:    name,
+				Line:    document.Line,
+				Problem: "a second YAML document starts here",
+				Fix:     "keep one document in a file",
+			}
 		default:
 			root = node
 		}
@@ -57,13 +62,24 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int, inAlias bool) (*Node, e
 	}
 	if inAlias {
 		const nodeBytes = 100
-		if c.aliasBytes += nodeBytes + len(y.Value); c.aliasBytes > maxAliasBytes {
-			return nil, &Error{File: c.name, Line: y.Line, Problem: "aliases expand past the limit of 16 MiB", Fix: "write the values out"}
+		c.aliasBytes += nodeBytes + len(y.Value)
+		if c.aliasBytes > maxAliasBytes {
+			return nil, &Error{
+				File:    c.name,
+				Line:    y.Line,
+				Problem: "aliases expand past the limit of 16 MiB",
+				Fix:     "write the values out",
+			}
 		}
 	}
 	// YAML reads `!vendor/**` and `! grep x` as tags, and would drop the "!".
 	if y.Style&yaml.TaggedStyle != 0 && y.Tag != "!!str" {
-		return nil, &Error{File: c.name, Line: y.Line, Problem: "a value that starts with ! is a YAML tag", Fix: "put the value in quotes"}
+		return nil, &Error{
+			File:    c.name,
+			Line:    y.Line,
+			Problem: "a value that starts with ! is a YAML tag",
+			Fix:     "put the value in quotes",
+		}
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
@@ -94,7 +110,12 @@ func (c *yamlConverter) convertMap(y *yaml.Node, depth int, inAlias bool) (*Node
 	for pair := range slices.Chunk(y.Content, 2) {
 		key := pair[0]
 		if key.Kind != yaml.ScalarNode {
-			return nil, &Error{File: c.name, Line: key.Line, Problem: "a key must be plain text", Fix: "put a value that starts with { or [ in quotes"}
+			return nil, &Error{
+				File:    c.name,
+				Line:    key.Line,
+				Problem: "a key must be plain text",
+				Fix:     "put a value that starts with { or [ in quotes",
+			}
 		}
 		value, err := c.convert(pair[1], depth+1, inAlias)
 		if err != nil {
@@ -138,15 +159,31 @@ func yamlSyntaxError(name string, text []byte, err error) *Error {
 		}
 		switch indent := l[:len(l)-len(strings.TrimLeft(l, " \t"))]; {
 		case strings.Contains(indent, "\t"):
-			return &Error{File: name, Line: i + 1, Problem: "indented with a tab, which YAML forbids", Fix: "indent with spaces"}
+			return &Error{
+				File:    name,
+				Line:    i + 1,
+				Problem: "indented with a tab, which YAML forbids",
+				Fix:     "indent with spaces",
+			}
 		case strings.Contains(l, ":\u00a0") || strings.HasPrefix(l[len(indent):], "\u00a0"):
-			return &Error{File: name, Line: i + 1, Problem: "a no-break space stands where YAML needs a space", Fix: "type the spaces on this line again"}
+			return &Error{
+				File:    name,
+				Line:    i + 1,
+				Problem: "a no-break space stands where YAML needs a space",
+				Fix:     "type the spaces on this line again",
+			}
 		case strings.HasPrefix(l, "```"):
-			return &Error{File: name, Line: i + 1, Problem: "a Markdown fence was pasted with the YAML", Fix: "remove the lines of backticks"}
+			return &Error{
+				File:    name,
+				Line:    i + 1,
+				Problem: "a Markdown fence was pasted with the YAML",
+				Fix:     "remove the lines of backticks",
+			}
 		}
 	}
 	return &Error{
 		File: name, Line: line, Problem: "invalid YAML: " + problem,
-		Fix: `check the indentation from here on, and quote a value that holds ": " or starts with one of * & ! { [ " '`,
+		Fix: `check the indentation from here on, and quote a value that holds ": " ` +
+			`or starts with one of * & ! { [ " '`,
 	}
 }

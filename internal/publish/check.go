@@ -43,7 +43,7 @@ func (c *Client) PostCheck(ctx context.Context, check Check) error {
 	first := min(len(annotations), annotationBatch)
 	id, err := c.createCheck(ctx, check, annotations[:first])
 	if first > 0 && statusOf(err) == http.StatusUnprocessableEntity {
-		// The verdict matters more than an annotation that GitHub dislikes.
+		// The verdict matters more than an annotation that GitHub rejects.
 		if _, bareErr := c.createCheck(ctx, check, nil); bareErr == nil {
 			return fmt.Errorf("annotating the check run: %w", err)
 		}
@@ -74,9 +74,10 @@ func (c *Client) createCheck(ctx context.Context, check Check, batch []Annotatio
 		id = run.GetID()
 		return err
 	}, func() (bool, error) {
-		found, _, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.repo, check.Head, &github.ListCheckRunsOptions{
-			CheckName: &check.Name, Filter: new("all"), ListOptions: github.ListOptions{PerPage: pageSize},
-		})
+		found, _, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.repo, check.Head,
+			&github.ListCheckRunsOptions{
+				CheckName: &check.Name, Filter: new("all"), ListOptions: github.ListOptions{PerPage: pageSize},
+			})
 		if err != nil {
 			return false, err
 		}
@@ -93,7 +94,10 @@ func (c *Client) createCheck(ctx context.Context, check Check, batch []Annotatio
 // annotate appends a batch to a run that has sent annotations. Nothing can remove one that arrives twice.
 func (c *Client) annotate(ctx context.Context, id int64, check Check, batch []Annotation, sent int) error {
 	return c.once(ctx, func(ctx context.Context) error {
-		_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.owner, c.repo, id, github.UpdateCheckRunOptions{Name: check.Name, Output: check.output(batch)})
+		_, _, err := c.api.Checks.UpdateCheckRun(ctx, c.owner, c.repo, id, github.UpdateCheckRunOptions{
+			Name:   check.Name,
+			Output: check.output(batch),
+		})
 		return err
 	}, func() (bool, error) {
 		run, _, err := c.api.Checks.GetCheckRun(ctx, c.owner, c.repo, id)
@@ -102,7 +106,10 @@ func (c *Client) annotate(ctx context.Context, id int64, check Check, batch []An
 }
 
 func (check Check) output(batch []Annotation) *github.CheckRunOutput {
-	output := &github.CheckRunOutput{Title: new(fitPlain(check.Title, maxTitle)), Summary: new(fit(check.Summary, MaxBody))}
+	output := &github.CheckRunOutput{
+		Title:   new(fitPlain(check.Title, maxTitle)),
+		Summary: new(fit(check.Summary, MaxBody)),
+	}
 	for _, a := range batch {
 		line := max(a.Line, 1)
 		output.Annotations = append(output.Annotations, &github.CheckRunAnnotation{

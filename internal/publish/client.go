@@ -56,7 +56,10 @@ func New(o Options) (*Client, error) {
 	}
 	t := newTransport(o)
 	api := github.NewClient(&http.Client{
-		Transport:     &oauth2.Transport{Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: o.Token}), Base: t},
+		Transport: &oauth2.Transport{
+			Source: oauth2.StaticTokenSource(&oauth2.Token{AccessToken: o.Token}),
+			Base:   t,
+		},
 		CheckRedirect: checkRedirect,
 	})
 	// WithEnterpriseURLs would add api/v3 to an address that is already whole.

@@ -27,7 +27,8 @@ func (c *Client) wrote(ctx context.Context, author *github.User) (bool, error) {
 // askLogin tries GraphQL, which knows every kind of token, and then REST, which
 // knows only people's. Where both decline, the token is most likely the default one.
 func (c *Client) askLogin(ctx context.Context) (string, error) {
-	request, err := c.api.NewRequest(http.MethodPost, c.graphQL, map[string]string{"query": "query { viewer { login } }"})
+	request, err := c.api.NewRequest(http.MethodPost, c.graphQL,
+		map[string]string{"query": "query { viewer { login } }"})
 	if err != nil {
 		return "", err
 	}

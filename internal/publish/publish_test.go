@@ -30,7 +30,12 @@ type rig struct {
 
 func newRig(t *testing.T, o fakegithub.Options) *rig {
 	r := &rig{Server: fakegithub.New(t, o), t: t}
-	r.SetPull(fakegithub.Pull{Number: number, Head: head, Branch: "fix", Patches: map[string]string{"a.go": "@@ -1 +1,2 @@\n one\n+two"}})
+	r.SetPull(fakegithub.Pull{
+		Number:  number,
+		Head:    head,
+		Branch:  "fix",
+		Patches: map[string]string{"a.go": "@@ -1 +1,2 @@\n one\n+two"},
+	})
 	return r
 }
 
@@ -61,13 +66,17 @@ func (r *rig) comment(c *Client, text string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	return state, sticky.Write(r.t.Context(), State{Head: head, Payload: []byte(text)}, func(int) string { return text })
+	return state, sticky.Write(r.t.Context(), State{Head: head, Payload: []byte(text)}, func(int) string {
+		return text
+	})
 }
 
 func (r *rig) wantComments(texts ...string) {
 	r.t.Helper()
 	comments := r.Comments()
-	if !slices.EqualFunc(comments, texts, func(c fakegithub.Comment, text string) bool { return strings.HasSuffix(c.Body, text) }) {
+	if !slices.EqualFunc(comments, texts, func(c fakegithub.Comment, text string) bool {
+		return strings.HasSuffix(c.Body, text)
+	}) {
 		r.t.Fatalf("comments %+v, want %q", comments, texts)
 	}
 }
@@ -75,7 +84,12 @@ func (r *rig) wantComments(texts ...string) {
 func checkWith(annotations int) Check {
 	check := Check{Name: "earnedpass report", Head: head, Conclusion: "failure", Title: "FAIL", Summary: "It failed."}
 	for i := range annotations {
-		check.Annotations = append(check.Annotations, Annotation{Path: "a.go", Line: i + 1, Level: "failure", Title: "case " + strconv.Itoa(i)})
+		check.Annotations = append(check.Annotations, Annotation{
+			Path:  "a.go",
+			Line:  i + 1,
+			Level: "failure",
+			Title: "case " + strconv.Itoa(i),
+		})
 	}
 	return check
 }
@@ -95,20 +109,54 @@ func TestLimitsAndFaultsAreWaitedOut(t *testing.T) {
 		waits []time.Duration
 		fails string
 	}{
-		"403 with Retry-After": {fault: fakegithub.Fault{Status: 403, Times: 1, Header: map[string]string{"Retry-After": "7"}}, waits: []time.Duration{7 * second}},
-		"429 with Retry-After": {fault: fakegithub.Fault{Status: 429, Times: 1, Header: map[string]string{"Retry-After": "3"}}, waits: []time.Duration{3 * second}},
-		"429 alone":            {fault: fakegithub.Fault{Status: 429, Times: 2}, waits: []time.Duration{minute, 2 * minute}},
+		"403 with Retry-After": {
+			fault: fakegithub.Fault{Status: 403, Times: 1, Header: map[string]string{"Retry-After": "7"}},
+			waits: []time.Duration{7 * second},
+		},
+		"429 with Retry-After": {
+			fault: fakegithub.Fault{Status: 429, Times: 1, Header: map[string]string{"Retry-After": "3"}},
+			waits: []time.Duration{3 * second},
+		},
+		"429 alone": {fault: fakegithub.Fault{Status: 429, Times: 2}, waits: []time.Duration{minute, 2 * minute}},
 		"403 with quota left": {
-			fault: fakegithub.Fault{Status: 403, Times: 1, Message: secondary, Header: map[string]string{"X-RateLimit-Remaining": "9", "X-RateLimit-Reset": "9999999999"}},
+			fault: fakegithub.Fault{
+				Status:  403,
+				Times:   1,
+				Message: secondary,
+				Header:  map[string]string{"X-RateLimit-Remaining": "9", "X-RateLimit-Reset": "9999999999"},
+			},
 			waits: []time.Duration{minute},
 		},
-		"quota that resets soon":     {fault: fakegithub.Fault{Status: 403, Times: 1, Header: primary(20 * second)}, waits: []time.Duration{21 * second}},
-		"quota that resets too late": {fault: fakegithub.Fault{Status: 403, Header: primary(50 * minute)}, fails: "too long to wait"},
-		"endless 429":                {fault: fakegithub.Fault{Status: 429}, waits: []time.Duration{minute, 2 * minute}, fails: "too long to wait"},
-		"502":                        {fault: fakegithub.Fault{Status: 502, Times: 2}, waits: []time.Duration{second / 2, second}},
-		"502 after the write":        {fault: fakegithub.Fault{Status: 502, Times: 1, Applied: true}, waits: []time.Duration{second / 2}},
-		"endless 502":                {fault: fakegithub.Fault{Status: 502}, waits: []time.Duration{second / 2, second, 2 * second}, fails: "502"},
-		"no permission":              {fault: fakegithub.Fault{Status: 403, Message: "Resource not accessible by integration"}, fails: "not accessible"},
+		"quota that resets soon": {
+			fault: fakegithub.Fault{Status: 403, Times: 1, Header: primary(20 * second)},
+			waits: []time.Duration{21 * second},
+		},
+		"quota that resets too late": {
+			fault: fakegithub.Fault{Status: 403, Header: primary(50 * minute)},
+			fails: "too long to wait",
+		},
+		"endless 429": {
+			fault: fakegithub.Fault{Status: 429},
+			waits: []time.Duration{minute, 2 * minute},
+			fails: "too long to wait",
+		},
+		"502": {
+			fault: fakegithub.Fault{Status: 502, Times: 2},
+			waits: []time.Duration{second / 2, second},
+		},
+		"502 after the write": {
+			fault: fakegithub.Fault{Status: 502, Times: 1, Applied: true},
+			waits: []time.Duration{second / 2},
+		},
+		"endless 502": {
+			fault: fakegithub.Fault{Status: 502},
+			waits: []time.Duration{second / 2, second, 2 * second},
+			fails: "502",
+		},
+		"no permission": {
+			fault: fakegithub.Fault{Status: 403, Message: "Resource not accessible by integration"},
+			fails: "not accessible",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, fakegithub.Options{})
@@ -121,7 +169,8 @@ func TestLimitsAndFaultsAreWaitedOut(t *testing.T) {
 			if tt.fails == "" {
 				r.must(err)
 				r.wantComments("red")
-			} else if err == nil || !strings.Contains(err.Error(), tt.fails) || Denied(err) != (name == "no permission") {
+			} else if err == nil || !strings.Contains(err.Error(), tt.fails) ||
+				Denied(err) != (name == "no permission") {
 				t.Errorf("got %v, want an error with %q", err, tt.fails)
 			}
 		})
@@ -150,7 +199,12 @@ func TestRedirects(t *testing.T) {
 		to, fails string
 	}{{307, other.URL + path, "another host"}, {301, path, "into a GET"}, {307, path, ""}} {
 		r := newRig(t, fakegithub.Options{})
-		r.Inject(fakegithub.Fault{Match: "POST .*/comments", Times: 1, Status: tt.status, Header: map[string]string{"Location": tt.to}})
+		r.Inject(fakegithub.Fault{
+			Match:  "POST .*/comments",
+			Times:  1,
+			Status: tt.status,
+			Header: map[string]string{"Location": tt.to},
+		})
 		_, err := r.comment(r.client(fakegithub.Token), "red")
 		if (err == nil) != (tt.fails == "") || !strings.Contains(fmt.Sprint(err), tt.fails) || reached.Load() {
 			t.Errorf("%d to %s: got %v; the other host was reached: %t", tt.status, tt.to, err, reached.Load())
@@ -164,7 +218,8 @@ func TestGraphQLStaysOnTheAPIsHost(t *testing.T) {
 		{"https://ghe.example/api/v3/", "", "https://ghe.example/api/graphql"},
 		{"https://api.example", "https://other.example/graphql", "https://api.example/graphql"},
 	} {
-		if c, err := New(Options{APIURL: tt[0], GraphQLURL: tt[1], Repository: "a/b"}); err != nil || c.graphQL != tt[2] {
+		if c, err := New(Options{APIURL: tt[0], GraphQLURL: tt[1], Repository: "a/b"}); err != nil ||
+			c.graphQL != tt[2] {
 			t.Errorf("%q: got %+v, %v", tt, c, err)
 		}
 	}
@@ -177,7 +232,8 @@ func TestAnnotationsArriveOnce(t *testing.T) {
 			r.Inject(fakegithub.Fault{Match: method, Times: 1, Status: 502, Applied: applied})
 			r.must(r.client(fakegithub.Token).PostCheck(t.Context(), checkWith(120)))
 			if checks := r.Checks(); len(checks) != 1 || !slices.Equal(checks[0].Batches, []int{50, 50, 20}) {
-				t.Errorf("a lost %s, applied %t: %d runs, the first in batches of %v", method, applied, len(checks), checks[0].Batches)
+				t.Errorf("a lost %s, applied %t: %d runs, the first in batches of %v",
+					method, applied, len(checks), checks[0].Batches)
 			}
 		}
 	}
@@ -188,7 +244,8 @@ func TestCheckFitsTheLimits(t *testing.T) {
 	check, text := checkWith(MaxAnnotations+1), strings.Repeat("語\x00\xff🙂", 30_000)
 	check.Summary, check.Annotations[0] = text, Annotation{Path: "a.go", Level: "warning", Title: text, Message: text}
 	r.must(r.client(fakegithub.Token).PostCheck(t.Context(), check))
-	if got := r.Checks()[0].Annotations; len(got) != MaxAnnotations || !strings.HasPrefix(got[0].Message, "語\uFFFD\uFFFD\\U0001F642") {
+	if got := r.Checks()[0].Annotations; len(got) != MaxAnnotations ||
+		!strings.HasPrefix(got[0].Message, "語\uFFFD\uFFFD\\U0001F642") {
 		t.Fatalf("%d annotations, the first %.40q", len(got), got[0].Message)
 	}
 }
@@ -238,7 +295,8 @@ func TestCommentsThatChangeDuringARun(t *testing.T) {
 	sticky := r.client(fakegithub.Token).Sticky(number, "earnedpass")
 	reread := func(when, want string) {
 		t.Helper()
-		if state, err := sticky.Read(t.Context()); err != nil || string(state.Payload) != want || sticky.Exists() != (want != "") {
+		if state, err := sticky.Read(t.Context()); err != nil || string(state.Payload) != want ||
+			sticky.Exists() != (want != "") {
 			t.Fatalf("%s: read %q, %v", when, state.Payload, err)
 		}
 	}
@@ -271,7 +329,8 @@ func TestTheLargestStateLeavesRoomForAReport(t *testing.T) {
 	}
 	state.Earlier = &state.Failing
 	line := state.encode()
-	if got := decodeState("marker\r\n" + line); !reflect.DeepEqual(got, state) || !got.Failing.Partial || MaxBody-len(line) < 25_000 {
+	if got := decodeState("marker\r\n" + line); !reflect.DeepEqual(got, state) || !got.Failing.Partial ||
+		MaxBody-len(line) < 25_000 {
 		t.Fatalf("%d bytes read back as %+v", len(line), got)
 	}
 }
@@ -335,9 +394,11 @@ func TestFindPull(t *testing.T) {
 	r.SetPull(fakegithub.Pull{Number: 10, Head: head, Branch: "twice"})
 	r.SetPull(fakegithub.Pull{Number: 11, Head: head, Branch: "twice"})
 	for query, want := range map[[3]string]int{
-		{"fork/octo-repo", "fix", head}: 8, {"fork/octo-repo", "fix", "older"}: 0, {fakegithub.Repository, "twice", head}: 0,
+		{"fork/octo-repo", "fix", head}: 8, {"fork/octo-repo", "fix", "older"}: 0,
+		{fakegithub.Repository, "twice", head}: 0,
 	} {
-		if got, err := r.client(fakegithub.Token).FindPull(t.Context(), query[0], query[1], query[2]); got != want || err != nil {
+		if got, err := r.client(fakegithub.Token).FindPull(t.Context(), query[0], query[1], query[2]); got != want ||
+			err != nil {
 			t.Errorf("%q: got %d, %v; want %d", query, got, err, want)
 		}
 	}
@@ -359,7 +420,12 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 		r.must(err)
 	}
 	r.must(c.PostReview(ctx, reviewOf(2)))
-	r.AddComment(fakegithub.Comment{Number: number, Author: "someone", Body: "On it.", ReplyTo: r.ReviewComments()[0].ID})
+	r.AddComment(fakegithub.Comment{
+		Number:  number,
+		Author:  "someone",
+		Body:    "On it.",
+		ReplyTo: r.ReviewComments()[0].ID,
+	})
 	clean := reviewOf(0)
 	clean.Clean = true
 	r.must(c.PostReview(ctx, clean))
@@ -372,15 +438,22 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 			continue
 		}
 		name, err := description.Check(request)
-		if seen[name] = true; err != nil {
+		seen[name] = true
+		if err != nil {
 			t.Error(err)
 		}
 	}
 	if len(seen) != 16 {
 		t.Errorf("checked %d operations, want all 16: %v", len(seen), seen)
 	}
-	for _, body := range []string{`{"name":"x"}`, `{"name":"x","head_sha":"a","conclusion":"red"}`, `{"name":"x","head_sha":"a","colour":1}`} {
-		if _, err := description.Check(fakegithub.Request{Method: "POST", Path: "/repos/a/b/check-runs", Body: []byte(body)}); err == nil {
+	for _, body := range []string{
+		`{"name":"x"}`, `{"name":"x","head_sha":"a","conclusion":"red"}`, `{"name":"x","head_sha":"a","colour":1}`,
+	} {
+		if _, err := description.Check(fakegithub.Request{
+			Method: "POST",
+			Path:   "/repos/a/b/check-runs",
+			Body:   []byte(body),
+		}); err == nil {
 			t.Errorf("the description accepts %s", body)
 		}
 	}

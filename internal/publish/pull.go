@@ -20,7 +20,9 @@ func (c *Client) FindPull(ctx context.Context, repository, branch, head string) 
 	}
 	var numbers []int
 	for _, pull := range pulls {
-		if h := pull.GetHead(); h.GetSHA() == head && h.GetRef() == branch && strings.EqualFold(h.GetRepo().GetFullName(), repository) {
+		h := pull.GetHead()
+		sameRepository := strings.EqualFold(h.GetRepo().GetFullName(), repository)
+		if sameRepository && h.GetSHA() == head && h.GetRef() == branch {
 			numbers = append(numbers, pull.GetNumber())
 		}
 	}

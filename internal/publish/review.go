@@ -58,7 +58,7 @@ func (c *Client) PostReview(ctx context.Context, r Review) error {
 	if err != nil {
 		return fmt.Errorf("reading the review comments: %w", err)
 	}
-	open, err := c.tend(ctx, r, threads)
+	open, err := c.updateThreads(ctx, r, threads)
 	if err != nil {
 		return fmt.Errorf("updating a review comment: %w", err)
 	}
@@ -81,7 +81,8 @@ func (c *Client) threads(ctx context.Context, r Review) ([]thread, error) {
 	var threads []thread
 	replied := map[int64]bool{}
 	err := eachPage(1, func(page github.ListOptions) (*github.Response, error) {
-		comments, response, err := c.api.PullRequests.ListComments(ctx, c.owner, c.repo, r.Number, &github.PullRequestListCommentsOptions{ListOptions: page})
+		comments, response, err := c.api.PullRequests.ListComments(ctx, c.owner, c.repo, r.Number,
+			&github.PullRequestListCommentsOptions{ListOptions: page})
 		for _, comment := range comments {
 			replied[comment.GetInReplyTo()] = true
 			rest, marked := strings.CutPrefix(comment.GetBody(), r.opening())
@@ -103,8 +104,8 @@ func (c *Client) threads(ctx context.Context, r Review) ([]thread, error) {
 	return threads, err
 }
 
-// tend updates and retires the comments that exist, and counts those that stay open.
-func (c *Client) tend(ctx context.Context, r Review, threads []thread) (open int, err error) {
+// updateThreads updates and retires the comments that exist, and counts those that stay open.
+func (c *Client) updateThreads(ctx context.Context, r Review, threads []thread) (open int, err error) {
 	wanted, passed := map[string]string{}, map[string]bool{}
 	for _, note := range r.Notes {
 		wanted[digest(note.ID)] = note.Body
@@ -155,7 +156,11 @@ func (c *Client) submit(ctx context.Context, r Review, notes []Note, room int) e
 	if len(notes) == 0 {
 		return nil
 	}
-	request := &github.PullRequestReviewRequest{CommitID: &r.Head, Event: new("COMMENT"), Body: new(fit(r.Body, MaxBody))}
+	request := &github.PullRequestReviewRequest{
+		CommitID: &r.Head,
+		Event:    new("COMMENT"),
+		Body:     new(fit(r.Body, MaxBody)),
+	}
 	for _, note := range notes[:min(len(notes), room)] {
 		request.Comments = append(request.Comments, &github.DraftReviewComment{
 			Path: &note.Path, Line: &note.Line, Side: new("RIGHT"), Body: new(r.body(digest(note.ID), note.Body)),

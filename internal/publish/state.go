@@ -52,7 +52,9 @@ func (f *Failures) Without(ids []string) Failures {
 	for _, id := range ids {
 		gone[digest(id)] = true
 	}
-	return Failures{Digests: slices.DeleteFunc(slices.Clone(f.Digests), func(d string) bool { return gone[d] }), Partial: f.Partial}
+	return Failures{Digests: slices.DeleteFunc(slices.Clone(f.Digests), func(d string) bool {
+		return gone[d]
+	}), Partial: f.Partial}
 }
 
 func digest(id string) string {
@@ -68,7 +70,8 @@ func (s State) encode() string {
 	payload := s.Payload
 	s.Payload = nil // apart, so that it is not encoded twice
 	fields, _ := json.Marshal(s)
-	return stateOpen + base64.StdEncoding.EncodeToString(fields) + ":" + base64.StdEncoding.EncodeToString(payload) + commentEnd + "\n"
+	return stateOpen + base64.StdEncoding.EncodeToString(fields) + ":" + base64.StdEncoding.EncodeToString(payload) +
+		commentEnd + "\n"
 }
 
 // decodeState reads a comment's second line and no other, since the rest quotes
@@ -81,10 +84,12 @@ func decodeState(body string) State {
 	fields, fieldsErr := base64.StdEncoding.DecodeString(left)
 	payload, payloadErr := base64.StdEncoding.DecodeString(right)
 	var s State
-	if !ok || fieldsErr != nil || payloadErr != nil || json.Unmarshal(fields, &s) != nil || !s.bounded() {
+	decoded := ok && fieldsErr == nil && payloadErr == nil
+	if !decoded || json.Unmarshal(fields, &s) != nil || !s.bounded() {
 		return State{}
 	}
-	if s.Payload = nil; len(payload) > 0 && len(payload) <= MaxPayload {
+	s.Payload = nil
+	if len(payload) > 0 && len(payload) <= MaxPayload {
 		s.Payload = payload
 	}
 	return s

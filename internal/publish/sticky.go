@@ -30,7 +30,12 @@ type markedComment struct {
 
 // Sticky returns the comment of the named instance on a pull request. It sends no request.
 func (c *Client) Sticky(number int, name string) *Sticky {
-	return &Sticky{client: c, number: number, marker: "<!-- earnedpass:" + url.QueryEscape(name) + commentEnd, resume: 1}
+	return &Sticky{
+		client: c,
+		number: number,
+		marker: "<!-- earnedpass:" + url.QueryEscape(name) + commentEnd,
+		resume: 1,
+	}
 }
 
 // Read returns the state in our comment, or the zero State if there is no comment.
@@ -38,8 +43,9 @@ func (c *Client) Sticky(number int, name string) *Sticky {
 func (s *Sticky) Read(ctx context.Context) (State, error) {
 	had, from := s.ours != nil, s.resume
 	err := s.scan(ctx, from)
-	if err == nil && had && s.ours == nil && from > 1 {
-		err = s.scan(ctx, 1) // deletions have moved it forward, or taken it
+	vanished := had && s.ours == nil
+	if err == nil && vanished && from > 1 {
+		err = s.scan(ctx, 1) // it was deleted, or other deletions moved it to an earlier page
 	}
 	if err != nil {
 		return State{}, fmt.Errorf("reading the comments: %w", err)
@@ -61,7 +67,8 @@ func (s *Sticky) scan(ctx context.Context, from int) error {
 	var ours *markedComment
 	last := from
 	err := eachPage(from, func(page github.ListOptions) (*github.Response, error) {
-		comments, response, err := c.api.Issues.ListComments(ctx, c.owner, c.repo, s.number, &github.IssueListCommentsOptions{ListOptions: page})
+		comments, response, err := c.api.Issues.ListComments(ctx, c.owner, c.repo, s.number,
+			&github.IssueListCommentsOptions{ListOptions: page})
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +142,7 @@ func (s *Sticky) Write(ctx context.Context, state State, render func(room int) s
 func (s *Sticky) create(ctx context.Context, comment *github.IssueComment) error {
 	c := s.client
 	adopt := func(created *github.IssueComment) {
-		// This settles who we are, also on a server that would not say.
+		// The new comment's author is our login, which some servers do not tell in any other way.
 		s.ours, c.login = &markedComment{created, s.resume}, created.GetUser().GetLogin()
 	}
 	return c.once(ctx, func(ctx context.Context) error {
@@ -149,7 +156,8 @@ func (s *Sticky) create(ctx context.Context, comment *github.IssueComment) error
 			return false, err
 		}
 		for _, m := range s.marked {
-			if s.ours == nil && strings.TrimSpace(m.GetBody()) == strings.TrimSpace(comment.GetBody()) && m.GetUser().GetType() == "Bot" {
+			sameBody := strings.TrimSpace(m.GetBody()) == strings.TrimSpace(comment.GetBody())
+			if s.ours == nil && sameBody && m.GetUser().GetType() == "Bot" {
 				adopt(m.IssueComment)
 			}
 		}

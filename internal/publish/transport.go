@@ -17,7 +17,7 @@ const (
 	firstBackoff = 500 * time.Millisecond
 	// GitHub asks for a minute's pause after a limit that names no time.
 	limitBackoff = time.Minute
-	// These two hold for a whole run, so that a sick API cannot hold a job for long.
+	// These two hold for a whole run, so that a failing API cannot hold a job for long.
 	maxWaiting  = 4 * time.Minute
 	maxSilences = 2
 
@@ -78,7 +78,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		// A limited request was not carried out, so even a write is safe to repeat.
 		if !t.pause(ctx, attempt, wait) {
-			return nil, fmt.Errorf("GitHub's rate limit asks for another %s, which is too long to wait", wait.Round(time.Second))
+			return nil, fmt.Errorf("GitHub's rate limit asks for another %s, which is too long to wait",
+				wait.Round(time.Second))
 		}
 	}
 }
@@ -90,7 +91,8 @@ func (t *transport) send(request *http.Request) (*http.Response, []byte, error) 
 	attempt := request.Clone(ctx)
 	if request.GetBody != nil {
 		var err error
-		if attempt.Body, err = request.GetBody(); err != nil {
+		attempt.Body, err = request.GetBody()
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -132,7 +134,8 @@ func limitWait(response *http.Response, body []byte, attempt int) (wait time.Dur
 	}
 	text := bytes.ToLower(body)
 	return limitBackoff << (attempt - 1), exhausted || response.StatusCode == http.StatusTooManyRequests ||
-		bytes.Contains(text, []byte("rate limit")) || bytes.Contains(text, []byte("rate-limits")) || bytes.Contains(text, []byte("abuse"))
+		bytes.Contains(text, []byte("rate limit")) || bytes.Contains(text, []byte("rate-limits")) ||
+		bytes.Contains(text, []byte("abuse"))
 }
 
 // backOff waits after an uncertain failure, and reports whether to go on.

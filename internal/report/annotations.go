@@ -35,10 +35,12 @@ func Annotations(r *results.Results) []Annotation {
 	var all []Annotation
 	seen := map[string]int{}
 	add := func(a Annotation) {
-		if seen[a.ID]++; seen[a.ID] > 1 {
+		seen[a.ID]++
+		if seen[a.ID] > 1 {
 			a.ID = fmt.Sprintf("%s#%d", a.ID, seen[a.ID])
 		}
-		if a.Path, a.Line = inRepository(r.Dir, a.Path), max(a.Line, 1); a.Path == "" {
+		a.Path, a.Line = inRepository(r.Dir, a.Path), max(a.Line, 1)
+		if a.Path == "" {
 			a.Line = 0
 		}
 		a.Title = cut(defuse(oneLine(a.Title, nameBytes)), nameBytes)
@@ -56,7 +58,8 @@ func Annotations(r *results.Results) []Annotation {
 			continue
 		}
 		a := Annotation{ID: p.id(), Level: LevelFailure, Title: p.id(), Message: p.explain(r.Dir, annotationBytes)}
-		if a.Path, a.Line = p.location(); p.weight == warns {
+		a.Path, a.Line = p.location()
+		if p.weight == warns {
 			a.Level = LevelWarning
 		}
 		add(a)
@@ -64,7 +67,7 @@ func Annotations(r *results.Results) []Annotation {
 	return all
 }
 
-// explain words a problem in plain text. Near the limit it shortens quoted
+// explain describes a problem in plain text. Near the limit it shortens quoted
 // output, so that the replay line and the fix stay.
 func (p problem) explain(dir string, limit int) string {
 	message, facts := oneLine(p.message(), sentenceBytes)+"\n", p.facts(dir)

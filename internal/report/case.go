@@ -6,7 +6,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 )
 
-// Case writes what came of one proposed case. One case settles nothing, so there is no verdict.
+// Case writes what came of one proposed case. It gives no verdict, which takes a whole run.
 func Case(w io.Writer, r *results.Results, options TextOptions) error {
 	t := &terminal{color: options.Color}
 	name := func(row *results.Row) string { return row.ID }

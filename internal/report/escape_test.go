@@ -21,24 +21,30 @@ import (
 )
 
 var awkward = []string{
-	"`", "``", "\n```\n", "\n~~~\n", strings.Repeat("`", 300), "|", `\|`, `\`, "</details>", "<!-- earnedpass -->", "<img src=x>", "![a](b.png)", "[a](b)",
-	"@name", "#12", "a@example.com", "https://example.com", "www.example.com", ":tada:", "$x$", "*", "**", "_", "~~", "&amp;", "# ", "- ", "1. ", "> ", "---", "===", "[^1]", "[x] ",
-	"::error::", "\n  ::error::x", "\n\u00a0::stop-commands::x", "##[error]", "\x00", "\xff", "\x1b[31m", "\x1b]0;x\a", "\r", "\u0085", "\u2028", "\u202e", "\uffff", "🙂", " ", "    ", "\t", "\n", "\n\n", "a", "]]>",
+	"`", "``", "\n```\n", "\n~~~\n", strings.Repeat("`", 300), "|", `\|`, `\`, "</details>", "<!-- earnedpass -->",
+	"<img src=x>", "![a](b.png)", "[a](b)",
+	"@name", "#12", "a@example.com", "https://example.com", "www.example.com", ":tada:", "$x$", "*",
+	"**", "_", "~~", "&amp;", "# ", "- ", "1. ", "> ", "---", "===", "[^1]", "[x] ",
+	"::error::", "\n  ::error::x", "\n\u00a0::stop-commands::x", "##[error]", "\x00", "\xff", "\x1b[31m",
+	"\x1b]0;x\a", "\r", "\u0085", "\u2028", "\u202e", "\uffff", "🙂", " ", "    ", "\t", "\n", "\n\n", "a", "]]>",
 }
 
 // filledWith puts one text into every string that a change can choose.
 func filledWith(s string) *results.Results {
 	c := &cases.Case{Why: s, Quote: s, Run: s, Dir: s, Stdin: s, Expect: cases.Expect{Stdout: &s}}
 	row := results.Row{
-		ID: s, Artifact: s, Source: results.FromVerifier, Status: results.Failed, Message: s, Detail: s, Actual: s, Path: s, Replay: s,
+		ID: s, Artifact: s, Source: results.FromVerifier, Status: results.Failed, Message: s, Detail: s,
+		Actual: s, Path: s, Replay: s,
 		Case: c, Got: &cases.Got{Stderr: s}, Mismatches: []cases.Mismatch{{What: "files/" + s, Want: s, Got: "x" + s}},
 	}
 	passed, vacuous := row, row
 	passed.Status, vacuous.Status = results.Passed, results.Vacuous
 	return &results.Results{
 		Verdict: results.Fail, Base: s, Head: s, Dir: s, Skipped: s, Fault: &results.Fault{Message: s, Path: s},
-		Artifacts: []results.Artifact{{Name: s, Control: s, Verdict: results.Verdict(s)}, {Name: s, Suites: []string{s}}},
-		Suites:    []results.Suite{{Name: s}}, Cases: []results.Row{row, passed, vacuous},
+		Artifacts: []results.Artifact{
+			{Name: s, Control: s, Verdict: results.Verdict(s)}, {Name: s, Suites: []string{s}},
+		},
+		Suites: []results.Suite{{Name: s}}, Cases: []results.Row{row, passed, vacuous},
 		Findings:  []results.Finding{{ID: "kind:" + s, Message: s, Fix: s, Detail: s, Path: s}},
 		Accepted:  []results.Acceptance{{Path: s, IDs: []string{s, s}, Why: s}},
 		Verifiers: []results.VerifierRun{{Artifact: s, Model: s, Command: s, Ending: s}},
@@ -49,7 +55,8 @@ func filledWith(s string) *results.Results {
 func toHTML(t testing.TB, markdown string) string {
 	t.Helper()
 	var out bytes.Buffer
-	gitHub := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote), goldmark.WithRendererOptions(htmlrenderer.WithUnsafe()))
+	gitHub := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote),
+		goldmark.WithRendererOptions(htmlrenderer.WithUnsafe()))
 	if err := gitHub.Convert([]byte(markdown), &out); err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +73,8 @@ var (
 // structure lists a page's tags, but for those that come and go with the text's length.
 func structure(page string) []string {
 	return slices.DeleteFunc(tag.FindAllString(page, -1), func(tag string) bool {
-		return strings.Contains(tag, "code") || strings.Contains(tag, "pre>") || strings.HasSuffix(tag, "p>") || tag == "<br>"
+		return strings.Contains(tag, "code") || strings.Contains(tag, "pre>") || strings.HasSuffix(tag, "p>") ||
+			tag == "<br>"
 	})
 }
 
@@ -74,11 +82,13 @@ func checkStaysText(t testing.TB, s string) {
 	t.Helper()
 	line := toHTML(t, prose(s))
 	shown, want := html.UnescapeString(tag.ReplaceAllString(line, "")), oneLine(s, sentenceBytes)
-	if bare := strings.NewReplacer("`", ""); len(structure(line)) > 0 || strings.TrimSpace(bare.Replace(shown)) != strings.TrimSpace(bare.Replace(want)) {
+	if bare := strings.NewReplacer("`", ""); len(structure(line)) > 0 ||
+		strings.TrimSpace(bare.Replace(shown)) != strings.TrimSpace(bare.Replace(want)) {
 		t.Fatalf("%q became %q", s, line)
 	}
 	if strings.TrimSpace(colourCode.ReplaceAllString(s, "")) == "" || len(s) > 600 || inRepository(s, s) == "" {
-		s = "a" + strings.ReplaceAll(strings.ReplaceAll(cut(strings.ToValidUTF8(s, ""), 600), "\x00", ""), "..", "") // these rightly leave parts out
+		// these rightly leave parts out
+		s = "a" + strings.ReplaceAll(strings.ReplaceAll(cut(strings.ToValidUTF8(s, ""), 600), "\x00", ""), "..", "")
 	}
 	r := filledWith(s)
 	r.Cases[0].Source = results.FromFrozen
@@ -88,7 +98,8 @@ func checkStaysText(t testing.TB, s string) {
 	if !slices.Equal(structure(page), structure(toHTML(t, Markdown(harmless, MarkdownOptions{Fixed: []string{"a"}})))) {
 		t.Fatalf("%q changed the page's structure:\n%s", s, page)
 	}
-	if live := liveText.FindString(html.UnescapeString(tag.ReplaceAllString(inCode.ReplaceAllString(page, " "), " "))); live != "" {
+	outsideCode := html.UnescapeString(tag.ReplaceAllString(inCode.ReplaceAllString(page, " "), " "))
+	if live := liveText.FindString(outsideCode); live != "" {
 		t.Fatalf("%q left %q outside code:\n%s", s, live, page)
 	}
 }
@@ -104,7 +115,9 @@ func checkSafeToPrint(t testing.TB, s string) {
 		t.Fatalf("%q left the command %q", s, found)
 	}
 	all := strings.Join(printed, "") + Markdown(r, MarkdownOptions{}) + junit(t, r)
-	if !utf8.ValidString(all) || strings.ContainsFunc(all, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+	if !utf8.ValidString(all) || strings.ContainsFunc(all, func(r rune) bool {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}) {
 		t.Fatalf("%q left a control character or broken UTF-8", s)
 	}
 	if err := xml.Unmarshal([]byte(junit(t, r)), new(junitReport)); err != nil {
@@ -147,7 +160,8 @@ func TestPastedCaseIsExact(t *testing.T) {
 			}
 			continue
 		}
-		if c, err := cases.ParseFrozen("pasted.yml", []byte(html.UnescapeString(m[1]))); err != nil || c.Fingerprint() != row.Case.Fingerprint() {
+		if c, err := cases.ParseFrozen("pasted.yml", []byte(html.UnescapeString(m[1]))); err != nil ||
+			c.Fingerprint() != row.Case.Fingerprint() {
 			t.Errorf("%q: pasted as %s: %v", s, m[1], err)
 		}
 	}

@@ -41,7 +41,8 @@ func (s *section) grow(n int, brief bool, room int) int {
 		if i == 0 {
 			cost = len(s.open) + len(s.close)
 		}
-		if cost += len(text); cost > room {
+		cost += len(text)
+		if cost > room {
 			break
 		}
 		s.shown, room = append(s.shown, text), room-cost

@@ -81,11 +81,20 @@ func JUnit(w io.Writer, r *results.Results) error {
 	}
 	switch {
 	case r.Fault != nil:
-		report.add(ownSuite, junitCase{Name: "verdict", Failure: &junitOutcome{Type: string(results.Error), Message: r.Fault.Message}})
+		report.add(ownSuite, junitCase{
+			Name:    "verdict",
+			Failure: &junitOutcome{Type: string(results.Error), Message: r.Fault.Message},
+		})
 	case r.ExitCode() != 0 && report.Failures == 0:
-		report.add(ownSuite, junitCase{Name: "verdict", Failure: &junitOutcome{Type: string(r.Verdict), Message: headline(r, all)}})
+		report.add(ownSuite, junitCase{
+			Name:    "verdict",
+			Failure: &junitOutcome{Type: string(r.Verdict), Message: headline(r, all)},
+		})
 	case r.Verdict == results.Skipped:
-		report.add(ownSuite, junitCase{Name: "verdict", Skipped: &junitOutcome{Message: "nothing was verified: " + r.Skipped}})
+		report.add(ownSuite, junitCase{
+			Name:    "verdict",
+			Skipped: &junitOutcome{Message: "nothing was verified: " + r.Skipped},
+		})
 	}
 	data, err := xml.MarshalIndent(report, "", "  ")
 	if err != nil {
@@ -115,7 +124,8 @@ func (j *junitReport) add(suite string, c junitCase) {
 func (p problem) junit(dir string) junitCase {
 	c := junitCase{Name: p.id()}
 	name, line := p.location()
-	if c.File = inRepository(dir, name); c.File != "" {
+	c.File = inRepository(dir, name)
+	if c.File != "" {
 		c.Line = line
 	}
 	o := &junitOutcome{Message: p.message(), Text: p.explain(dir, math.MaxInt)}

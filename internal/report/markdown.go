@@ -29,17 +29,21 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	acceptances, evidence, verifiers := m.acceptances(), m.evidence(), m.verifiers()
 	lifted := m.problemSection("accepted finding", func(p problem) bool { return p.weight == accepted })
 	lifted.open, lifted.close, lifted.minor = foldOpen("What was accepted"), foldClose, true
-	changed := m.problemSection("behaviour change", func(p problem) bool { return p.weight == warns && p.changesBehaviour() })
+	changed := m.problemSection("behaviour change", func(p problem) bool {
+		return p.weight == warns && p.changesBehaviour()
+	})
 	failures := m.problemSection("failure", func(p problem) bool { return p.weight == blocks })
 	warnings := m.problemSection("warning", func(p problem) bool { return p.weight == warns && !p.changesBehaviour() })
 	defects, passes := m.defects(), m.passes()
 
-	if !fit([]*section{failures, acceptances, changed, warnings, evidence, verifiers, lifted, defects, passes}, limit-len(head)) {
+	byImportance := []*section{failures, acceptances, changed, warnings, evidence, verifiers, lifted, defects, passes}
+	if !fit(byImportance, limit-len(head)) {
 		return cut(title+"_The rest is left out for lack of room._\n", limit)
 	}
 	var b strings.Builder
 	b.WriteString(head)
-	for _, s := range []*section{acceptances, lifted, changed, failures, warnings, evidence, defects, passes, verifiers} {
+	inReadingOrder := []*section{acceptances, lifted, changed, failures, warnings, evidence, defects, passes, verifiers}
+	for _, s := range inReadingOrder {
 		b.WriteString(s.String())
 	}
 	return strings.TrimSuffix(b.String(), "\n")
@@ -123,7 +127,9 @@ func codeList(names []string) string {
 
 // listOf makes a section of entries that have no brief form.
 func listOf(noun, open string, entries []string) *section {
-	return &section{noun: noun, open: open, close: "\n", size: len(entries), entry: func(i int, _ bool) string { return entries[i] }}
+	return &section{noun: noun, open: open, close: "\n", size: len(entries), entry: func(i int, _ bool) string {
+		return entries[i]
+	}}
 }
 
 func (m *markdown) acceptances() *section {
@@ -158,7 +164,7 @@ func (m *markdown) evidence() *section {
 		}
 		entries = append(entries, tableRow(name, icon(string(verdict))+" "+prose(string(verdict)), text+note))
 	}
-	// Of one artifact that did not pass, the headline has said it all.
+	// With a single artifact that did not pass, the table would only repeat the headline.
 	if unsettled(m.Results) || len(m.Artifacts)+len(m.Suites) == 1 && m.Verdict != results.Pass {
 		return &section{}
 	}
@@ -183,7 +189,9 @@ func (m *markdown) evidence() *section {
 
 func (m *markdown) defects() *section {
 	if len(m.Defects) == 0 && m.Untried > 0 {
-		return listOf("note", "", []string{"No defect was planted: the checks did not pass again within `plant.budget`.\n"})
+		return listOf("note", "", []string{
+			"No defect was planted: the checks did not pass again within `plant.budget`.\n",
+		})
 	}
 	s := &section{
 		noun: "planted defect", size: len(m.Defects), minor: true, close: "\n" + foldClose,
@@ -201,13 +209,17 @@ func (m *markdown) passes() *section {
 	var quiet []*results.Row
 	passed := 0
 	for i := range m.Cases {
-		if row := &m.Cases[i]; row.Source != results.FromSuite && row.Status != results.Failed && row.Status != results.Flaky {
-			if quiet = append(quiet, row); row.Status == results.Passed {
+		row := &m.Cases[i]
+		needsAttention := row.Status == results.Failed || row.Status == results.Flaky
+		if row.Source != results.FromSuite && !needsAttention {
+			quiet = append(quiet, row)
+			if row.Status == results.Passed {
 				passed++
 			}
 		}
 	}
-	summary := strings.Join(appendCount(appendCount(nil, passed, "passing case"), len(quiet)-passed, "uncounted case"), ", ")
+	summary := strings.Join(appendCount(appendCount(nil, passed, "passing case"), len(quiet)-passed, "uncounted case"),
+		", ")
 	s := &section{
 		noun: "other case", size: len(quiet), minor: true, close: "\n" + foldClose,
 		open: foldOpen(summary) + tableHead("Case", "Status", "Result"),
@@ -224,5 +236,7 @@ func (m *markdown) passes() *section {
 
 func (m *markdown) problemSection(noun string, belongs func(problem) bool) *section {
 	chosen := slices.DeleteFunc(slices.Clone(m.problems), func(p problem) bool { return !belongs(p) })
-	return &section{noun: noun, size: len(chosen), entry: func(i int, brief bool) string { return m.problem(chosen[i], brief) }}
+	return &section{noun: noun, size: len(chosen), entry: func(i int, brief bool) string {
+		return m.problem(chosen[i], brief)
+	}}
 }

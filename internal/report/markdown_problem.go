@@ -22,7 +22,8 @@ func (m *markdown) problem(p problem, brief bool) string {
 		return b.String()
 	}
 	b.WriteString(markdownFacts(p.facts(m.Dir)))
-	if p.row != nil && p.row.Source == results.FromVerifier && p.row.Status == results.Failed && p.row.Case != nil {
+	failedVerifierCase := p.row != nil && p.row.Source == results.FromVerifier && p.row.Status == results.Failed
+	if failedVerifierCase && p.row.Case != nil {
 		b.WriteString(m.frozenFile(p.row))
 	}
 	return b.String()
@@ -30,7 +31,6 @@ func (m *markdown) problem(p problem, brief bool) string {
 
 // markdownFacts sets short facts as lines of one paragraph, and the others as blocks.
 func markdownFacts(facts []fact) string {
-	const inlineBytes = 100
 	var b strings.Builder
 	var lines []string
 	endParagraph := func() {
@@ -46,7 +46,7 @@ func markdownFacts(facts []fact) string {
 			lines = append(lines, label+" "+prose(f.text))
 			continue
 		// The replay line is always a block, which has a button that copies it.
-		case f.form == command && f.label != "replay" && len(f.text) <= inlineBytes && !strings.ContainsAny(f.text, "\n\t`"):
+		case f.form == command && f.label != "replay" && fitsInline(f.text):
 			lines = append(lines, label+" "+codeSpan(f.text))
 			continue
 		case f.form == difference:
@@ -63,6 +63,11 @@ func markdownFacts(facts []fact) string {
 	return b.String()
 }
 
+func fitsInline(text string) bool {
+	const inlineBytes = 100
+	return len(text) <= inlineBytes && !strings.ContainsAny(text, "\n\t`")
+}
+
 // frozenFile offers a verifier's failing case as a file to paste.
 func (m *markdown) frozenFile(row *results.Row) string {
 	c := *row.Case
@@ -75,8 +80,10 @@ func (m *markdown) frozenFile(row *results.Row) string {
 	block := fenced("yaml", visible(file))
 	// Only an exact copy is worth pasting.
 	if err != nil || len(file) > largestFile || !strings.Contains(block, file) {
-		return "The case's file is left out. To keep it, run " + code("earnedpass freeze "+row.ID+" --why TEXT") + ".\n\n"
+		return "The case's file is left out. To keep it, run " + code("earnedpass freeze "+row.ID+" --why TEXT") +
+			".\n\n"
 	}
 	name := path.Join(m.Dir, ".earnedpass/cases", row.Artifact, path.Base(row.ID)+".yml")
-	return foldOpen("Keep it as a frozen case") + "Save this as " + code(name) + ", and it runs on every change with no model.\n\n" + block + foldClose
+	return foldOpen("Keep it as a frozen case") + "Save this as " + code(name) +
+		", and it runs on every change with no model.\n\n" + block + foldClose
 }

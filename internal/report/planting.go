@@ -33,7 +33,8 @@ func Planting(w io.Writer, p *results.Planting, options TextOptions) error {
 	t.checkTable(p, names)
 	defects := make([]results.Defect, len(p.Defects))
 	for i, d := range p.Defects {
-		if defects[i] = d.Defect; d.Status == results.Survived || d.Note != "" {
+		defects[i] = d.Defect
+		if d.Status == results.Survived || d.Note != "" {
 			t.trial(d)
 		}
 	}
@@ -134,7 +135,8 @@ func (t *terminal) checkTable(p *results.Planting, names map[string]string) {
 
 func (t *terminal) trial(d results.TestedDefect) {
 	t.gap()
-	t.line(t.status(string(d.Status)) + "  " + t.paint(bold, oneLine(place(d.Path, d.Line), nameBytes)) + "  " + oneLine(d.Change, nameBytes))
+	t.line(t.status(string(d.Status)) + "  " + t.paint(bold, oneLine(place(d.Path, d.Line), nameBytes)) + "  " +
+		oneLine(d.Change, nameBytes))
 	if d.Note != "" {
 		t.line("  " + oneLine(d.Note, sentenceBytes))
 	}

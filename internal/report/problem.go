@@ -46,7 +46,8 @@ func problems(r *results.Results) []problem {
 			continue
 		}
 		p := problem{row: row, finding: findings[row.Finding]}
-		if p.weight = weigh(p.finding); row.Blocks() {
+		p.weight = weigh(p.finding)
+		if row.Blocks() {
 			p.weight = blocks
 		}
 		if shown[p.finding] {
@@ -137,7 +138,8 @@ func (p problem) location() (string, int) {
 // It returns "" for one that is not known to be inside.
 func inRepository(dir, name string) string {
 	joined := path.Join(dir, name)
-	if name == "" || path.IsAbs(name) || joined == "." || !filepath.IsLocal(joined) || strings.ContainsRune(joined, 0) {
+	inside := joined != "." && filepath.IsLocal(joined) && !strings.ContainsRune(joined, 0)
+	if name == "" || path.IsAbs(name) || !inside {
 		return ""
 	}
 	return joined
@@ -150,7 +152,7 @@ func place(name string, line int) string {
 	return fmt.Sprintf("%s:%d", name, line)
 }
 
-// form says how a fact is set.
+// form says how a fact is laid out.
 type form int
 
 const (
@@ -238,17 +240,19 @@ func inFolder(dir, script string) string {
 
 // uncheckedStderr returns what a failing command complained of, unless the diff shows it.
 func uncheckedStderr(row *results.Row) string {
-	if row.Got == nil || slices.ContainsFunc(row.Mismatches, func(m cases.Mismatch) bool { return strings.HasPrefix(m.What, "stderr") }) {
+	isStderr := func(m cases.Mismatch) bool { return strings.HasPrefix(m.What, "stderr") }
+	if row.Got == nil || slices.ContainsFunc(row.Mismatches, isStderr) {
 		return ""
 	}
 	return row.Got.Stderr
 }
 
 func isDiff(text string) bool {
-	return strings.HasPrefix(text, "--- ") && strings.Contains(text, "\n+++ ") || strings.HasPrefix(text, "@@ ") || strings.HasPrefix(text, "diff --git ")
+	hasFileHeader := strings.HasPrefix(text, "--- ") && strings.Contains(text, "\n+++ ")
+	return hasFileHeader || strings.HasPrefix(text, "@@ ") || strings.HasPrefix(text, "diff --git ")
 }
 
-// plain sets the facts as labelled lines without markup.
+// plain lays the facts out as labelled lines without markup.
 func plain(facts []fact) string {
 	var b strings.Builder
 	for _, f := range facts {

@@ -34,7 +34,8 @@ PASS  003-single-occurrence        1
 	if got := text(t, r, TextOptions{Bare: true}); got != want {
 		t.Errorf("got:\n%s", got)
 	}
-	if got := text(t, r, TextOptions{Bare: true, Color: true}); got == want || colourCode.ReplaceAllString(got, "") != want {
+	if got := text(t, r, TextOptions{Bare: true, Color: true}); got == want ||
+		colourCode.ReplaceAllString(got, "") != want {
 		t.Errorf("colour must be added, and nothing else: %q", got)
 	}
 	twin := r.Cases[1]
@@ -65,7 +66,10 @@ func TestHeadline(t *testing.T) {
 }
 
 func TestChangesSinceTheLastRun(t *testing.T) {
-	got := Markdown(countRun(results.Fail, "2"), MarkdownOptions{NewlyFailing: []string{"a"}, Fixed: []string{"b", "c"}})
+	got := Markdown(countRun(results.Fail, "2"), MarkdownOptions{
+		NewlyFailing: []string{"a"},
+		Fixed:        []string{"b", "c"},
+	})
 	if !strings.Contains(got, "**Newly failing:** `a`\n\n**Fixed:** `b` and `c`\n") {
 		t.Errorf("got:\n%s", got)
 	}
@@ -99,7 +103,8 @@ warning behaviour-changed:unit/test_format :0`
 	if strings.Join(got, "\n") != want {
 		t.Errorf("got:\n%s", strings.Join(got, "\n"))
 	}
-	if a := Annotations(samples()["error"]); len(a) != 1 || a[0].Line != 3 || !strings.Contains(a[0].Message, "did you mean") {
+	if a := Annotations(samples()["error"]); len(a) != 1 || a[0].Line != 3 ||
+		!strings.Contains(a[0].Message, "did you mean") {
 		t.Errorf("the fault gave %+v", a)
 	}
 	r := countRun(results.Fail, strings.Repeat(strings.Repeat("x", 300)+"\n", 50))
@@ -112,7 +117,8 @@ warning behaviour-changed:unit/test_format :0`
 func TestAnnotationPaths(t *testing.T) {
 	for _, c := range []struct{ dir, path, want string }{
 		{"", "./a.sh", "a.sh"}, {"sub", "./a.sh", "sub/a.sh"}, {"sub/", "../lib/a.sh", "lib/a.sh"},
-		{"", "../a.sh", ""}, {"sub", "../../a.sh", ""}, {"sub", "/usr/lib/a.py", ""}, {"sub", "", ""}, {"sub", "..", ""},
+		{"", "../a.sh", ""}, {"sub", "../../a.sh", ""}, {"sub", "/usr/lib/a.py", ""}, {"sub", "", ""},
+		{"sub", "..", ""},
 	} {
 		r := countRun(results.Fail, "2")
 		r.Dir, r.Cases[0].Path = c.dir, c.path
@@ -126,7 +132,9 @@ func TestDiffShowsWhatIsEasyToMiss(t *testing.T) {
 	long := strings.Repeat("x", 5000)
 	for _, c := range []struct{ want, got, shown string }{
 		{"4", "4 \t", "+4·→"}, {"4", "\x1b[1m4\x1b[0m", `+\x1b[1m4\x1b[0m`}, {"a", "a\x00\xff🙂", `+a\x00\xff🙂`},
-		{long + "left", long + "right", "xxxright"}, {strings.Repeat("a\n", 500) + "b", strings.Repeat("a\n", 500) + "c", "+c"},
+		{long + "left", long + "right", "xxxright"}, {
+			strings.Repeat("a\n", 500) + "b", strings.Repeat("a\n", 500) + "c", "+c",
+		},
 	} {
 		r := &results.Results{Verdict: results.Fail, Cases: []results.Row{judged("1", "true", c.want, c.got)}}
 		if got := Markdown(r, MarkdownOptions{}); !strings.Contains(got, c.shown+"\n```") {
@@ -138,7 +146,8 @@ func TestDiffShowsWhatIsEasyToMiss(t *testing.T) {
 func manyFailures(n int, printed string) *results.Results {
 	r := busyRun()
 	for i := range n {
-		r.Cases = append(r.Cases, judged(fmt.Sprint("bad-", i), "true", "4", printed), judged(fmt.Sprint("good-", i), "true", "4", "4"))
+		r.Cases = append(r.Cases, judged(fmt.Sprint("bad-", i), "true", "4", printed),
+			judged(fmt.Sprint("good-", i), "true", "4", "4"))
 		r.Findings = append(r.Findings, finding(rules.BehaviourChanged, fmt.Sprint(i), "changed", ""))
 	}
 	return r
@@ -146,7 +155,12 @@ func manyFailures(n int, printed string) *results.Results {
 
 func TestMarkdownFitsGitHubsLimits(t *testing.T) {
 	page := strings.Repeat(strings.Repeat("€", 100)+"\n", 25)
-	for _, r := range []*results.Results{manyFailures(1, strings.Repeat("€", 700_000)), manyFailures(12, page), manyFailures(300, page), manyFailures(12_000, "2")} {
+	for _, r := range []*results.Results{
+		manyFailures(1, strings.Repeat("€", 700_000)),
+		manyFailures(12, page),
+		manyFailures(300, page),
+		manyFailures(12_000, "2"),
+	} {
 		for _, limit := range []int{65535, 1 << 20} {
 			got := Markdown(r, MarkdownOptions{Limit: limit})
 			whole := got == Markdown(r, MarkdownOptions{}) && len(r.Cases[10].Actual) < 10_000
@@ -166,7 +180,8 @@ func TestMarkdownAccountsForEveryFailureAtAnyLimit(t *testing.T) {
 	r, leftOut := manyFailures(8, "€€€"), regexp.MustCompile(`room: (\d+) failures? left out`)
 	for limit := 1; limit < 9000; limit += 7 {
 		got := Markdown(r, MarkdownOptions{Limit: limit})
-		if len(got) > limit || !utf8.ValidString(got) || strings.Count(got, "<details>") != strings.Count(got, "</details>") {
+		if len(got) > limit || !utf8.ValidString(got) ||
+			strings.Count(got, "<details>") != strings.Count(got, "</details>") {
 			t.Fatalf("limit %d: got %d bytes:\n%s", limit, len(got), got)
 		}
 		named, missing := strings.Count(got, "### ❌")+strings.Count(got, "### ❓"), 0

@@ -34,7 +34,14 @@ func golden(t *testing.T, name, got string) {
 // judged returns the row of a case of the artifact "count" that wanted one output and got another.
 func judged(slug, run, want, printed string) results.Row {
 	c := &cases.Case{Run: run, Expect: cases.Expect{Stdout: &want}}
-	row := results.Row{ID: "count/" + slug, Artifact: "count", Source: results.FromFrozen, Status: results.Passed, Case: c, Got: &cases.Got{Stdout: printed + "\n"}}
+	row := results.Row{
+		ID:       "count/" + slug,
+		Artifact: "count",
+		Source:   results.FromFrozen,
+		Status:   results.Passed,
+		Case:     c,
+		Got:      &cases.Got{Stdout: printed + "\n"},
+	}
 	row.Mismatches = c.Judge(row.Got)
 	row.Expected, row.Actual = c.Compared(row.Got, row.Mismatches)
 	if len(row.Mismatches) > 0 {
@@ -69,7 +76,8 @@ func busyRun() *results.Results {
 	r := countRun(results.Fail, "4")
 	r.Dir = "tools/my count"
 	found := judged("v-3fa2", "./count.sh -n a.txt", "one\ntwo\nthree", "one\ntwo \nthree")
-	found.Source, found.Finding, found.Case.Quote, found.Got.Stderr = results.FromVerifier, "verifier-case-failed:count/v-3fa2", "Lines are printed as they are.", "\x1b[31mwarning\x1b[0m: -n\n"
+	found.Source, found.Finding = results.FromVerifier, "verifier-case-failed:count/v-3fa2"
+	found.Case.Quote, found.Got.Stderr = "Lines are printed as they are.", "\x1b[31mwarning\x1b[0m: -n\n"
 	old := judged("v-77b0", "./count.sh '' a.txt", "0", "1")
 	old.Source, old.Finding, old.Waived = results.FromVerifier, "already-on-base:count/v-77b0", true
 	retired := judged("004-old-format", "./count.sh beta a.txt", "4 matches", "4")
@@ -80,24 +88,43 @@ func busyRun() *results.Results {
 		return results.Row{ID: "unit/" + name, Suite: "unit", Source: results.FromSuite, Status: status}
 	}
 	red := test("test_total", results.Failed)
-	red.Message, red.Detail, red.Path, red.Line = "assert 3 == 4", "def test_total():\n>   assert total() == 4\nE   assert 3 == 4", "./tests/test_count.py", 9
-	r.Cases = append(r.Cases, found, old, retired, vacuous, test("test_empty", results.Passed), test("test_slow", results.NotRun), red)
+	red.Message, red.Detail, red.Path, red.Line = "assert 3 == 4", "def test_total():\n>   assert total() == 4\n"+
+		"E   assert 3 == 4", "./tests/test_count.py", 9
+	r.Cases = append(r.Cases, found, old, retired, vacuous, test("test_empty", results.Passed),
+		test("test_slow", results.NotRun), red)
 	r.Suites = []results.Suite{{Name: "unit", Verdict: results.Fail}}
 	r.Findings = []results.Finding{
-		finding(rules.Uncovered, "lib/util.py", "lib/util.py changed, and nothing covers it", "add it to an artifact's `paths`"),
-		finding(rules.VerifierCaseFailed, "count/v-3fa2", "a verifier's case failed", "fix the artifact, or run `earnedpass accept count/v-3fa2 --why TEXT`"),
+		finding(rules.Uncovered, "lib/util.py", "lib/util.py changed, and nothing covers it",
+			"add it to an artifact's `paths`"),
+		finding(rules.VerifierCaseFailed, "count/v-3fa2", "a verifier's case failed",
+			"fix the artifact, or run `earnedpass accept count/v-3fa2 --why TEXT`"),
 		finding(rules.AlreadyOnBase, "count/v-77b0", "it fails the same way on the base", ""),
 		finding(rules.CaseChanged, "count/004-old-format", "the change removes this case", "restore it"),
-		finding(rules.BehaviourChanged, "unit/test_format", "the base's version of test_format fails on the new code", ""),
+		finding(rules.BehaviourChanged, "unit/test_format", "the base's version of test_format fails on the new code",
+			""),
 		finding(rules.ToolMissing, "jq", "jq is not installed", "install it"),
 	}
 	r.Findings[0].Path = "lib/util.py"
 	r.Findings[3].Blocks, r.Findings[3].Accepted = false, true
 	r.Findings[4].Detail = "E   assert '4' == '4 matches'"
-	r.Accepted = []results.Acceptance{{Path: ".earnedpass/accepted/bare-number.yml", IDs: []string{"count/004-old-format"}, Why: "Scripts want the bare number."}}
-	r.Verifiers = []results.VerifierRun{{Artifact: "count", Model: "haiku", Turns: 12, CostUSD: 0.0312, Ending: "turn limit"}}
+	r.Accepted = []results.Acceptance{
+		{
+			Path: ".earnedpass/accepted/bare-number.yml",
+			IDs:  []string{"count/004-old-format"},
+			Why:  "Scripts want the bare number.",
+		},
+	}
+	r.Verifiers = []results.VerifierRun{
+		{Artifact: "count", Model: "haiku", Turns: 12, CostUSD: 0.0312, Ending: "turn limit"},
+	}
 	r.Defects = []results.Defect{
-		{Path: "count.sh", Line: 2, Change: "|| to &&", Status: results.Caught, CaughtBy: []string{"count/002-absent-pattern"}},
+		{
+			Path:     "count.sh",
+			Line:     2,
+			Change:   "|| to &&",
+			Status:   results.Caught,
+			CaughtBy: []string{"count/002-absent-pattern"},
+		},
 		{Path: "count.sh", Line: 3, Change: "-ge to -gt", Status: results.Survived},
 	}
 	return r
@@ -109,10 +136,19 @@ func samples() map[string]*results.Results {
 	return map[string]*results.Results{
 		"pass": countRun(results.Pass, "4"), "fail": countRun(results.Fail, "2"), "busy": busyRun(), "shard": shard,
 		"skipped": {Verdict: results.Skipped, Skipped: "only documentation changed"},
-		"error":   {Verdict: results.Error, Fault: &results.Fault{Message: `.earnedpass/config.yml:3: unknown key "path"; did you mean "paths"?`, Path: ".earnedpass/config.yml", Line: 3}},
+		"error": {
+			Verdict: results.Error,
+			Fault: &results.Fault{
+				Message: `.earnedpass/config.yml:3: unknown key "path"; did you mean "paths"?`,
+				Path:    ".earnedpass/config.yml",
+				Line:    3,
+			},
+		},
 		"unverified": {
 			Verdict: results.Unverified, Artifacts: []results.Artifact{{Name: "count", Verdict: results.Unverified}},
-			Findings: []results.Finding{finding(rules.NoEvidence, "count", "count has no cases", "add a `console` block to SPEC.md")},
+			Findings: []results.Finding{
+				finding(rules.NoEvidence, "count", "count has no cases", "add a `console` block to SPEC.md"),
+			},
 		},
 	}
 }

@@ -155,7 +155,7 @@ func namer(r *results.Results) func(*results.Row) string {
 	}
 }
 
-// describeVerifier words one verifier's work. quote marks up a name.
+// describeVerifier sums up one verifier's work. quote marks up a name.
 func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 	var parts []string
 	for _, name := range []string{v.Model, v.Command} {
@@ -183,7 +183,8 @@ func defectTally(defects []results.Defect, untried int) string {
 	for _, d := range defects {
 		n[d.Status]++
 	}
-	text := fmt.Sprintf("%s: %d caught, %d survived", count(len(defects), "planted defect"), n[results.Caught], n[results.Survived])
+	text := fmt.Sprintf("%s: %d caught, %d survived",
+		count(len(defects), "planted defect"), n[results.Caught], n[results.Survived])
 	if n[results.TimedOut] > 0 {
 		text += fmt.Sprintf(", %d timed out", n[results.TimedOut])
 	}

@@ -127,7 +127,9 @@ func (t *terminal) rows(r *results.Results, name func(*results.Row) string, bare
 		for _, s := range r.Suites {
 			// A shard that ran none of a suite has nothing to say of it.
 			if part := parts[owner{s.Name, true}]; part != nil {
-				lines = append(lines, line{string(s.Verdict), "suite " + oneLine(s.Name, nameBytes), tally(part.Count())})
+				lines = append(lines, line{
+					string(s.Verdict), "suite " + oneLine(s.Name, nameBytes), tally(part.Count()),
+				})
 			}
 		}
 	}
@@ -140,7 +142,8 @@ func (t *terminal) rows(r *results.Results, name func(*results.Row) string, bare
 		}
 	}
 	for _, l := range lines {
-		t.line(t.status(l.status) + pad(l.status, statusWidth) + "  " + l.name + pad(l.name, nameWidth) + "    " + l.outcome)
+		t.line(t.status(l.status) + pad(l.status, statusWidth) + "  " + l.name + pad(l.name, nameWidth) + "    " +
+			l.outcome)
 	}
 }
 
@@ -150,7 +153,8 @@ func (t *terminal) problem(p problem, name func(*results.Row) string) {
 		title = name(p.row)
 	}
 	t.gap()
-	t.line(t.status(p.label()) + "  " + t.paint(bold, oneLine(title, sentenceBytes)) + "  " + t.paint(faint, oneLine(place(p.location()), nameBytes)))
+	t.line(t.status(p.label()) + "  " + t.paint(bold, oneLine(title, sentenceBytes)) + "  " +
+		t.paint(faint, oneLine(place(p.location()), nameBytes)))
 	if p.row == nil {
 		t.line("  " + oneLine(p.message(), sentenceBytes))
 	}
@@ -186,7 +190,8 @@ func (t *terminal) conclusion(r *results.Results) {
 	name := func(s string) string { return oneLine(s, nameBytes) }
 	for _, a := range r.Artifacts {
 		if len(a.Suites) > 0 {
-			t.line(fmt.Sprintf("%s has no cases; its changed files are covered by suite %s", name(a.Name), name(joinWithAnd(a.Suites))))
+			t.line(fmt.Sprintf("%s has no cases; its changed files are covered by suite %s",
+				name(a.Name), name(joinWithAnd(a.Suites))))
 		}
 	}
 	for _, v := range r.Verifiers {

@@ -40,7 +40,12 @@ func consoleBlocks(name string, source []byte) ([]block, error) {
 		return nil, err
 	}
 	if len(doc.strays) > 0 {
-		return nil, &input.Error{File: name, Line: doc.strays[0] + 1, Problem: "Markdown does not read this line as the start of a block", Fix: "put a blank line before it"}
+		return nil, &input.Error{
+			File:    name,
+			Line:    doc.strays[0] + 1,
+			Problem: "Markdown does not read this line as the start of a block",
+			Fix:     "put a blank line before it",
+		}
 	}
 	return doc.blocks, nil
 }
@@ -92,7 +97,8 @@ func read(name string, lines [][]byte) (*document, error) {
 func (d *document) visit(node ast.Node) {
 	switch n := node.(type) {
 	case *ast.Heading:
-		d.heading = fmt.Sprintf("%.*s", maxHeading, strings.Join(strings.Fields(string(n.Lines().Value(d.source))), " "))
+		d.heading = fmt.Sprintf("%.*s",
+			maxHeading, strings.Join(strings.Fields(string(n.Lines().Value(d.source))), " "))
 	case *ast.HTMLBlock:
 		if n.HTMLBlockType == ast.HTMLBlockType2 { // a comment
 			d.settle(n.Lines())
@@ -104,9 +110,15 @@ func (d *document) visit(node ast.Node) {
 		}
 		opening := d.lineOf(n.Info.Segment.Start)
 		d.settled[opening] = true
-		words := strings.FieldsFunc(strings.ToLower(string(n.Info.Segment.Value(d.source))), func(r rune) bool { return unicode.IsSpace(r) || r == ',' })
+		words := strings.FieldsFunc(strings.ToLower(string(n.Info.Segment.Value(d.source))), func(r rune) bool {
+			return unicode.IsSpace(r) || r == ','
+		})
 		if len(words) > 0 && words[0] == "console" && !slices.Contains(words, "skip") {
-			d.blocks = append(d.blocks, block{heading: d.heading, line: opening + 1, text: string(n.Lines().Value(d.source))})
+			d.blocks = append(d.blocks, block{
+				heading: d.heading,
+				line:    opening + 1,
+				text:    string(n.Lines().Value(d.source)),
+			})
 		}
 	}
 }

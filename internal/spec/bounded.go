@@ -50,7 +50,10 @@ func (b bounded) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 	}
 	b.step()
 	if nests(node) && depth(parent) >= input.MaxNesting {
-		panic(&input.Error{Problem: fmt.Sprintf("nested deeper than the limit of %d", input.MaxNesting), Fix: "flatten it"})
+		panic(&input.Error{
+			Problem: fmt.Sprintf("nested deeper than the limit of %d", input.MaxNesting),
+			Fix:     "flatten it",
+		})
 	}
 	return node, state
 }
@@ -63,8 +66,12 @@ func (b bounded) Continue(node ast.Node, reader text.Reader, pc parser.Context) 
 }
 
 func (b bounded) step() {
-	if *b.steps++; *b.steps > maxSteps {
-		panic(&input.Error{Problem: "more than the limit of 2,000,000 blocks and nested lines", Fix: "split the spec, or flatten it"})
+	*b.steps++
+	if *b.steps > maxSteps {
+		panic(&input.Error{
+			Problem: "more than the limit of 2,000,000 blocks and nested lines",
+			Fix:     "split the spec, or flatten it",
+		})
 	}
 }
 

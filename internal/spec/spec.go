@@ -55,7 +55,8 @@ func Examples(artifact, name string, data []byte) ([]cases.Entry, error) {
 		}
 		sum := sha256.Sum256([]byte(c.Run))
 		id := fmt.Sprintf("%s/%s-%x", artifact, cases.Slug(b.heading, "example"), sum[:3])
-		if uses[id]++; uses[id] > 1 {
+		uses[id]++
+		if uses[id] > 1 {
 			id = fmt.Sprintf("%s-%d", id, uses[id])
 		}
 		preamble, _, _ := strings.Cut(b.text, "$")

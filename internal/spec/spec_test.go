@@ -26,7 +26,8 @@ func TestEveryWayToFenceAnExample(t *testing.T) {
 		got, err := spec.Examples("a", "sub/SPEC.md", []byte(markdown))
 		if err != nil || len(got) != 1 {
 			t.Errorf("%s: %d examples, %v", name, len(got), err)
-		} else if e := got[0]; e.ID != "a/añadir-56a79f" || e.Line != 4 || e.Case.Dir != "sub" || e.Case.Expect.Transcript != "$ echo hi\nhi\n" {
+		} else if e := got[0]; e.ID != "a/añadir-56a79f" || e.Line != 4 || e.Case.Dir != "sub" ||
+			e.Case.Expect.Transcript != "$ echo hi\nhi\n" {
 			t.Errorf("%s: %+v with %+v", name, e, e.Case)
 		}
 	}
@@ -69,7 +70,8 @@ func TestAnExampleIsNeverDroppedInSilence(t *testing.T) {
 		staircase(101):                                "SPEC.md:101: nested deeper than the limit of 100",
 		staircase(100) + strings.Repeat("\n", 20_000): "limit of 2,000,000",
 	} {
-		if _, err := spec.Examples("a", "SPEC.md", []byte(markdown)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := spec.Examples("a", "SPEC.md", []byte(markdown)); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %s", markdown, err, want)
 		}
 	}

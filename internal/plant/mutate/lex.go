@@ -26,7 +26,8 @@ func (t token) end() int { return t.start + len(t.text) }
 var (
 	wordToken   = regexp.MustCompile(`^[A-Za-z_$\x{80}-\x{10FFFF}][\w$\x{80}-\x{10FFFF}]*`)
 	numberToken = regexp.MustCompile(`^(?:\d[\d_]*(?:\.\d*)?[eE][+-]\d+\w*|\d\w*(?:'\d\w*)*(?:\.\d\w*(?:[+-]\d+)?)?)`)
-	symbolToken = regexp.MustCompile(`^(?:>>>=?|===|!==|\.\.\.|\.\.=?|<=>|(?:<<|>>|\*\*|//|&&|\|\||\?\?)=?|->|=>|::|\?\.|\+\+|--|[-+*/%&|^<>=!:]=)`)
+	symbolToken = regexp.MustCompile(
+		`^(?:>>>=?|===|!==|\.\.\.|\.\.=?|<=>|(?:<<|>>|\*\*|//|&&|\|\||\?\?)=?|->|=>|::|\?\.|\+\+|--|[-+*/%&|^<>=!:]=)`)
 	regexToken  = regexp.MustCompile(`^/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\[\n])+/\w*`)
 	rustChar    = regexp.MustCompile(`^'(?:\\.[^'\n]*|[^'\\\n])'`)
 	rustRaw     = regexp.MustCompile(`^[bc]?r(#*)"`)
@@ -247,7 +248,8 @@ func (l *lexer) skipQuoted(quote, hole string) {
 
 // skipHole skips code up to the brace that closes it.
 func (l *lexer) skipHole() {
-	if l.depth++; l.depth > maxDepth {
+	l.depth++
+	if l.depth > maxDepth {
 		l.at = len(l.source)
 	}
 	l.previous = token{text: "{"}
@@ -264,7 +266,8 @@ func (l *lexer) skipHole() {
 
 // skipPythonHole skips a field of an f-string, whose format after the colon is not code.
 func (l *lexer) skipPythonHole() {
-	if l.depth++; l.depth > maxDepth {
+	l.depth++
+	if l.depth > maxDepth {
 		l.at = len(l.source)
 	}
 	for open := 1; open > 0; {
@@ -320,7 +323,9 @@ func (l *lexer) skipTag() int {
 func endsOperand(lang language, t token) bool {
 	switch t.kind {
 	case symbol:
-		return t.text == ")" || t.text == "]" || t.text == "++" || t.text == "--" || lang == rust && t.text == "?"
+		closes := t.text == ")" || t.text == "]"
+		postfix := t.text == "++" || t.text == "--" || lang == rust && t.text == "?"
+		return closes || postfix
 	case word:
 		return !isKeyword(lang, t.text)
 	}
@@ -332,15 +337,18 @@ func isKeyword(lang language, text string) bool {
 	words := " if else while for return break continue "
 	switch {
 	case lang == python:
-		words += "and or not in is elif lambda yield await assert del raise import from as with except def class global nonlocal "
+		words += "and or not in is elif lambda yield await assert del raise import from as with except " +
+			"def class global nonlocal "
 	case lang.isScript():
-		words += "do switch case default catch throw new typeof void delete in of instanceof yield await async function import export const let var class extends "
+		words += "do switch case default catch throw new typeof void delete in of instanceof yield " +
+			"await async function import export const let var class extends "
 	case lang == rust:
 		words += "loop match in as let mut const static move ref fn impl dyn use pub "
 	case lang == java:
 		words += "do switch case catch throw new instanceof assert yield import package synchronized "
 	default:
-		words += "do switch case goto sizeof typedef const volatile void char short int long float double signed unsigned auto operator throw new delete "
+		words += "do switch case goto sizeof typedef const volatile void char short int long float " +
+			"double signed unsigned auto operator throw new delete "
 	}
 	for known := range strings.FieldsSeq(words) {
 		if known == text {

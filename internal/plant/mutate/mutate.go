@@ -86,7 +86,9 @@ func Edits(name, source string) []Edit {
 	slices.SortStableFunc(e.edits, func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End), strings.Compare(a.New, b.New))
 	})
-	edits := slices.CompactFunc(e.edits, func(a, b Edit) bool { return a.Start == b.Start && a.End == b.End && a.New == b.New })
+	edits := slices.CompactFunc(e.edits, func(a, b Edit) bool {
+		return a.Start == b.Start && a.End == b.End && a.New == b.New
+	})
 	line, at := 1, 0
 	for i := range edits {
 		line += strings.Count(source[at:edits[i].Start], "\n")

@@ -40,7 +40,8 @@ func TestEdits(t *testing.T) {
 	for name, source := range samples(t) {
 		var got strings.Builder
 		for _, e := range Edits(name, source) {
-			line := fmt.Sprintf("%2d  %-38s %s", e.Line, e.Change, strings.TrimSpace(strings.Split(e.Apply(source), "\n")[e.Line-1]))
+			line := fmt.Sprintf("%2d  %-38s %s",
+				e.Line, e.Change, strings.TrimSpace(strings.Split(e.Apply(source), "\n")[e.Line-1]))
 			got.WriteString(strings.TrimSpace(line) + "\n")
 		}
 		path := filepath.Join("testdata", "edits"+filepath.Ext(name)+".txt")
@@ -64,7 +65,8 @@ func TestLineEndsAndMarksChangeNothing(t *testing.T) {
 	}
 	for name, source := range samples(t) {
 		saved := "\ufeff" + strings.ReplaceAll(source, "\n", "\r\n")
-		if want, got := changes(name, source), changes(name, saved); name != "sample.sh" && fmt.Sprint(got) != fmt.Sprint(want) {
+		if want, got := changes(name, source), changes(name, saved); name != "sample.sh" &&
+			fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Errorf("%s with a mark and CRLF: got %q, want %q", name, got, want)
 		}
 	}
@@ -72,7 +74,8 @@ func TestLineEndsAndMarksChangeNothing(t *testing.T) {
 
 func TestLanguageOfAScriptWithNoEnding(t *testing.T) {
 	for first, want := range map[string]language{
-		"#!/bin/sh -e": shell, "#!/usr/bin/env python3.12": python, "#!/usr/bin/env node": javascript, "#!/usr/bin/fish": "", "plain": "",
+		"#!/bin/sh -e": shell, "#!/usr/bin/env python3.12": python, "#!/usr/bin/env node": javascript,
+		"#!/usr/bin/fish": "", "plain": "",
 	} {
 		if got := languageOf("bin/tool", first+"\nbash\n"); got != want {
 			t.Errorf("%q: got %q, want %q", first, got, want)
@@ -90,7 +93,8 @@ func TestCommentsAndStringsAreLeftAlone(t *testing.T) {
 		edits, start, quiet := Edits(name, source), 0, 0
 		for _, token := range tokens {
 			end := start + len(token.Value)
-			if (token.Type.InCategory(chroma.Comment) || token.Type.InSubCategory(chroma.String)) && token.Type != chroma.CommentPreproc {
+			if (token.Type.InCategory(chroma.Comment) || token.Type.InSubCategory(chroma.String)) &&
+				token.Type != chroma.CommentPreproc {
 				quiet++
 				for _, e := range edits {
 					if start < e.Start && e.Start < end || start < e.End && e.End < end {

@@ -107,7 +107,7 @@ func hasHereDocument(s *syntax.Stmt) bool {
 
 // isShellSetting reports whether a command is left alone, as changing it rarely shows in any output.
 func isShellSetting(name string) bool {
-	return name == "set" || name == "shopt" || name == "trap" || name == "sleep" || name == ":" || name == "true"
+	return slices.Contains([]string{"set", "shopt", "trap", "sleep", ":", "true"}, name)
 }
 
 func (e *editor) shellList(n *syntax.BinaryCmd) {
@@ -130,7 +130,10 @@ func (e *editor) shellComparison(n *syntax.BinaryTest) {
 }
 
 func mistakenTest(operator string) string {
-	for _, pair := range [...][2]string{{"-ge", "-gt"}, {"-le", "-lt"}, {"-eq", "-ne"}, {"-z", "-n"}, {"!=", "="}, {"==", "!="}, {"-f", "-d"}} {
+	swaps := [...][2]string{
+		{"-ge", "-gt"}, {"-le", "-lt"}, {"-eq", "-ne"}, {"-z", "-n"}, {"!=", "="}, {"==", "!="}, {"-f", "-d"},
+	}
+	for _, pair := range swaps {
 		if at := slices.Index(pair[:], operator); at >= 0 {
 			return pair[1-at]
 		}

@@ -7,7 +7,8 @@ func (t *tokenEditor) startsStatement(i int) bool {
 		return t.outer[i] < 0 && (t.list[i].startsLine || t.is(i-1, ";") || t.is(i, "return"))
 	}
 	inBlock := t.outer[i] < 0 || t.is(t.outer[i], "{")
-	return inBlock && (t.is(i-1, "", ";", "{", "}") || t.is(i, "return") && !t.is(i-1, ".") || t.lineEndsStatement(i))
+	isReturn := t.is(i, "return") && !t.is(i-1, ".")
+	return inBlock && (t.is(i-1, "", ";", "{", "}") || isReturn || t.lineEndsStatement(i))
 }
 
 // lineEndsStatement reports whether a statement ends, with no semicolon, before the i-th token.
@@ -89,7 +90,8 @@ func (t *tokenEditor) isEffect(i, end int) bool {
 
 // returned replaces the value that the tokens from i to end return.
 func (t *tokenEditor) returned(i, end int) {
-	if end == i+1 && (t.list[i].kind == number || t.is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
+	if end == i+1 &&
+		(t.list[i].kind == number || t.is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
 		return // a constant is changed on its own, or is empty already
 	}
 	var value string
@@ -134,7 +136,8 @@ func (t *tokenEditor) rustZero(i int) string {
 		if header := t.header(open); slices.Contains(header, "fn") {
 			if arrow := slices.Index(header, "->"); arrow >= 0 && arrow+1 < len(header) {
 				name := header[arrow+1]
-				if slices.Contains([]string{"bool", "String", "Vec", "Option", "usize", "isize"}, name) || wholeNumber.MatchString("0"+name) {
+				hasDefault := []string{"bool", "String", "Vec", "Option", "usize", "isize"}
+				if slices.Contains(hasDefault, name) || wholeNumber.MatchString("0"+name) {
 					return "Default::default()"
 				}
 			}

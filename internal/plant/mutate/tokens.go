@@ -38,7 +38,8 @@ func (t *tokenEditor) pairBrackets() {
 			t.partner[i], t.partner[open] = open, i
 			open = t.outer[open]
 		}
-		if t.outer[i] = open; t.opens(i) {
+		t.outer[i] = open
+		if t.opens(i) {
 			open = i
 		}
 	}
@@ -99,10 +100,12 @@ func (t *tokenEditor) typeArguments(i int) int {
 		case text == "<":
 			open++
 		case strings.Trim(text, ">") == "":
-			if open -= len(text); open <= 0 {
+			open -= len(text)
+			if open <= 0 {
 				return at
 			}
-		case t.is(at, ";", ")", "]", "}", "&&", "||", "==", "!=", "===", "!==", "<=", ">="), text == "{" && t.lang == rust:
+		case t.is(at, ";", ")", "]", "}", "&&", "||", "==", "!=", "===", "!==", "<=", ">="),
+			text == "{" && t.lang == rust:
 			return -1
 		}
 	}

@@ -46,7 +46,7 @@ func killFamily(supervisor int) bool {
 
 // endDescendants kills and reaps all that is below this process.
 func endDescendants() error {
-	for deadline := time.Now().Add(patience / 2); ; {
+	for deadline := time.Now().Add(maxDelay / 2); ; {
 		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
 		childless := errors.Is(err, syscall.ECHILD)
 		switch {

@@ -18,8 +18,8 @@ import (
 	"time"
 )
 
-// patience is how long a supervisor may be late before it is given up.
-const patience = 10 * time.Second
+// maxDelay is how long a supervisor may be late before it is killed.
+const maxDelay = 10 * time.Second
 
 // Job is one program to run.
 type Job struct {
@@ -131,7 +131,7 @@ func (s *Supervisor) exchange(job Job, stdout, stderr io.Writer) (Result, error)
 	for {
 		var deadline time.Time
 		if job.Timeout > 0 {
-			deadline = time.Now().Add(job.Timeout + patience)
+			deadline = time.Now().Add(job.Timeout + maxDelay)
 		}
 		var r report
 		if s.reports.SetReadDeadline(deadline) != nil || s.decoder.Decode(&r) != nil {
@@ -165,7 +165,7 @@ func (s *Supervisor) Close() {
 	s.closed = true
 	_ = s.requests.Close()
 	_ = s.reports.Close()
-	overdue := time.AfterFunc(patience, func() { _ = s.cmd.Process.Kill() })
+	overdue := time.AfterFunc(maxDelay, func() { _ = s.cmd.Process.Kill() })
 	defer overdue.Stop()
 	if s.cmd.Wait() != nil {
 		// It could not clean up. Its session's id stays taken while a member lives.

@@ -85,12 +85,14 @@ func (s *Server) writeCheck(c call, check *Check) any {
 		check.ID, check.Name, check.Head, check.externalID = s.newID(), *request.Name, request.Head, request.ExternalID
 		s.checks = append(s.checks, check)
 	}
-	if check.Status = cmp.Or(request.Status, check.Status); request.Conclusion != "" {
+	check.Status = cmp.Or(request.Status, check.Status)
+	if request.Conclusion != "" {
 		check.Status, check.Conclusion = "completed", request.Conclusion
 	}
 	if o := request.Output; o != nil {
 		check.Title, check.Summary = o.Title, o.Summary
-		check.Annotations, check.Batches = append(check.Annotations, o.Annotations...), append(check.Batches, len(o.Annotations))
+		check.Annotations, check.Batches = append(check.Annotations, o.Annotations...), append(check.Batches,
+			len(o.Annotations))
 	}
 	return check.json()
 }

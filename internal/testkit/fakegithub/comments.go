@@ -26,7 +26,8 @@ func (s *Server) ReviewComments() []Comment { return copies(s, &s.notes) }
 func (s *Server) AddComment(c Comment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.ID = s.newID(); c.ReplyTo != 0 || c.Path != "" {
+	c.ID = s.newID()
+	if c.ReplyTo != 0 || c.Path != "" {
 		s.notes = append(s.notes, &c)
 	} else {
 		s.comments = append(s.comments, &c)

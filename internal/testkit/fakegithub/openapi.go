@@ -21,7 +21,8 @@ type Description struct{ root object }
 // LoadDescription reads @octokit/openapi, or skips the test.
 func LoadDescription(t testing.TB) *Description {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(testkit.Installed(t, "node_modules/@octokit/openapi"), "generated", "api.github.com.json"))
+	data, err := os.ReadFile(filepath.Join(testkit.Installed(t, "node_modules/@octokit/openapi"), "generated",
+		"api.github.com.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

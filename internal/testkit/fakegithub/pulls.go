@@ -84,7 +84,14 @@ func (s *Server) review(c call, pull *Pull) any {
 		}
 	}
 	for _, note := range request.Comments {
-		s.notes = append(s.notes, &Comment{ID: s.newID(), Number: pull.Number, Author: c.account.Login, Body: note.Body, Path: note.Path, Line: note.Line})
+		s.notes = append(s.notes, &Comment{
+			ID:     s.newID(),
+			Number: pull.Number,
+			Author: c.account.Login,
+			Body:   note.Body,
+			Path:   note.Path,
+			Line:   note.Line,
+		})
 	}
 	s.reviews++
 	return object{"id": s.newID()}
@@ -109,5 +116,9 @@ func inDiff(patch string, line int) bool {
 }
 
 func (p *Pull) json() object {
-	return object{"number": p.Number, "state": "open", "head": object{"sha": p.Head, "ref": p.Branch, "repo": object{"full_name": p.From}}}
+	return object{
+		"number": p.Number,
+		"state":  "open",
+		"head":   object{"sha": p.Head, "ref": p.Branch, "repo": object{"full_name": p.From}},
+	}
 }

@@ -112,7 +112,9 @@ func (s *Server) SetAccount(token string, account Account) {
 func (s *Server) Requests(start string) []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.requests), func(r Request) bool { return !strings.HasPrefix(r.Method+" "+r.Path, start) })
+	return slices.DeleteFunc(slices.Clone(s.requests), func(r Request) bool {
+		return !strings.HasPrefix(r.Method+" "+r.Path, start)
+	})
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
@@ -190,7 +192,8 @@ func (s *Server) route(pattern string, handle func(call) any) {
 			w.WriteHeader(a.status)
 			answer = object{"message": a.message}
 		default:
-			if r.Method == http.MethodPost && !strings.HasSuffix(pattern, "/graphql") && !strings.HasSuffix(pattern, "/reviews") {
+			if r.Method == http.MethodPost && !strings.HasSuffix(pattern, "/graphql") &&
+				!strings.HasSuffix(pattern, "/reviews") {
 				w.WriteHeader(http.StatusCreated)
 			}
 		}

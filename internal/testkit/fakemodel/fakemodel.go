@@ -90,7 +90,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	step, serial := s.record(request)
 	if step == nil {
-		s.t.Errorf("fakemodel: no agent takes a request with the tools %v and the system prompt %.300q", request.Tools, request.System)
+		s.t.Errorf("fakemodel: no agent takes a request with the tools %v and the system prompt %.300q",
+			request.Tools, request.System)
 		writeError(w, http.StatusBadRequest)
 		return
 	}

@@ -96,16 +96,29 @@ func (r Reply) blocks(serial int) (blocks []Args, stop string) {
 			call.Input = Args{}
 		}
 		stop = "tool_use"
-		blocks = append(blocks, Args{"type": "tool_use", "id": fmt.Sprintf("toolu_%d_%d", serial, i), "name": call.Name, "input": call.Input})
+		blocks = append(blocks, Args{
+			"type":  "tool_use",
+			"id":    fmt.Sprintf("toolu_%d_%d", serial, i),
+			"name":  call.Name,
+			"input": call.Input,
+		})
 	}
 	return blocks, stop
 }
 
 func writeError(w http.ResponseWriter, status int) {
-	kind := map[int]string{400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error", 529: "overloaded_error"}[status]
+	kind := map[int]string{
+		400: "invalid_request_error",
+		401: "authentication_error",
+		429: "rate_limit_error",
+		529: "overloaded_error",
+	}[status]
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	fmt.Fprint(w, encode(Args{"type": "error", "error": Args{"type": cmp.Or(kind, "api_error"), "message": "scripted failure"}}))
+	fmt.Fprint(w, encode(Args{
+		"type":  "error",
+		"error": Args{"type": cmp.Or(kind, "api_error"), "message": "scripted failure"},
+	}))
 }
 
 func encode(value any) string {

@@ -39,7 +39,8 @@ func (r *Request) Turn() int {
 func (r *Request) Latest() string {
 	var texts []string
 	for _, m := range r.Messages {
-		if texts = append(texts, m.Text); m.Role == "assistant" {
+		texts = append(texts, m.Text)
+		if m.Role == "assistant" {
 			texts = nil
 		}
 	}
@@ -82,7 +83,13 @@ func parseRequest(header http.Header, body []byte) (*Request, error) {
 	if err := json.Unmarshal(body, &sent); err != nil {
 		return nil, err
 	}
-	r := &Request{Key: header.Get("X-Api-Key"), Model: sent.Model, System: string(sent.System), Body: string(body), stream: sent.Stream}
+	r := &Request{
+		Key:    header.Get("X-Api-Key"),
+		Model:  sent.Model,
+		System: string(sent.System),
+		Body:   string(body),
+		stream: sent.Stream,
+	}
 	for _, tool := range sent.Tools {
 		r.Tools = append(r.Tools, tool.Name)
 	}
