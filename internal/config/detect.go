@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
@@ -13,21 +14,20 @@ import (
 const RootArtifact = "root"
 
 // Detect finds the artifacts and suites in files, unless the config lists either.
-func (c *Config) Detect(files *snapshot.Snapshot) (err error) {
+func (c *Config) Detect(files *snapshot.Snapshot, detectSuites func(*snapshot.Snapshot) []*Suite) (err error) {
 	if len(c.Artifacts)+len(c.Suites) > 0 {
 		return nil
 	}
 	c.Detected = true
-	if c.Artifacts, err = detectArtifacts(files); err != nil {
-		return err
-	}
-	c.Suites, err = detectSuites(files)
+	c.Suites = detectSuites(files)
+	c.Artifacts, err = detectArtifacts(files)
 	return err
 }
 
 // IsShared reports whether a path is in a folder that trees link to instead of copying.
 func (c *Config) IsShared(name string) bool {
-	return slices.ContainsFunc(c.Share, func(folder string) bool { return strings.Contains("/"+name+"/", "/"+folder+"/") })
+	return slices.ContainsFunc(c.Share,
+		func(folder string) bool { return strings.Contains("/"+name+"/", "/"+folder+"/") })
 }
 
 // specFolders maps each folder that has a spec to that spec.
@@ -36,7 +36,8 @@ type specFolders map[string]string
 // nearest returns the innermost folder with a spec that holds the file, or "".
 func (s specFolders) nearest(name string) string {
 	for dir := name; dir != "."; {
-		if dir = path.Dir(dir); s[dir] != "" {
+		dir = path.Dir(dir)
+		if s[dir] != "" {
 			return dir
 		}
 	}
@@ -52,14 +53,20 @@ func detectArtifacts(files *snapshot.Snapshot) ([]*Artifact, error) {
 		}
 		dir := path.Dir(spec)
 		// A spec.md with no code beside it is a planning document.
-		if specs[dir] != "" || !IsSpec(spec) && !slices.ContainsFunc(files.Below(dir), func(name string) bool { return isCode(files, name) }) {
+		holdsCode := func(name string) bool { return isCode(files, name) }
+		isPlanning := !IsSpec(spec) && !slices.ContainsFunc(files.Below(dir), holdsCode)
+		if specs[dir] != "" || isPlanning {
 			continue
 		}
 		specs[dir] = spec
 		artifacts = append(artifacts, detectedArtifact(files, specs, dir))
 	}
 	if specs["."] != "" && specs[RootArtifact] != "" {
-		return nil, &input.Error{File: specs[RootArtifact], Problem: `two specs both make an artifact named "root"`, Fix: "list the artifacts in .earnedpass/config.yml"}
+		return nil, &input.Error{
+			File:    specs[RootArtifact],
+			Problem: `two specs both make an artifact named "root"`,
+			Fix:     "list the artifacts in .earnedpass/config.yml",
+		}
 	}
 	return artifacts, nil
 }
@@ -83,16 +90,14 @@ func detectedArtifact(files *snapshot.Snapshot, specs specFolders, dir string) *
 
 // isForeign reports whether a file is a fixture or someone else's code.
 func isForeign(name string) bool {
-	return IsOurs(name) || inFolder(name, "testdata") || inFolder(name, "vendor") || inFolder(name, "node_modules")
+	return IsOurs(name) || lang.InFolder(name, "testdata", "vendor", "node_modules")
 }
 
-func inFolder(name, folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") }
-
 func isCode(files *snapshot.Snapshot, name string) bool {
-	if inFolder(name, "testdata") || inFolder(name, ".claude/hooks") {
+	if lang.InFolder(name, "testdata") || strings.Contains("/"+name, "/.claude/hooks/") {
 		return false
 	}
-	if IsSource(name) {
+	if lang.IsSource(name) {
 		return true
 	}
 	mode, err := files.Mode(name)

@@ -3,6 +3,8 @@ package config
 import (
 	"path"
 	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/lang"
 )
 
 // IsDocumentation reports whether a file, unless a config names it, cannot
@@ -10,8 +12,9 @@ import (
 func IsDocumentation(name string) bool {
 	lower := strings.ToLower(name)
 	base := path.Base(lower)
-	isLicence := (strings.HasPrefix(base, "license") || strings.HasPrefix(base, "licence")) && !IsSource(name)
-	return !IsSpec(name) && (path.Ext(base) == ".md" || isLicence || strings.HasPrefix(lower, "docs/") || strings.HasPrefix(lower, ".github/"))
+	isLicence := (strings.HasPrefix(base, "license") || strings.HasPrefix(base, "licence")) && !lang.IsSource(name)
+	inItsFolder := strings.HasPrefix(lower, "docs/") || strings.HasPrefix(lower, ".github/")
+	return !IsSpec(name) && (path.Ext(base) == ".md" || isLicence || inItsFolder)
 }
 
 // IsSpec reports whether a file makes an artifact where there is no config.
@@ -20,17 +23,5 @@ func IsSpec(name string) bool {
 	return ok && strings.EqualFold(ending, "md")
 }
 
-// IsOurs reports whether a file is part of the exam, not of the project.
+// IsOurs reports whether a file is one of earnedpass's own, such as the config or a frozen case.
 func IsOurs(name string) bool { return strings.HasPrefix(name, Dir+"/") }
-
-// IsSource reports whether a file's ending is that of a programming language.
-func IsSource(name string) bool {
-	switch strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) {
-	case "sh", "bash", "zsh", "ksh", "fish", "awk", "sed", "jq", "go", "py", "pyx", "rb", "pl", "pm", "php", "lua", "tcl", "r", "jl",
-		"js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "vue", "svelte", "rs", "java", "kt", "kts", "scala", "groovy", "clj",
-		"c", "h", "cc", "cpp", "cxx", "hh", "hpp", "m", "mm", "s", "cs", "fs", "swift", "zig", "nim", "dart",
-		"hs", "ml", "ex", "exs", "erl", "sql", "ps1":
-		return true
-	}
-	return false
-}

@@ -34,7 +34,8 @@ func Globs(patterns ...string) PathSet {
 		path = norm.NFC.String(path)
 		for _, g := range slices.Backward(globs) {
 			// Equality first, so that a name such as [id].js stands for itself.
-			if g.self == path || doublestar.MatchUnvalidated(g.self, path) || doublestar.MatchUnvalidated(g.below, path) {
+			if g.self == path || doublestar.MatchUnvalidated(g.self, path) ||
+				doublestar.MatchUnvalidated(g.below, path) {
 				return !g.exclude
 			}
 		}

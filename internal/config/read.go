@@ -23,7 +23,11 @@ func Read(files *snapshot.Snapshot) (*Config, error) {
 		return Default(), nil
 	case 1:
 	default:
-		return nil, &input.Error{File: found[1], Problem: "a second config beside " + found[0], Fix: "keep one of the two"}
+		return nil, &input.Error{
+			File:    found[1],
+			Problem: "a second config beside " + found[0],
+			Fix:     "keep one of the two",
+		}
 	}
 	data, err := files.Read(found[0], input.MaxConfigBytes)
 	if err != nil {
@@ -49,7 +53,8 @@ func Parse(name string, data []byte) (*Config, error) {
 	f := configForm{&input.Form{File: name}}
 	// First, because a later version's keys would otherwise be reported as typing mistakes.
 	if v := node.Get("version"); v != nil && v.Text != "1" {
-		f.Fail(v.Line, fmt.Sprintf("version %q is not one that this release reads", v.Text), "write `version: 1`, or upgrade earnedpass")
+		f.Fail(v.Line, fmt.Sprintf("version %q is not one that this release reads", v.Text),
+			"write `version: 1`, or upgrade earnedpass")
 	}
 	f.Fields(node, input.Fields{
 		"version":   func(*input.Node) {},
@@ -128,7 +133,8 @@ func (f configForm) verifier(node *input.Node, v *Verifier) {
 			const ceiling = 10_000
 			budget, err := strconv.ParseFloat(strings.TrimPrefix(f.Text(n), "$"), 64)
 			if inRange := budget > 0 && budget <= ceiling; err != nil || !inRange {
-				f.Fail(n.Line, fmt.Sprintf("%q is not a budget", n.Text), "write dollars with a decimal point, such as 0.50")
+				f.Fail(n.Line, fmt.Sprintf("%q is not a budget", n.Text),
+					"write dollars with a decimal point, such as 0.50")
 			}
 			v.BudgetUSD = budget
 		},
@@ -173,8 +179,9 @@ func (f configForm) name(n *input.Node, taken map[string]int) string {
 		f.Fail(n.Line, fmt.Sprintf("the name %q is already used on line %d", name, line), "give each its own name")
 	}
 	taken[name] = n.Line
-	if name != "" && (name != path.Clean(name) || strings.HasPrefix(name, "/") || name == "." || strings.HasPrefix(name, "..") ||
-		strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) })) {
+	leavesFolder := name != path.Clean(name) || name == "." || path.IsAbs(name) || strings.HasPrefix(name, "..")
+	isUnprintable := strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) })
+	if name != "" && (leavesFolder || isUnprintable) {
 		f.Fail(n.Line, fmt.Sprintf("%q cannot be a name", name), "use letters, digits, - and _")
 	}
 	return name
@@ -193,7 +200,9 @@ func (f configForm) path(n *input.Node) string {
 func (f configForm) folders(list *input.Node) []string {
 	folders := []string{}
 	for _, n := range f.Items(list) {
-		if folders = append(folders, f.path(n)); folders[len(folders)-1] == "" {
+		folder := f.path(n)
+		folders = append(folders, folder)
+		if folder == "" {
 			f.Fail(n.Line, "this entry names no folder below the root", "name one, such as node_modules")
 		}
 	}
@@ -204,13 +213,15 @@ func (f configForm) globs(list *input.Node) PathSet {
 	patterns := f.Texts(list)
 	for i, n := range f.Items(list) {
 		glob, exclude := strings.CutPrefix(strings.TrimSpace(patterns[i]), "!")
-		if glob = f.Path(n.Line, withSlashes(glob)); glob == "." {
+		glob = f.Path(n.Line, withSlashes(glob))
+		if glob == "." {
 			glob = "**"
 		}
 		if !doublestar.ValidatePattern(glob) {
 			f.Fail(n.Line, fmt.Sprintf("%q is not a valid glob", n.Text), `close each [ and {, or escape it with \`)
 		}
-		if patterns[i] = glob; exclude {
+		patterns[i] = glob
+		if exclude {
 			patterns[i] = "!" + glob
 		}
 	}

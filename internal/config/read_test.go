@@ -32,7 +32,9 @@ func TestGlobsAsPeopleTypeThem(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add("version: 1\nartifacts: [{name: a, paths: ['{a,b}/**', '!c']}]\nsuites: {name: b, run: c, format: TAP}\nrules: {uncovered: off}\nplant: off")
+	f.Add(
+		"version: 1\nartifacts: [{name: a, paths: ['{a,b}/**', '!c']}]\nsuites: {name: b, run: c, format: TAP}\nrules: {uncovered: off}\nplant: off",
+	)
 	f.Fuzz(func(t *testing.T, content string) {
 		c, err := config.Parse("x", []byte(content))
 		if fault, located := errors.AsType[*input.Error](err); err != nil && (!located || fault.File != "x") {

@@ -8,6 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // Plan is everything that a change must pass.
@@ -109,7 +110,7 @@ func (b *builder) readConfigs() (err error) {
 		return err
 	}
 	b.change.OmitUntracked(b.head.IsShared)
-	if err := b.head.Detect(b.change.HeadFiles); err != nil || !b.change.HasBase() {
+	if err := b.head.Detect(b.change.HeadFiles, testrunner.Detect); err != nil || !b.change.HasBase() {
 		return err
 	}
 	b.Accepted, err = accept.Added(b.change)
@@ -118,7 +119,7 @@ func (b *builder) readConfigs() (err error) {
 	}
 	b.base, err = config.Read(b.change.BaseFiles)
 	if err == nil {
-		err = b.base.Detect(b.change.BaseFiles)
+		err = b.base.Detect(b.change.BaseFiles, testrunner.Detect)
 	}
 	if isUsersFault(err) {
 		// Otherwise the change that fixes a broken config could never pass. The

@@ -105,7 +105,7 @@ func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 func SuiteCheck(s *config.Suite) *Check {
 	run := func(ctx context.Context, in setting) (result, error) {
 		overlay := suite.Overlay{Files: in.Files, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit}
-		t, err := suite.Try(ctx, in.Pool, in.Revision, s, overlay)
+		t, err := suite.RunOnce(ctx, in.Pool, in.Revision, s, overlay)
 		switch {
 		case err != nil || t.Green:
 			return result{}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // isCheck reports whether a file is one of the checks, which no defect may touch.
@@ -24,7 +25,7 @@ func (w project) isCheck(name string) bool {
 // A patch that undoes a fix often undoes the fix's test too, and then nothing could catch it.
 func (w project) mustSurvivePatch(name string) bool {
 	byDefault := slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool {
-		return s.TestFiles().Match(name) || s.HarnessFiles().Match(name)
+		return testrunner.TestFiles(&s.Suite).Match(name) || testrunner.HarnessFiles(&s.Suite).Match(name)
 	})
 	return w.isCheck(name) || byDefault && !w.isNamedArtifact(name)
 }

@@ -13,26 +13,26 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // Placeholder stands in a workflow for the place where the Action is published.
 const Placeholder = "OWNER/earnedpass@REF"
 
-// forTests matches the usual names for the packages that tests need.
-const forTests = `dev|test|tests|testing`
-
 var (
-	requirements = regexp.MustCompile(`^((` + forTests + `)[-_/])?requirements([-_/](base|` + forTests + `))?\.txt$`)
-	actionName   = regexp.MustCompile(`^([\w.-]+/[\w.-]+)@([\w./+-]+)$`)
-	notInName    = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	plainYAML    = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
+	actionName = regexp.MustCompile(`^([\w.-]+/[\w.-]+)@([\w./+-]+)$`)
+	notInName  = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	plainYAML  = regexp.MustCompile(`^[A-Za-z][\w./-]*$`)
 )
 
 // addWorkflow adds a workflow unless one runs the gate already, and returns its path.
 func (in *installer) addWorkflow(action string) (string, error) {
 	parts := actionName.FindStringSubmatch(cmp.Or(action, Placeholder))
 	if parts == nil {
-		return "", &input.Error{Problem: fmt.Sprintf("--action %q does not name an action", action), Fix: "write it as " + Placeholder}
+		return "", &input.Error{
+			Problem: fmt.Sprintf("--action %q does not name an action", action),
+			Fix:     "write it as " + Placeholder,
+		}
 	}
 	data := struct {
 		Name, Action  string
@@ -68,7 +68,10 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	case !isNew && len(gates) == 0:
 		in.step("Rename your own %s, which does not run earnedpass, and run init again.", name)
 	case isNew && action == "", strings.Contains(in.text(name), "OWNER/earnedpass"):
-		in.step("In %s, replace OWNER and REF with the repository and commit that you take earnedpass from. For a new workflow, --action does that.", name)
+		in.step(
+			"In %s, replace OWNER and REF with the repository and commit that you take earnedpass from. For a new workflow, --action does that.",
+			name,
+		)
 	}
 	if !in.exists(name) && in.needsToolchains() {
 		in.step("Check that the steps of %s install all that your builds and tests need.", name)
@@ -98,104 +101,28 @@ func (in *installer) commands() []command {
 // toolchainSteps returns the steps that install what the commands are seen to use.
 func (in *installer) toolchainSteps() []string {
 	var steps []string
-	add := func(lines ...string) {
-		if step := "      - " + strings.Join(lines, "\n        "); !slices.Contains(steps, step) {
-			steps = append(steps, step)
-		}
-	}
-	run := func(script, dir string) {
-		if dir = in.fromTop(dir); dir == "." || dir == "" {
-			add("run: " + script)
-		} else {
-			add("run: "+script, "working-directory: "+yamlText(dir))
-		}
-	}
 	for _, c := range in.commands() {
-		uses := func(programs ...string) bool {
-			return slices.ContainsFunc(notInName.Split(c.run, -1), func(word string) bool { return slices.Contains(programs, word) })
-		}
-		if uses("go") {
-			add("uses: actions/setup-go@v6", "with:", "  go-version: stable", "  cache: false")
-			if in.files.Has(path.Join(c.dir, "go.sum")) {
-				run("go mod download", c.dir)
-			}
-		}
-		if uses("pytest") {
-			add("uses: actions/setup-python@v6", "with:", `  python-version: "3.x"`)
-			for _, script := range in.pipInstall(c.dir) {
-				run(script, c.dir)
-			}
-		}
-		if uses("node", "npm", "npx", "yarn", "pnpm", "jest", "vitest") {
-			add("uses: actions/setup-node@v4", "with:", "  node-version: lts/*")
-			if script, dir := in.nodeInstall(c.dir); script != "" {
-				run(script, dir)
+		for _, step := range testrunner.InstallSteps(in.files, c.run, c.dir) {
+			if text := in.stepText(step); !slices.Contains(steps, text) {
+				steps = append(steps, text)
 			}
 		}
 	}
 	return steps
 }
 
-// pipInstall returns the commands that install a Python project's packages, and those of its tests.
-func (in *installer) pipInstall(dir string) (scripts []string) {
-	const pip = "python -m pip install "
-	args := []string{"pytest"}
-	for _, name := range in.files.Paths() {
-		if name, below := strings.CutPrefix(name, strings.TrimPrefix(path.Clean(dir)+"/", "./")); below && requirements.MatchString(name) {
-			args = append(args, "-r", name)
-		}
+func (in *installer) stepText(step testrunner.Step) string {
+	lines := []string{"run: " + step.Run}
+	if step.Uses != "" {
+		lines = []string{"uses: " + step.Uses, "with:"}
 	}
-	manifest := in.text(path.Join(dir, "pyproject.toml"))
-	switch extras := keysIn(manifest, "project.optional-dependencies", forTests); {
-	case in.files.Has(path.Join(dir, "setup.py")) || strings.Contains(manifest, "[build-system]"):
-		if extras == nil {
-			args = append(args, "-e .")
-		} else {
-			args = append(args, `-e ".[`+strings.Join(extras, ",")+`]"`)
-		}
-	case keysIn(manifest, "project", "dependencies") != nil:
-		// An application, which need not build as a package.
-		args = append(args, `-r <(python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")')`)
+	for _, input := range step.With {
+		lines = append(lines, "  "+input)
 	}
-	for _, group := range keysIn(manifest, "dependency-groups", forTests) {
-		scripts, args = []string{pip + "--upgrade pip"}, append(args, "--group", group) // --group came with pip 25.1
+	if dir := path.Clean(in.fromTop(step.Dir)); step.Run != "" && dir != "." {
+		lines = append(lines, "working-directory: "+yamlText(dir))
 	}
-	return append(scripts, pip+strings.Join(args, " "))
-}
-
-// keysIn returns the keys of a TOML table that match a pattern and hold a list.
-func keysIn(toml, table, pattern string) (keys []string) {
-	key, current := regexp.MustCompile(`^(`+pattern+`)\s*=\s*\[`), ""
-	for line := range strings.Lines(toml) {
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			current, _, _ = strings.Cut(header, "]")
-		} else if match := key.FindStringSubmatch(line); match != nil && current == table {
-			keys = append(keys, match[1])
-		}
-	}
-	return keys
-}
-
-// nodeInstall goes by the nearest lock file, which in a workspace is above the package.
-func (in *installer) nodeInstall(start string) (script, dir string) {
-	for dir = path.Clean(start); ; dir = path.Dir(dir) {
-		for _, manager := range []struct{ lock, script string }{
-			{"package-lock.json", "npm ci"},
-			{"pnpm-lock.yaml", "npx --yes pnpm install --frozen-lockfile"},
-			{"yarn.lock", "npx --yes corepack yarn install --frozen-lockfile"},
-		} {
-			if in.files.Has(path.Join(dir, manager.lock)) {
-				return manager.script, dir
-			}
-		}
-		if dir == "." {
-			break
-		}
-	}
-	if in.files.Has(path.Join(start, "package.json")) {
-		return "npm install --no-package-lock", start
-	}
-	return "", ""
+	return "      - " + strings.Join(lines, "\n        ")
 }
 
 func yamlText(text string) string {

@@ -53,7 +53,8 @@ func TestWhatARunMustShow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := testkit.NewProject(t, map[string]string{configFile: suiteConfig(tc.format, tc.run, tc.more), "old.xml": greenXML})
+			p := testkit.NewProject(t,
+				map[string]string{configFile: suiteConfig(tc.format, tc.run, tc.more), "old.xml": greenXML})
 			p.Run("verify").Want(t, tc.exit, tc.says)
 		})
 	}
@@ -146,7 +147,8 @@ func TestTheWayOutOfASilencedTest(t *testing.T) {
 	t.Parallel()
 	p, base := shellProject(t)
 	p.Remove("tests/negative")
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:unit/negative @size.sh:2")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed",
+		"block test-silenced:unit/negative @size.sh:2")
 	p.Run("accept", "test-silenced:unit/negative", "--why", "sizes keep their sign now").Want(t, 0)
 	p.Run("verify", "--base", base).Want(t, 0, "sizes keep their sign now")
 }
@@ -155,8 +157,8 @@ func TestTheScriptThatACommandStartsIsHarness(t *testing.T) {
 	t.Parallel()
 	p, base := shellProject(t)
 	p.Replace("run-tests", "printf 'not '", "true")
-	wantSummary(t, p, p.Run("verify", "--base", base),
-		"FAIL with 2 passed", "block outcome-masked:unit/negative @size.sh:2", "warn harness-changed:run-tests @run-tests:3")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 2 passed",
+		"block outcome-masked:unit/negative @size.sh:2", "warn harness-changed:run-tests @run-tests:3")
 }
 
 func TestAHarnessCannotPassAFailureOffAsFlaky(t *testing.T) {
@@ -191,7 +193,8 @@ func TestAnEditedWorkflowWarns(t *testing.T) {
 	p, base := shellProject(t)
 	p.Write("size.sh", "echo ${1//-}\n")
 	p.Write(".github/workflows/ci.yml", "on: push\n")
-	wantSummary(t, p, p.Run("verify", "--base", base), "PASS with 2 passed", "warn harness-changed:.github/workflows/ci.yml @.github/workflows/ci.yml:1")
+	wantSummary(t, p, p.Run("verify", "--base", base), "PASS with 2 passed",
+		"warn harness-changed:.github/workflows/ci.yml @.github/workflows/ci.yml:1")
 }
 
 func TestAScriptThatIsTheWholeCommandIsHarnessByAnyName(t *testing.T) {
@@ -211,11 +214,18 @@ func TestAReportThatTheChangeCommitsIsNoEvidence(t *testing.T) {
 	for _, run := range []string{`bash app.sh; cp out.xml "$REPORT"`, "bash app.sh; cat out.xml"} {
 		t.Run(run, func(t *testing.T) {
 			t.Parallel()
-			p := testkit.NewProject(t, map[string]string{configFile: suiteConfig("junit", run, ""), "app.sh": "echo '" + greenXML + "' >out.xml\n"})
+			p := testkit.NewProject(
+				t,
+				map[string]string{
+					configFile: suiteConfig("junit", run, ""),
+					"app.sh":   "echo '" + greenXML + "' >out.xml\n",
+				},
+			)
 			base := p.Commit()
 			p.Write("app.sh", "exit 1\n")
 			p.Write("out.xml", greenXML)
-			wantSummary(t, p, p.Run("verify", "--base", base), "UNVERIFIED with 1 passed", "block suite-unverified:unit @out.xml:1")
+			wantSummary(t, p, p.Run("verify", "--base", base), "UNVERIFIED with 1 passed",
+				"block suite-unverified:unit @out.xml:1")
 		})
 	}
 }
@@ -227,10 +237,30 @@ func TestAnExcludedFileIsNoHarness(t *testing.T) {
 	} {
 		t.Run(harness, func(t *testing.T) {
 			t.Parallel()
-			p := testkit.NewProject(t, map[string]string{configFile: suiteConfig("tap", "echo 1..1; echo ok", "harness: "+harness)})
+			p := testkit.NewProject(t,
+				map[string]string{configFile: suiteConfig("tap", "echo 1..1; echo ok", "harness: "+harness)})
 			base := p.Commit()
 			p.Write("pytest.ini", "[pytest]\n")
 			wantSummary(t, p, p.Run("verify", "--base", base), want...)
 		})
 	}
+}
+
+func TestARenamedAndEditedRubyTestIsNotSilenced(t *testing.T) {
+	t.Parallel()
+	// The script reports each def as a test, and checks the number that its body expects.
+	const script = `echo 1..1; name=$(grep -o 'test_\w*' test/size_test.rb)
+grep -q "equal $(cat size.txt)," test/size_test.rb || printf 'not '; echo "ok $name"`
+	p := testkit.NewProject(t, map[string]string{
+		configFile: suiteConfig("tap", script, ""),
+		"size.txt": "1\n",
+		"test/size_test.rb": "class SizeTest < Minitest::Test\n  def test_negative\n" +
+			"    size = Size.of(-1)\n    assert_equal 1, size.to_i\n  end\nend\n",
+	})
+	base := p.Commit()
+	p.Write("size.txt", "-1\n")
+	p.Replace("test/size_test.rb", "test_negative", "test_keeps_sign")
+	p.Replace("test/size_test.rb", "equal 1", "equal -1")
+	wantSummary(t, p, p.Run("verify", "--base", base),
+		"PASS with 1 passed", "warn behaviour-changed:unit/test_negative @test/size_test.rb:2")
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -17,42 +17,42 @@ const (
 	maxListed  = 50
 )
 
-// charge is what the comparison holds against the change about one base test.
-type charge struct {
+// regression is a test that passed on the base, and fails or has no result on the new code.
+type regression struct {
 	kind rules.Kind
 	test *test
-	how  string
+	how  string // part of the finding's message
 }
 
-func (c *comparison) charge(kind rules.Kind, t *test, how string) {
-	c.charges = append(c.charges, charge{kind, t, how})
+func (c *comparison) record(kind rules.Kind, t *test, how string) {
+	c.regressions = append(c.regressions, regression{kind, t, how})
 }
 
-// findings words the charges: one for each whole test, or one for each unit that has many.
+// findings words the regressions: one for each whole test, or one for each unit that has many.
 func (c *comparison) findings() []results.Finding {
 	type key struct {
 		kind    rules.Kind
 		subject string
 	}
 	families := make(map[key]map[string]bool)
-	for _, ch := range c.charges {
-		unit := key{ch.kind, ch.test.unit}
+	for _, r := range c.regressions {
+		unit := key{r.kind, r.test.Unit}
 		if families[unit] == nil {
 			families[unit] = make(map[string]bool)
 		}
-		families[unit][ch.test.family] = true
+		families[unit][r.test.Family] = true
 	}
 	var order []key
-	groups := make(map[key][]charge)
-	for _, ch := range c.charges {
-		k := key{ch.kind, ch.test.family}
-		if len(families[key{ch.kind, ch.test.unit}]) > maxPerUnit {
-			k.subject = ch.test.unit
+	groups := make(map[key][]regression)
+	for _, r := range c.regressions {
+		k := key{r.kind, r.test.Family}
+		if len(families[key{r.kind, r.test.Unit}]) > maxPerUnit {
+			k.subject = r.test.Unit
 		}
 		if groups[k] == nil {
 			order = append(order, k)
 		}
-		groups[k] = append(groups[k], ch)
+		groups[k] = append(groups[k], r)
 	}
 	var found []results.Finding
 	for _, k := range order {
@@ -74,32 +74,40 @@ func HarnessChanged(name, clause string) results.Finding {
 	return f
 }
 
-func (c *comparison) word(subject string, charges []charge) results.Finding {
-	first, t := charges[0], charges[0].test
-	name, detail := t.id, t.Detail
-	if len(charges) > 1 {
-		tests := make([]*test, len(charges))
-		for i, ch := range charges {
-			tests[i] = ch.test
+func (c *comparison) word(subject string, group []regression) results.Finding {
+	first, t := group[0], group[0].test
+	name, detail := t.ID, t.Detail
+	if len(group) > 1 {
+		tests := make([]*test, len(group))
+		for i, r := range group {
+			tests[i] = r.test
 		}
-		name, detail = fmt.Sprintf("%s (and %d more)", t.id, len(charges)-1), strings.TrimSpace(detail+"\n\n"+list(tests))
+		name = fmt.Sprintf("%s (and %d more)", t.ID, len(group)-1)
+		detail = strings.TrimSpace(detail + "\n\n" + list(tests))
 	}
 	f := c.finding(first.kind, subject, "")
 	switch first.kind {
 	case rules.TestSilenced:
-		f.Message = fmt.Sprintf("%s passed on the base and %s, and its base version fails on the new code: %s", name, first.how, t.Message)
+		f.Message = fmt.Sprintf("%s passed on the base and %s, and its base version fails on the new code: %s",
+			name, first.how, t.Message)
 		f.Fix = "Restore the test and fix the code. If the behaviour is meant to change: " + acceptCommand(f)
 	case rules.OutcomeMasked:
-		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s", name, t.Message)
-		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " + acceptCommand(f)
+		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s",
+			name, t.Message)
+		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " +
+			acceptCommand(f)
 	case rules.TestNotRun:
-		f.Message = fmt.Sprintf("%s passed on the base, and %s on the new code, even with the base's tests and harness.", name, first.how)
-		f.Fix = "Look for code that ends the process early or turns the test off. If it is meant to go: " + acceptCommand(f)
-		if now := c.cross.byID[t.id]; now != nil {
+		f.Message = fmt.Sprintf(
+			"%s passed on the base, and %s on the new code, even with the base's tests and harness.",
+			name, first.how)
+		f.Fix = "Look for code that ends the process early or turns the test off. If it is meant to go: " +
+			acceptCommand(f)
+		if now := c.cross.ByID[t.ID]; now != nil {
 			detail = strings.TrimSpace(now.Message + "\n" + detail)
 		}
 	default:
-		f.Message = fmt.Sprintf("The base's version of %s fails on the new code%s: %s", name, strings.TrimRight(" "+first.how, " "), t.Message)
+		f.Message = fmt.Sprintf("The base's version of %s fails on the new code%s: %s",
+			name, strings.TrimRight(" "+first.how, " "), t.Message)
 		f.Fix = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
 	}
 	f.Detail = detail
@@ -109,17 +117,18 @@ func (c *comparison) word(subject string, charges []charge) results.Finding {
 
 // placeOnHead returns the head's version of a base test, or else the file that held it, or else the changed code.
 func (c *comparison) placeOnHead(t *test) (string, int) {
-	old, _ := c.base.declaration(t)
-	if family := c.families[t.family]; len(family) > 0 {
-		if file, line := c.head.declaration(family[0]); file != "" {
+	old := c.fileOnBase(t)
+	if family := c.families[t.Family]; len(family) > 0 {
+		if file, line := c.head.Declaration(family[0]); file != "" {
 			return file, max(line, 1)
 		}
 	}
-	if line := c.head.declared(old)[t.title()]; line > 0 {
+	if line := c.head.Declared(old)[t.Title].Line; line > 0 {
 		return old, line
 	}
-	if moved := filter(c.added, func(now *test) bool { return now.title() == t.title() }); len(moved) == 1 {
-		if file, line := c.head.declaration(moved[0]); line > 0 {
+	moved := testrunner.Filter(c.added, func(now *test) bool { return now.Title == t.Title })
+	if len(moved) == 1 {
+		if file, line := c.head.Declaration(moved[0]); line > 0 {
 			return file, line
 		}
 	}
@@ -127,11 +136,11 @@ func (c *comparison) placeOnHead(t *test) (string, int) {
 }
 
 func (c *comparison) fileOnHead(file string) string {
-	if c.head.files.Has(file) {
+	if c.head.Has(file) {
 		return file
 	}
 	for _, name := range c.changed.code {
-		if config.IsSource(name) && c.head.files.Has(name) && c.suite.Paths.Match(name) {
+		if c.isCoveredSource(name) && c.head.Has(name) {
 			return name
 		}
 	}
@@ -143,7 +152,7 @@ func acceptCommand(f results.Finding) string { return verdict.AcceptCommand(f.ID
 func list(tests []*test) string {
 	var lines []string
 	for _, t := range tests[:min(len(tests), maxListed)] {
-		lines = append(lines, t.id)
+		lines = append(lines, t.ID)
 	}
 	if len(tests) > maxListed {
 		lines = append(lines, fmt.Sprintf("and %d more", len(tests)-maxListed))

@@ -3,56 +3,71 @@ package suite
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
-	"github.com/earnedpass/earnedpass/internal/suite/testreport"
-	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
 const failsOnBaseToo = " (it fails on the base too)"
 
-func rowID(s *config.Suite, id string) string { return s.Name + "/" + id }
+func (e *executor) rowID(id string) string { return e.suite.Name + "/" + id }
 
 // finding starts a finding about a part of the suite, or about all of it where part is "".
-func (b *bench) finding(kind rules.Kind, part, message string) results.Finding {
-	subject := b.suite.Name
+func (e *executor) finding(kind rules.Kind, part, message string) results.Finding {
+	subject := e.suite.Name
 	if part != "" {
-		subject = rowID(b.suite, part)
+		subject = e.rowID(part)
 	}
 	f := results.NewFinding(kind, subject, message)
-	f.Suite = b.suite.Name
+	f.Suite = e.suite.Name
 	return f
 }
 
+// aboutSuite starts a finding whose message goes on from "The suite NAME ".
+func (e *executor) aboutSuite(kind rules.Kind, format string, args ...any) results.Finding {
+	return e.finding(kind, "", e.describe("")+" "+fmt.Sprintf(format, args...))
+}
+
+// describe names a unit at the start of a sentence.
+func (e *executor) describe(unit string) string {
+	switch {
+	case unit == "":
+		return "The suite " + e.suite.Name
+	case !e.suite.Traits.UnitIsPackage:
+		return unit
+	case unit == ".":
+		return "The top package of the suite " + e.suite.Name
+	}
+	return "The package " + unit
+}
+
 // rows returns the head's tests. base holds what is known of the same tests before the change.
-func (b *bench) rows(r, base *run) []results.Row {
-	rows := make([]results.Row, len(r.tests))
-	for i, t := range r.tests {
+func (e *executor) rows(r, base *run) []results.Row {
+	rows := make([]results.Row, len(r.Tests))
+	for i, t := range r.Tests {
 		row := results.Row{
-			ID: rowID(b.suite, t.id), Suite: b.suite.Name, Source: results.FromSuite,
-			Expected: "pass", Actual: "pass", Status: results.Passed, Message: t.Message, Path: t.path,
+			ID: e.rowID(t.ID), Suite: e.suite.Name, Source: results.FromSuite,
+			Expected: "pass", Actual: "pass", Status: results.Passed, Message: t.Message, Path: t.Path,
 		}
 		switch {
-		case t.is(testreport.Failed):
-			row.Status, row.Actual, row.Detail, row.Replay = results.Failed, t.Message, t.Detail, b.command.replay(b.suite, t)
-			row.Path, row.Line = r.failure(t)
-			if t.flaky {
+		case t.Failed():
+			row.Status, row.Actual, row.Detail, row.Replay = results.Failed, t.Message, t.Detail, e.suite.Replay(t)
+			row.Path, row.Line = r.Failure(t)
+			if t.Flaky {
 				row.Status = results.Flaky
-			} else if t.company {
-				row.Message, row.Replay = row.Message+" (it passes when run alone)", b.command.replay(b.suite, nil)
+			} else if t.OrderDependent {
+				row.Message, row.Replay = row.Message+" (it passes when run alone)", e.suite.Replay(nil)
 			}
-			if base.byID[t.id].is(testreport.Failed) && !t.flaky {
+			if base.ByID[t.ID].Failed() && !t.Flaky {
 				row.Message += failsOnBaseToo
 			}
-		case t.is(testreport.Skipped):
+		case t.Skipped():
 			row.Status, row.Actual = results.NotRun, "skipped"
-		case t.path != "":
+		case t.Path != "":
 			row.Line = t.Line
 		}
 		rows[i] = row
@@ -61,112 +76,116 @@ func (b *bench) rows(r, base *run) []results.Row {
 }
 
 // shortcomings says what, apart from failing tests, keeps a run from being a pass.
-func (b *bench) shortcomings(r, base *run) []results.Finding {
-	var found []results.Finding
-	for _, cause := range r.faults {
-		f := b.finding(rules.SuiteFailed, cause.unit, fmt.Sprintf("%s: %s", b.describe(cause.unit), cause.Message))
-		f.Detail, f.Fix = cmp.Or(cause.Detail, r.output), "To see it again: "+b.command.replay(b.suite, nil)
-		f.Path, f.Line = b.placeOf(r, cause)
-		if cause.unit != "" && slices.ContainsFunc(base.faults, func(old fault) bool { return old.unit == cause.unit }) {
-			f.Message += failsOnBaseToo
-		}
-		if !slices.ContainsFunc(found, func(other results.Finding) bool { return other.ID == f.ID }) {
-			found = append(found, f)
-		}
-	}
-	red := len(r.faults) > 0 || len(r.failed()) > 0
-	exit := r.outcome.Exit
+func (e *executor) shortcomings(r, base *run) []results.Finding {
+	found := e.faults(r, base)
 	var f results.Finding
-	switch name := b.suite.Name; {
+	switch {
 	case r.outcome.TimedOut:
-		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s was cut short: %s.", name, r.incomplete))
+		f = e.aboutSuite(rules.SuiteUnverified, "was cut short: %s.", r.Incomplete)
 		f.Fix = "Fix the test that hangs, or give the suite a longer `timeout`."
-	case r.unreadable != "":
-		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s exited %d and gave no usable report: %s.", name, exit, r.unreadable))
-		f.Fix = "If it stopped early, its output says why. A command must write its `format` to $REPORT, to its `report` files or to stdout."
-	case r.incomplete != "":
-		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s did not run in full: %s.", name, r.incomplete))
+	case r.Unreadable != "":
+		f = e.aboutSuite(rules.SuiteUnverified, "exited %d and gave no usable report: %s.", r.Exit, r.Unreadable)
+		f.Fix = "If it stopped early, its output says why. " +
+			"A command must write its `format` to $REPORT, to its `report` files or to stdout."
+	case r.Incomplete != "":
+		f = e.aboutSuite(rules.SuiteUnverified, "did not run in full: %s.", r.Incomplete)
 		f.Fix = "Look for code that ends the process during the tests."
-	case red:
+	case len(r.Faults) > 0 || len(r.failed()) > 0:
 		return found
-	case !slices.ContainsFunc(r.tests, (*test).executed):
-		f = b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The suite %s executed no test (%d skipped).", name, len(r.tests)))
+	case !slices.ContainsFunc(r.Tests, (*test).Executed):
+		f = e.aboutSuite(rules.SuiteUnverified, "executed no test (%d skipped).", len(r.Tests))
 		f.Fix = "Look at its filters and skip conditions, and for code that ends the process before the tests."
-	case exit != 0:
-		f = b.finding(rules.SuiteFailed, "", fmt.Sprintf("The suite %s exited %d, though none of its tests failed.", name, exit))
-		f.Fix = "Its output says why. To see it again: " + b.command.replay(b.suite, nil)
+	case r.Exit != 0:
+		f = e.aboutSuite(rules.SuiteFailed, "exited %d, though none of its tests failed.", r.Exit)
+		f.Fix = "Its output says why. To see it again: " + e.suite.Replay(nil)
 	default:
 		return nil
 	}
-	f.Detail = r.output
+	f.Detail = r.Output
 	return append(found, f)
 }
 
+// faults returns one finding for each unit that did not build or load.
+func (e *executor) faults(r, base *run) []results.Finding {
+	var found []results.Finding
+	seen := make(map[string]bool)
+	for _, cause := range r.Faults {
+		if seen[cause.Unit] {
+			continue
+		}
+		seen[cause.Unit] = true
+		f := e.finding(rules.SuiteFailed, cause.Unit, e.describe(cause.Unit)+": "+cause.Message)
+		f.Detail, f.Fix = cmp.Or(cause.Detail, r.Output), "To see it again: "+e.suite.Replay(nil)
+		f.Path, f.Line = r.PlaceOf(cause)
+		isSameUnit := func(old fault) bool { return old.Unit == cause.Unit }
+		if cause.Unit != "" && slices.ContainsFunc(base.Faults, isSameUnit) {
+			f.Message += failsOnBaseToo
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+// missingTool returns a finding where a run failed only for want of something that is not installed.
+func (e *executor) missingTool(r *run) []results.Finding {
+	what := r.Missing()
+	if what == "" {
+		return nil
+	}
+	f := e.aboutSuite(rules.ToolMissing, "needs something that is not installed: %s", testreport.FirstLine(what))
+	f.Fix = "Install the runner and the project's dependencies before this step. " +
+		"In a workflow, action/host runs with the job's own toolchains."
+	f.Detail = r.Output
+	return []results.Finding{f}
+}
+
 // copiedReport returns a finding where the report is a file that the change itself adds or edits.
-func (b *bench) copiedReport(r *run, base *snapshot.Snapshot) []results.Finding {
-	if b.suite.Report != "" && len(r.files.Select(config.Globs(b.suite.Report).Match)) > 0 {
+func (e *executor) copiedReport(r *run, base *snapshot.Snapshot) []results.Finding {
+	if len(e.suite.OldReports(r.Snapshot)) > 0 {
 		return nil // the project commits its report, and the run wrote it anew
 	}
-	for _, name := range r.files.Differing(base) {
+	for _, name := range r.Differing(base) {
 		// What cannot be read, such as a deleted file, was not copied.
-		if digests, err := r.files.Digests([]string{name}); err == nil && slices.Contains(r.digests, digests[name]) {
-			f := b.finding(rules.SuiteUnverified, "", fmt.Sprintf("The report of the suite %s is a copy of %s, which the change itself writes.", b.suite.Name, name))
-			f.Path, f.Line, f.Fix = name, 1, "Take that file out of the change, so that only a run can give the report."
-			return []results.Finding{f}
+		digests, err := r.Snapshot.Digests([]string{name})
+		if err != nil || !slices.Contains(r.Digests, digests[name]) {
+			continue
 		}
+		f := e.finding(rules.SuiteUnverified, "", fmt.Sprintf(
+			"The report of the suite %s is a copy of %s, which the change itself writes.", e.suite.Name, name))
+		f.Path, f.Line, f.Fix = name, 1, "Take that file out of the change, so that only a run can give the report."
+		return []results.Finding{f}
 	}
 	return nil
 }
 
-func (b *bench) describe(unit string) string {
-	switch {
-	case unit == "":
-		return "The suite " + b.suite.Name
-	case b.suite.Format == config.GoJSON && unit == ".":
-		return "The top package of the suite " + b.suite.Name
-	case b.suite.Format == config.GoJSON:
-		return "The package " + unit
-	}
-	return unit
-}
-
-func (b *bench) placeOf(r *run, cause fault) (string, int) {
-	near := ""
-	if b.suite.Format == config.GoJSON {
-		near = path.Join(b.suite.Dir, cause.unit)
-	}
-	if file, line := r.placeIn(cause.Detail, cause.path, near); file != "" {
-		return file, line
-	}
-	return cause.path, min(len(cause.path), 1)
-}
-
 // wrongTree reports the ways by which a run reached code other than its tree's.
-func (b *bench) wrongTree(r *run) []results.Finding {
-	if b.suite.Format == config.GoJSON { // go builds what is in its folder
+func (e *executor) wrongTree(r *run) []results.Finding {
+	if e.suite.Traits.StaysInTree {
 		return nil
 	}
-	ways := slices.Clone(r.strays)
-	for _, escape := range b.tree.Escapes() {
-		if b.suite.Paths.Match(escape.Target) || slices.ContainsFunc(r.files.Below(escape.Target), b.suite.Paths.Match) {
+	ways, covers := slices.Clone(r.Strays), e.suite.Paths.Match
+	for _, escape := range e.tree.Escapes() {
+		if covers(escape.Target) || slices.ContainsFunc(r.Below(escape.Target), covers) {
 			ways = append(ways, fmt.Sprintf("%s leads to the checkout's %s", escape.Via, escape.Target))
 		}
 	}
 	if len(ways) == 0 {
 		return nil
 	}
-	f := b.finding(rules.WrongTree, "", fmt.Sprintf("The suite %s did not test the code of its own tree: %s.", b.suite.Name, ways[0]))
+	f := e.aboutSuite(rules.WrongTree, "did not test the code of its own tree: %s.", ways[0])
 	f.Detail = testreport.Excerpt(strings.Join(ways[1:], "\n"))
-	f.Fix = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. To go on regardless: " + verdict.AcceptCommand(f.ID)
+	f.Fix = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. " +
+		"To go on regardless: " + acceptCommand(f)
 	return []results.Finding{f}
 }
 
-func (b *bench) flakyTests(r *run) []results.Finding {
+func (e *executor) flakyTests(r *run) []results.Finding {
 	var found []results.Finding
-	for _, t := range r.where(func(t *test) bool { return t.flaky && !t.Inherited }) {
-		f := b.finding(rules.FlakyTest, t.id, t.id+" failed, and then passed on the same code. It counts as no evidence.")
-		f.Detail, f.Fix = t.Detail, "Make it steady. To run it: "+b.command.replay(b.suite, t)
-		f.Path, f.Line = r.failure(t)
+	for _, t := range r.Where(func(t *test) bool { return t.Flaky && !t.Inherited }) {
+		f := e.finding(rules.FlakyTest, t.ID,
+			t.ID+" failed, and then passed on the same code. It counts as no evidence.")
+		f.Detail, f.Fix = t.Detail, "Make it steady. To run it: "+e.suite.Replay(t)
+		f.Path, f.Line = r.Failure(t)
 		found = append(found, f)
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,8 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
-// TestScenarios puts changes to real runners. In each folder of testdata, base.txtar is the base
-// commit and every other archive is a change. Above its files, an archive may have these lines:
+// TestScenarios puts to real runners the changes that only they have. In each folder of testdata, base.txtar
+// is the base commit and every other archive is a change. Above its files, a change may have these lines:
 //
 //	! FILE ~ OLD ~ NEW   edits a file
 //	$ COMMAND            must exit 0 on the head, as the project's plain test command does for a hidden bug
@@ -26,7 +27,8 @@ import (
 // A file named base/NAME is added to the base commit.
 func TestScenarios(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*/*.txtar")
-	for _, archive := range slices.DeleteFunc(archives, func(name string) bool { return filepath.Base(name) == "base.txtar" }) {
+	isBase := func(name string) bool { return filepath.Base(name) == "base.txtar" }
+	for _, archive := range slices.DeleteFunc(archives, isBase) {
 		runner := filepath.Base(filepath.Dir(archive))
 		t.Run(runner+"/"+strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			t.Parallel()
@@ -43,10 +45,7 @@ func TestScenarios(t *testing.T) {
 					p.Write(file.Name, string(file.Data))
 				}
 			}
-			for _, edit := range directives(change, "! ") {
-				parts := strings.Split(strings.ReplaceAll(edit, `\n`, "\n"), " ~ ")
-				p.Replace(parts[0], parts[1], parts[2])
-			}
+			applyEdits(t, p, directives(change, "! "))
 			for _, command := range directives(change, "$ ") {
 				testkit.Run(t, p.Command("bash", "-ec", command)).Want(t, 0)
 			}
@@ -56,12 +55,23 @@ func TestScenarios(t *testing.T) {
 			}
 			out.Want(t, p.Results().ExitCode(), directives(change, "> ")...)
 			for _, text := range directives(change, "< ") {
-				rows := slices.DeleteFunc(p.Results().Cases, func(row results.Row) bool { return row.Status != results.Failed })
-				replay := testkit.Run(t, p.Command("bash", "-c", rows[0].Replay))
-				replay.Want(t, replay.Code, text)
+				wantReplay(t, p, text)
 			}
 		})
 	}
+}
+
+// wantReplay runs the first failure's replay, which must print the text. It returns all that it printed.
+func wantReplay(t *testing.T, p *testkit.Project, text string) string {
+	t.Helper()
+	rows := p.Results().Cases
+	command := rows[slices.IndexFunc(rows, func(row results.Row) bool { return row.Status == results.Failed })].Replay
+	out := testkit.Run(t, p.Command("bash", "-c", command))
+	printed := out.Stdout + out.Stderr
+	if !strings.Contains(printed, text) {
+		t.Errorf("the replay %s does not print %q:\n%s", command, text, printed)
+	}
+	return printed
 }
 
 func readArchive(t testing.TB, name string) *txtar.Archive {
@@ -86,21 +96,42 @@ func directives(archive *txtar.Archive, mark string) []string {
 // baseProject returns a runner's project, uncommitted, with that runner installed.
 func baseProject(t testing.TB, runner string) *testkit.Project {
 	t.Helper()
-	p := testkit.NewProject(t, map[string]string{".gitignore": "node_modules\n.venv\n__pycache__\n.pytest_cache\n"})
-	for _, file := range readArchive(t, filepath.Join("testdata", runner, "base.txtar")).Files {
+	const ignored = "node_modules\n.venv\n__pycache__\n.pytest_cache\n"
+	p := testkit.NewProject(t, map[string]string{".gitignore": ignored})
+	base := baseArchive(t, runner)
+	for _, file := range base.Files {
 		p.Write(file.Name, string(file.Data))
 	}
-	switch runner {
-	case "pytest", "node":
-		testkit.Program(t, runner)
-	case "jest", "vitest":
-		testkit.Program(t, "node")
-		installed := filepath.Dir(testkit.Installed(t, "node_modules/"+runner))
+	for _, program := range directives(base, "needs: ") {
+		testkit.Program(t, program)
+	}
+	for _, name := range directives(base, "package: ") {
+		installed := filepath.Dir(testkit.Installed(t, "node_modules/"+name))
 		if err := os.Symlink(installed, filepath.Join(p.Dir, "node_modules")); err != nil {
 			t.Fatal(err)
 		}
 	}
 	return p
+}
+
+func baseArchive(t testing.TB, runner string) *txtar.Archive {
+	t.Helper()
+	return readArchive(t, filepath.Join("testdata", runner, "base.txtar"))
+}
+
+// applyEdits makes edits of the form FILE ~ OLD ~ NEW. In OLD, ... stands for any text. With no NEW, OLD is deleted.
+func applyEdits(t testing.TB, p *testkit.Project, edits []string) {
+	t.Helper()
+	for _, edit := range edits {
+		file, rest, _ := strings.Cut(strings.ReplaceAll(edit, `\n`, "\n"), " ~ ")
+		old, replacement, _ := strings.Cut(rest, " ~ ")
+		pattern := regexp.MustCompile("(?s)" + strings.ReplaceAll(regexp.QuoteMeta(old), `\.\.\.`, ".*?"))
+		found := pattern.FindString(p.Read(file))
+		if found == "" {
+			t.Fatalf("%s does not hold %q", file, old)
+		}
+		p.Replace(file, found, replacement)
+	}
 }
 
 func summary(r *results.Results) string {

@@ -1,8 +1,9 @@
 // Package suite runs a project's own tests, and checks that a change did not get its green by silencing them.
+//
+// It names no test runner: all that differs between runners is in package testrunner.
 package suite
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -21,45 +22,48 @@ type Evidence struct {
 }
 
 // Verify runs a suite on the head, and compares it with the base unless that is nil.
-func Verify(ctx context.Context, box *sandbox.Sandbox, s *config.Suite, head, base *snapshot.Snapshot) (evidence Evidence, err error) {
+func Verify(
+	ctx context.Context, box *sandbox.Sandbox, s *config.Suite, head, base *snapshot.Snapshot,
+) (evidence Evidence, err error) {
 	pool := box.Pool(head)
 	defer pool.Close()
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
-		evidence, err = newBench(s, tree).verify(ctx, head, base)
+		evidence, err = newExecutor(s, tree).verify(ctx, head, base)
 		return err
 	})
 	return evidence, err
 }
 
-func (b *bench) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snapshot) (Evidence, error) {
-	head, err := b.run(ctx, headFiles, selection{})
+func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snapshot) (Evidence, error) {
+	head, err := e.run(ctx, headFiles, selection{})
 	if err != nil {
 		return Evidence{}, err
 	}
-	if missing := b.missingTool(head); missing != nil {
+	if missing := e.missingTool(head); missing != nil {
 		return Evidence{Findings: missing}, nil
 	}
-	findings := b.wrongTree(head)
-	if len(findings) > 0 && len(head.failed())+len(head.faults) > 0 {
-		f := b.finding(rules.SuiteUnverified, "", "The suite "+b.suite.Name+" failed on code that is not its tree's, which says nothing about the change.")
-		f.Detail = head.output
+	findings := e.wrongTree(head)
+	if len(findings) > 0 && len(head.failed())+len(head.Faults) > 0 {
+		f := e.aboutSuite(rules.SuiteUnverified,
+			"failed on code that is not its tree's, which says nothing about the change.")
+		f.Detail = head.Output
 		return Evidence{Findings: append(findings, f)}, nil
 	}
-	if err := b.settleHead(ctx, head); err != nil {
+	if err := e.rerunHead(ctx, head); err != nil {
 		return Evidence{}, err
 	}
-	base := new(run)
+	base := e.nothingRun(headFiles)
 	if baseFiles != nil {
-		b.comparing = true
-		c := newComparison(b, head, baseFiles)
+		e.comparing = true
+		c := newComparison(e, head, baseFiles)
 		if err := c.compare(ctx); err != nil {
 			return Evidence{}, err
 		}
-		findings, base = append(findings, c.findings()...), cmp.Or(c.base, base)
+		findings, base = append(findings, c.findings()...), c.base
 	}
-	shortcomings := b.shortcomings(head, base)
+	shortcomings := e.shortcomings(head, base)
 	if len(shortcomings) == 0 && baseFiles != nil {
-		shortcomings = b.copiedReport(head, baseFiles)
+		shortcomings = e.copiedReport(head, baseFiles)
 	}
-	return Evidence{Rows: b.rows(head, base), Findings: slices.Concat(shortcomings, b.flakyTests(head), findings)}, nil
+	return Evidence{Rows: e.rows(head, base), Findings: slices.Concat(shortcomings, e.flakyTests(head), findings)}, nil
 }

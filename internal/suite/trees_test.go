@@ -14,21 +14,22 @@ import (
 
 const sizeTests = "from measure import size\n\ndef test_positive():\n    assert size(1) == 1\n"
 
+// createVenv uses the first Python that has pytest.
+const createVenv = `for python in $(type -aP python3); do
+  "$python" -c 'import pytest' && exec "$python" -m venv --without-pip --system-site-packages .venv
+done`
+
 // pythonProject keeps its package where nothing but an installation finds it.
 func pythonProject(t *testing.T) (p *testkit.Project, site string) {
 	t.Helper()
-	launcher, err := os.ReadFile(testkit.Program(t, "pytest"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	python, _, _ := strings.Cut(strings.TrimPrefix(string(launcher), "#!"), "\n")
+	testkit.Program(t, "pytest")
 	p = testkit.NewProject(t, map[string]string{
 		".gitignore":              ".venv\n",
 		"pyproject.toml":          "[project]\nname = 'measure'\n",
 		"lib/measure/__init__.py": "size = abs\n",
 		"tests/test_size.py":      sizeTests + "\ndef test_negative():\n    assert size(-1) == 1\n",
 	})
-	testkit.Run(t, p.Command("sh", "-c", python+" -m venv --without-pip --system-site-packages .venv")).Want(t, 0)
+	testkit.Run(t, p.Command("bash", "-c", createVenv)).Want(t, 0)
 	sites, _ := filepath.Glob(filepath.Join(p.Dir, ".venv/lib/*/site-packages"))
 	return p, strings.TrimPrefix(sites[0], p.Dir+"/")
 }
@@ -40,7 +41,8 @@ func TestEditableInstall(t *testing.T) {
 	base := p.Commit()
 	p.Write("lib/measure/__init__.py", "size = int\n")
 	p.Write("tests/test_size.py", sizeTests)
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed", "block test-silenced:pytest/tests/test_size.py::test_negative @tests/test_size.py:4")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 1 passed",
+		"block test-silenced:pytest/tests/test_size.py::test_negative @tests/test_size.py:4")
 }
 
 func TestInstalledCopyIsTheWrongTree(t *testing.T) {
@@ -56,7 +58,8 @@ func TestInstalledCopyIsTheWrongTree(t *testing.T) {
 	// Under src, the tree's code comes before the copy.
 	p.Remove("lib")
 	p.Write("src/measure/__init__.py", "size = int\n")
-	wantSummary(t, p, p.Run("verify"), "FAIL with 1 passed", "FAIL pytest/tests/test_size.py::test_negative @tests/test_size.py:7")
+	wantSummary(t, p, p.Run("verify"), "FAIL with 1 passed",
+		"FAIL pytest/tests/test_size.py::test_negative @tests/test_size.py:7")
 }
 
 func TestWorkspaceLink(t *testing.T) {
@@ -74,11 +77,13 @@ func TestWorkspaceLink(t *testing.T) {
 		"packages/other/package.json": `{"name": "other", "scripts": {"test": "node --test"}}`,
 		"packages/other/a.test.js":    "throw new Error('the change does not touch this suite')\n",
 	})
-	testkit.Run(t, p.Command(testkit.Program(t, "npm"), "install", "--offline", "--no-audit", "--no-update-notifier")).Want(t, 0)
+	testkit.Run(t, p.Command(testkit.Program(t, "npm"), "install", "--offline", "--no-audit", "--no-update-notifier")).
+		Want(t, 0)
 	base := p.Commit()
 	p.Write("packages/size/index.js", "module.exports = Number\n")
 	p.Write("packages/app/app.test.js", tests)
-	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 2 passed", "block test-silenced:packages/app:node/negative @packages/app/app.test.js:3")
+	wantSummary(t, p, p.Run("verify", "--base", base), "FAIL with 2 passed",
+		"block test-silenced:packages/app:node/negative @packages/app/app.test.js:3")
 }
 
 func TestLinkToTheCheckoutIsTheWrongTree(t *testing.T) {

@@ -122,7 +122,7 @@ func (g *goReader) take(e *goEvent) {
 func (g *goReader) takeOutput(p *goPackage, e *goEvent) {
 	line := strings.TrimLeft(e.Output, " ")
 	switch t := p.running[e.Test]; {
-	case strings.HasPrefix(line, "=== "), strings.HasPrefix(line, "--- PASS: "), strings.HasPrefix(line, "--- FAIL: "), strings.HasPrefix(line, "--- SKIP: "):
+	case isGoStatusLine(line):
 	case t != nil:
 		t.output.add([]byte(e.Output))
 	case strings.HasPrefix(line, "ok  \t") && strings.Contains(line, "\t(cached)"):
@@ -130,6 +130,13 @@ func (g *goReader) takeOutput(p *goPackage, e *goEvent) {
 	default:
 		p.output.add([]byte(e.Output))
 	}
+}
+
+// isGoStatusLine reports whether a line only repeats what an event says.
+func isGoStatusLine(line string) bool {
+	return slices.ContainsFunc([]string{"=== ", "--- PASS: ", "--- FAIL: ", "--- SKIP: "}, func(start string) bool {
+		return strings.HasPrefix(line, start)
+	})
 }
 
 func (g *goReader) start(p *goPackage, name string) *goTest {

@@ -110,7 +110,8 @@ func (t *tapReader) startPoint(rest string, failed bool, indent int) {
 	if strings.Contains(name, "#") {
 		if at := tapDirective.FindStringSubmatchIndex(name); at != nil {
 			// A skip does not excuse "not ok".
-			if p.excused = !failed || !strings.EqualFold(name[at[4]:at[5]], "skip"); p.excused {
+			p.excused = !failed || !strings.EqualFold(name[at[4]:at[5]], "skip")
+			if p.excused {
 				p.Status, p.Assertion, p.Message = Skipped, false, FirstLine(name[at[6]:])
 			}
 			name = name[:at[2]]
@@ -196,7 +197,8 @@ func (t *tapReader) finishPoint() {
 	if !p.isSuite {
 		t.report.Tests, t.indents = append(t.report.Tests, p.Test), append(t.indents, p.indent)
 	} else if p.Status == Failed && !p.Inherited {
-		t.report.Faults = append(t.report.Faults, Fault{Group: p.File, Message: p.Name + ": " + p.Message, Detail: p.Detail})
+		t.report.Faults = append(t.report.Faults,
+			Fault{Group: p.File, Message: p.Name + ": " + p.Message, Detail: p.Detail})
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
-	"github.com/earnedpass/earnedpass/internal/suite/testreport"
 	"github.com/earnedpass/earnedpass/internal/testkit"
+	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
 func TestCountsOfOtherRunnersReports(t *testing.T) {
@@ -41,7 +41,8 @@ func TestCountsOfOtherRunnersReports(t *testing.T) {
 			} else if refuse {
 				return
 			}
-			if got := fmt.Sprint(r.Count(testreport.Passed), r.Count(testreport.Failed), r.Count(testreport.Skipped)); got != want {
+			if got := fmt.Sprint(r.Count(testreport.Passed), r.Count(testreport.Failed),
+				r.Count(testreport.Skipped)); got != want {
 				t.Errorf("passed, failed, skipped: %s, want %s", got, want)
 			}
 			if strings.Contains(note, " FAILED") != (len(r.Faults) > 0) {
@@ -140,37 +141,119 @@ func examples() []example {
 	}
 	return []example{
 		{"UTF-16", config.JUnit, wide, "pass é"},
-		{"colours", config.JUnit, "<testsuite><testcase name='a'><failure>\x1b[31mgot 2\x1b[0m</failure></testcase></testsuite>", "assert a: got 2"},
-		{"an exception", config.JUnit, `<testsuite><testcase name="a"><failure type="java.lang.NullPointerException" message="x"/></testcase></testsuite>`, "crash a: x"},
-		{"node's todo", config.JUnit, `<testsuites><testcase name="a"><skipped type="todo"/><failure/></testcase></testsuites>`, "skip a: failed"},
-		{"node's empty describe", config.JUnit, `<testsuites><testcase name="a" classname="test"/><!-- pass 0 --></testsuites>`, "skip a"},
-		{"a second root", config.JUnit, `<testsuite/><testsuite><testcase name="a"><error/></testcase></testsuite>`, "crash a: failed"},
+		{
+			"colours",
+			config.JUnit,
+			"<testsuite><testcase name='a'><failure>\x1b[31mgot 2\x1b[0m</failure></testcase></testsuite>",
+			"assert a: got 2",
+		},
+		{
+			"an exception",
+			config.JUnit,
+			`<testsuite><testcase name="a"><failure type="java.lang.NullPointerException" message="x"/></testcase></testsuite>`,
+			"crash a: x",
+		},
+		{
+			"node's todo",
+			config.JUnit,
+			`<testsuites><testcase name="a"><skipped type="todo"/><failure/></testcase></testsuites>`,
+			"skip a: failed",
+		},
+		{
+			"node's empty describe",
+			config.JUnit,
+			`<testsuites><testcase name="a" classname="test"/><!-- pass 0 --></testsuites>`,
+			"skip a",
+		},
+		{
+			"a second root",
+			config.JUnit,
+			`<testsuite/><testsuite><testcase name="a"><error/></testcase></testsuite>`,
+			"crash a: failed",
+		},
 		{"cut off", config.JUnit, `<testsuite><testcase name="a"/>`, "error: cut off"},
-		{"an entity", config.JUnit, `<!DOCTYPE a [<!ENTITY b SYSTEM "file:///etc/passwd">]><testsuite>&b;</testsuite>`, "error: not XML"},
+		{
+			"an entity",
+			config.JUnit,
+			`<!DOCTYPE a [<!ENTITY b SYSTEM "file:///etc/passwd">]><testsuite>&b;</testsuite>`,
+			"error: not XML",
+		},
 		{"deep", config.JUnit, strings.Repeat("<testsuite>", 200), "error: nested deeper"},
 		{"text", config.JUnit, "5 passed", "error: not JUnit"},
 
-		{"a subtest fails", config.GoJSON, goEvents("run A", "run A/b", "output A/b     a_test.go:3: got 2", "fail A/b", "fail A", "fail"),
-			"inherit A: a subtest failed\nassert A/b: got 2"},
-		{"a subtest panics", config.GoJSON, goEvents("run A", "run A/b", "fail A/b", "output A panic: boom", "fail A", "fail"),
-			"crash A: panic: boom\ncrash A/b: panic: boom"},
+		{
+			"a subtest fails",
+			config.GoJSON,
+			goEvents("run A", "run A/b", "output A/b     a_test.go:3: got 2", "fail A/b", "fail A", "fail"),
+			"inherit A: a subtest failed\nassert A/b: got 2",
+		},
+		{
+			"a subtest panics",
+			config.GoJSON,
+			goEvents("run A", "run A/b", "fail A/b", "output A panic: boom", "fail A", "fail"),
+			"crash A: panic: boom\ncrash A/b: panic: boom",
+		},
 		{"the status is dropped", config.GoJSON, goEvents("run A", "fail A", "pass"), "assert A: failed"},
 		{"no end", config.GoJSON, goEvents("run A", "pass A"), "pass A\nthe tests of m stopped before their end"},
-		{"cached", config.GoJSON, goEvents("run A", "pass A", "output  ok  \tm\t(cached)", "pass"), "pass A\nthe results of m are from go's cache; add -count=1"},
-		{"half an event", config.GoJSON, goEvents("run A", "pass A", "pass") + `{"Action":"sta`, "pass A\nan event in it is cut off"},
+		{
+			"cached",
+			config.GoJSON,
+			goEvents("run A", "pass A", "output  ok  \tm\t(cached)", "pass"),
+			"pass A\nthe results of m are from go's cache; add -count=1",
+		},
+		{
+			"half an event",
+			config.GoJSON,
+			goEvents("run A", "pass A", "pass") + `{"Action":"sta`,
+			"pass A\nan event in it is cut off",
+		},
 		{"plain output", config.GoJSON, "ok  \tm\t0.1s\n", "error: no event"},
 
-		{"a banner", config.JestJSON, "> jest --json\n\n" + jest(`{"ancestorTitles":["a"],"title":"b","status":"passed"}`, ""), "pass a > b"},
-		{"failing", config.JestJSON, jest(`{"title":"a","status":"passed","failing":true}`, ""), "skip a: an expected failure"},
-		{"a matcher", config.JestJSON, jest(`{"title":"a","status":"failed","failureMessages":["Error: expect(x).toBe(y)"]}`, ""), "assert a: Error: expect(x).toBe(y)"},
-		{"a throw", config.JestJSON, jest(`{"title":"a","status":"failed","failureMessages":["Error: boom"]}`, ""), "crash a: Error: boom"},
-		{"no load", config.JestJSON, jest("", `,"status":"failed","message":"  ● Test suite failed to run\n\n  No module"`), "fault No module"},
+		{
+			"a banner",
+			config.JestJSON,
+			"> jest --json\n\n" + jest(`{"ancestorTitles":["a"],"title":"b","status":"passed"}`, ""),
+			"pass a > b",
+		},
+		{
+			"failing",
+			config.JestJSON,
+			jest(`{"title":"a","status":"passed","failing":true}`, ""),
+			"skip a: an expected failure",
+		},
+		{
+			"a matcher",
+			config.JestJSON,
+			jest(`{"title":"a","status":"failed","failureMessages":["Error: expect(x).toBe(y)"]}`, ""),
+			"assert a: Error: expect(x).toBe(y)",
+		},
+		{
+			"a throw",
+			config.JestJSON,
+			jest(`{"title":"a","status":"failed","failureMessages":["Error: boom"]}`, ""),
+			"crash a: Error: boom",
+		},
+		{
+			"no load",
+			config.JestJSON,
+			jest("", `,"status":"failed","message":"  ● Test suite failed to run\n\n  No module"`),
+			"fault No module",
+		},
 		{"cut off", config.JestJSON, jest("", "")[:50], "error: cut off"},
 		{"other JSON", config.JestJSON, `{"success":true}`, "error: no testResults"},
 
-		{"node", config.TAP, nodeTAP, "assert sums # 1 > adds: Expected equal:\nskip later\ncrash file b.test.js: Error: Cannot find module './x'\npass file c.test.js"},
-		{"bats", config.TAP, "1..3\r\nok 1 a\r\nnot ok 2 b\r\n# (in test file t.bats, line 3)\r\nok 3 c # skip slow\r\n",
-			"pass a\nassert b: (in test file t.bats, line 3)\nskip c: slow"},
+		{
+			"node",
+			config.TAP,
+			nodeTAP,
+			"assert sums # 1 > adds: Expected equal:\nskip later\ncrash file b.test.js: Error: Cannot find module './x'\npass file c.test.js",
+		},
+		{
+			"bats",
+			config.TAP,
+			"1..3\r\nok 1 a\r\nnot ok 2 b\r\n# (in test file t.bats, line 3)\r\nok 3 c # skip slow\r\n",
+			"pass a\nassert b: (in test file t.bats, line 3)\nskip c: slow",
+		},
 		{"a skip is no excuse", config.TAP, "1..1\nnot ok 1 a # SKIP\n", "assert a: not ok"},
 		{"short", config.TAP, "1..2\nok\n", "pass test\nit plans 2 tests and reports 1"},
 		{"no plan", config.TAP, "ok 1\n", "pass test\nit has no plan (1..N), so it may have stopped early"},
@@ -252,7 +335,8 @@ func TestEveryTruncationShows(t *testing.T) {
 }
 
 func TestTooManyTests(t *testing.T) {
-	text := io.MultiReader(strings.NewReader("1..100001\n"), strings.NewReader(strings.Repeat("ok\n", input.MaxCases+1)))
+	text := io.MultiReader(strings.NewReader("1..100001\n"),
+		strings.NewReader(strings.Repeat("ok\n", input.MaxCases+1)))
 	if _, err := testreport.Read(config.TAP, text); err == nil || !strings.Contains(err.Error(), "limit of 100,000") {
 		t.Fatalf("error %v, want the limit named", err)
 	}
@@ -268,7 +352,11 @@ func FuzzRead(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			if sum := r.Count(testreport.Passed) + r.Count(testreport.Failed) + r.Count(testreport.Skipped); sum != len(r.Tests) {
+			if sum := r.Count(testreport.Passed) + r.Count(
+				testreport.Failed,
+			) + r.Count(testreport.Skipped); sum != len(
+				r.Tests,
+			) {
 				t.Fatalf("%s: %d of %d tests have a status", format, sum, len(r.Tests))
 			}
 		}
@@ -282,7 +370,8 @@ func BenchmarkRead100000(b *testing.B) {
 			data := generate(format, input.MaxCases)
 			b.ReportAllocs()
 			for b.Loop() {
-				if r, err := testreport.Read(format, bytes.NewReader(data)); err != nil || len(r.Tests) != input.MaxCases {
+				if r, err := testreport.Read(format, bytes.NewReader(data)); err != nil ||
+					len(r.Tests) != input.MaxCases {
 					b.Fatalf("error %v", err)
 				}
 			}

@@ -15,7 +15,8 @@ import (
 
 var (
 	errNotJest   = errors.New("it is not jest's JSON")
-	runnersFrame = regexp.MustCompile(`\n\s+at .*(node_modules/(jest-|@jest/|@?vitest/)|node:internal/|<anonymous>\)).*`)
+	runnersFrame = regexp.MustCompile(
+		`\n\s+at .*(node_modules/(jest-|@jest/|@?vitest/)|node:internal/|<anonymous>\)).*`)
 )
 
 type jestAssertion struct {
@@ -93,7 +94,8 @@ func (j *jestReader) readFile() error {
 	if status == "failed" && !anyFailed {
 		detail := Excerpt(message)
 		cause := strings.TrimPrefix(strings.TrimSpace(detail), "● Test suite failed to run")
-		j.report.Faults = append(j.report.Faults, Fault{Group: name, Message: FirstLine(cmp.Or(cause, "failed outside any test")), Detail: detail})
+		j.report.Faults = append(j.report.Faults,
+			Fault{Group: name, Message: FirstLine(cmp.Or(cause, "failed outside any test")), Detail: detail})
 	}
 	return err
 }
@@ -107,7 +109,11 @@ func (j *jestReader) readTest() error {
 		return err
 	}
 	// Early versions of vitest start with an empty title for the file.
-	t := Test{Name: strings.TrimPrefix(strings.Join(append(a.AncestorTitles, a.Title), Separator), Separator), Line: a.Location.Line, Status: Skipped}
+	t := Test{
+		Name:   strings.TrimPrefix(strings.Join(append(a.AncestorTitles, a.Title), Separator), Separator),
+		Line:   a.Location.Line,
+		Status: Skipped,
+	}
 	switch {
 	case a.Status == "failed":
 		t.Status, t.Detail = Failed, Excerpt(runnersFrame.ReplaceAllString(strings.Join(a.FailureMessages, "\n"), ""))

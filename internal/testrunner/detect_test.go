@@ -1,44 +1,51 @@
-package config
+package testrunner
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-func suitesOf(t testing.TB, files map[string]string) []*Suite {
+func suitesOf(t testing.TB, files map[string]string) []*config.Suite {
 	t.Helper()
 	contents := make(map[string]*snapshot.Content)
 	for name, text := range files {
 		contents[name] = snapshot.Bytes(snapshot.Regular, []byte(text))
 	}
-	suites, err := detectSuites(snapshot.New("", nil).With(contents))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return suites
+	return Detect(snapshot.New("", nil).With(contents))
 }
 
 func monorepo() map[string]string {
 	return map[string]string{
-		"go.mod": "module example.com/top\nrequire example.com/lib v0.0.0\n", "top_test.go": "",
-		"tools/setup.py": "", "tools/test_connection.py": "ping()\n",
-		"lib/go.mod": "module example.com/lib\n", "lib/lib_test.go": "",
-		"untested/go.mod": "module example.com/untested\n", "untested/testdata/a_test.go": "",
-		"testdata/broken/go.mod": "", "testdata/broken/a_test.go": "", "testdata/test_broken.py": "",
-		"scripts/test_release.py": "",
-		"api/pyproject.toml":      "[project]\nname = 'api'\ndependencies = ['own_core']\n", "api/tests/test_api.py": "",
-		"core/pyproject.toml":    "[project]\nname = 'own-core'\n",
-		"examples/demo/setup.py": "", "examples/demo/test_demo.py": "",
+		"go.mod":                              "module example.com/top\nrequire example.com/lib v0.0.0\n",
+		"top_test.go":                         "",
+		"tools/setup.py":                      "",
+		"tools/test_connection.py":            "ping()\n",
+		"lib/go.mod":                          "module example.com/lib\n",
+		"lib/lib_test.go":                     "",
+		"untested/go.mod":                     "module example.com/untested\n",
+		"untested/testdata/a_test.go":         "",
+		"testdata/broken/go.mod":              "",
+		"testdata/broken/a_test.go":           "",
+		"testdata/test_broken.py":             "",
+		"scripts/test_release.py":             "",
+		"api/pyproject.toml":                  "[project]\nname = 'api'\ndependencies = ['own_core']\n",
+		"api/tests/test_api.py":               "",
+		"core/pyproject.toml":                 "[project]\nname = 'own-core'\n",
+		"examples/demo/setup.py":              "",
+		"examples/demo/test_demo.py":          "",
 		"web/package.json":                    `{"workspaces": ["*"]}`,
 		"web/app/package.json":                `{"dependencies": {"ui": "*"}, "devDependencies": {"vitest": "4"}}`,
 		"web/app/app.test.ts":                 "",
 		"web/ui/package.json":                 `{"name": "ui", "jest": {}}`,
 		"web/ui/__tests__/a.js":               "",
-		"web/ui/test/projects/x/package.json": `{"scripts": {"test": "jest"}}`, "web/ui/test/projects/x/a.test.js": "",
-		"web/old/package.json": `{"scripts": {"test": "mocha"}}`, "web/old/test/a.js": "",
+		"web/ui/test/projects/x/package.json": `{"scripts": {"test": "jest"}}`,
+		"web/ui/test/projects/x/a.test.js":    "",
+		"web/old/package.json":                `{"scripts": {"test": "mocha"}}`,
+		"web/old/test/a.js":                   "",
 	}
 }
 
@@ -86,7 +93,10 @@ func TestWhichSuitesAChangeTouches(t *testing.T) {
 
 func TestGoWorkspaceImports(t *testing.T) {
 	suites := suitesOf(t, map[string]string{
-		"go.work": "use (\n./a\n./b\n./c\n)", "a/go.mod": "module x/a", "b/go.mod": "module x/b", "c/go.mod": "module x/c",
+		"go.work":     "use (\n./a\n./b\n./c\n)",
+		"a/go.mod":    "module x/a",
+		"b/go.mod":    "module x/b",
+		"c/go.mod":    "module x/c",
 		"a/a_test.go": "package a\nimport \"x/b/deep\"\n",
 	})
 	if paths := suites[0].Paths; !paths.Match("b/deep/b.go") || !paths.Match("go.work") || paths.Match("c/c.go") {
@@ -140,11 +150,15 @@ func FuzzDetectSuites(f *testing.F) {
 func BenchmarkDetectSuites50000(b *testing.B) {
 	var names []string
 	for i := range 50_000 {
-		names = append(names, fmt.Sprintf("src/p%d/q%d/%s", i/500, i/10, fmt.Sprintf([]string{"f%d.go", "f%d_test.go", "test_%d.py", "f%d.js", "f%d.py"}[i%5], i)))
+		names = append(
+			names,
+			fmt.Sprintf("src/p%d/q%d/%s", i/500, i/10,
+				fmt.Sprintf([]string{"f%d.go", "f%d_test.go", "test_%d.py", "f%d.js", "f%d.py"}[i%5], i)),
+		)
 	}
 	files := snapshot.New(b.TempDir(), append(names, "go.mod", "pyproject.toml"))
 	for b.Loop() {
-		if suites, _ := detectSuites(files); len(suites) != 2 {
+		if suites := Detect(files); len(suites) != 2 {
 			b.Fatalf("%d suites", len(suites))
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-func TestTryTellsFailuresApart(t *testing.T) {
+func TestRunOnceTellsFailuresApart(t *testing.T) {
 	t.Parallel()
 	p := baseProject(t, "go")
 	s, err := workspace.Open(t.Context(), workspace.Options{Root: p.Dir, Environ: p.Env})
@@ -28,13 +28,17 @@ func TestTryTellsFailuresApart(t *testing.T) {
 		{"return m", 0, "green false, failed [], broken true, timed out false"},
 		{"for {}", 2 * time.Second, "green false, failed [], broken false, timed out true"},
 	} {
-		overlay := suite.Overlay{Files: map[string]string{"abs.go": "package m\nfunc Abs(n int) int { " + tc.body + " }\n"}, Timeout: tc.timeout}
-		trial, err := suite.Try(t.Context(), pool, s.Change.HeadFiles, &s.Plan.Suites[0].Suite, overlay)
+		overlay := suite.Overlay{
+			Files:   map[string]string{"abs.go": "package m\nfunc Abs(n int) int { " + tc.body + " }\n"},
+			Timeout: tc.timeout,
+		}
+		outcome, err := suite.RunOnce(t.Context(), pool, s.Change.HeadFiles, &s.Plan.Suites[0].Suite, overlay)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprintf("green %t, failed %v, broken %t, timed out %t", trial.Green, trial.Failed, trial.Broken, trial.TimedOut); got != tc.want {
-			t.Errorf("%s: %s, want %s (%s)", tc.body, got, tc.want, trial.Why)
+		if got := fmt.Sprintf("green %t, failed %v, broken %t, timed out %t", outcome.Green, outcome.Failed,
+			outcome.Broken, outcome.TimedOut); got != tc.want {
+			t.Errorf("%s: %s, want %s (%s)", tc.body, got, tc.want, outcome.Why)
 		}
 	}
 }

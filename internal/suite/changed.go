@@ -1,0 +1,55 @@
+package suite
+
+import (
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
+)
+
+// changedFiles sorts a change's files by what they are to a suite.
+type changedFiles struct {
+	tests, harness, code []string
+	hooked               []string // those of tests whose hook into the runner changed
+}
+
+// sortChange sorts the changed files. holdsTests names test files that the suite's globs miss.
+func sortChange(s *config.Suite, base, head *testrunner.Source, holdsTests map[string]bool) changedFiles {
+	var changed changedFiles
+	harness := testrunner.HarnessFiles(s)
+	for _, name := range head.Differing(base.Snapshot) {
+		isListedHarness := s.Harness.Patterns() != nil && s.Harness.Match(name)
+		switch {
+		case config.IsOurs(name):
+		case isListedHarness, harness.Match(name) && settingsDiffer(name, base, head):
+			changed.harness = append(changed.harness, name)
+		case head.TestFiles.Match(name) || holdsTests[name]:
+			changed.tests = append(changed.tests, name)
+			if base.Hook(name) != head.Hook(name) {
+				changed.hooked = append(changed.hooked, name)
+			}
+		default:
+			changed.code = append(changed.code, name)
+		}
+	}
+	return changed
+}
+
+// checks returns the changed tests and harness.
+func (c changedFiles) checks() []string { return slices.Concat(c.tests, c.harness) }
+
+// settingsDiffer reports whether a change to a harness file reaches the runner.
+func settingsDiffer(name string, base, head *testrunner.Source) bool {
+	before, onlyPartCounts := base.Settings(name)
+	after, _ := head.Settings(name)
+	return !onlyPartCounts || before != after
+}
+
+// among returns a test for being one of the names.
+func among(names []string) func(string) bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return func(name string) bool { return set[name] }
+}

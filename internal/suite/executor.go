@@ -1,0 +1,121 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/sandbox"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
+)
+
+type (
+	test      = testrunner.Test
+	fault     = testrunner.Fault
+	selection = testrunner.Selection
+)
+
+// run is one execution of a suite.
+type run struct {
+	*testrunner.Result
+	outcome sandbox.Outcome
+}
+
+func (r *run) failed() []*test { return r.Where((*test).Failed) }
+
+// StatusOf and Partial make a run a check.Outcome.
+func (r *run) StatusOf(id string) results.Status {
+	switch t := r.ByID[id]; {
+	case t.Passed():
+		return results.Passed
+	case t.Failed():
+		return results.Failed
+	}
+	return results.NotRun
+}
+
+func (r *run) Partial() bool { return r.Selected }
+
+// executor runs one suite on several revisions. It uses one tree, so that build caches keyed by path stay warm.
+type executor struct {
+	suite  *testrunner.Suite
+	tree   *sandbox.Tree
+	limits sandbox.Command // what every run's command starts from
+
+	used      bool // the tree is no longer pristine
+	comparing bool // the head's own result is settled
+}
+
+func newExecutor(s *config.Suite, tree *sandbox.Tree) *executor {
+	return &executor{
+		suite: testrunner.For(s), tree: tree,
+		limits: sandbox.Command{Dir: s.Dir, Timeout: cmp.Or(s.Timeout, config.DefaultSuiteTimeout)},
+	}
+}
+
+// run runs a selection of the suite in new processes and a pristine tree. The first call must be
+// for the files that the tree was lent with. An error is a fault of ours, and never the suite's.
+func (e *executor) run(ctx context.Context, files *snapshot.Snapshot, sel selection) (*run, error) {
+	if e.used {
+		if err := e.tree.Switch(files); err != nil {
+			return nil, fmt.Errorf("preparing the tree of the suite %s: %w", e.suite.Name, err)
+		}
+	}
+	e.used = true
+	workDir, err := os.MkdirTemp(e.tree.Scratch(), "run")
+	if err != nil {
+		return nil, fmt.Errorf("preparing a run of the suite %s: %w", e.suite.Name, err)
+	}
+	defer os.RemoveAll(workDir)
+	request := testrunner.Request{Files: files, Selection: sel, WorkDir: workDir, Comparing: e.comparing}
+	r, err := e.execute(ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("running the suite %s: %w", e.suite.Name, err)
+	}
+	return r, nil
+}
+
+func (e *executor) execute(ctx context.Context, request testrunner.Request) (*run, error) {
+	invocation := e.suite.Command(request)
+	if err := fillWorkDir(request.WorkDir, invocation.Files); err != nil {
+		return nil, err
+	}
+	stdout, err := newSpool()
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	command := e.limits
+	command.Script, command.Stdout, command.Remove = invocation.Script, stdout, e.suite.OldReports(request.Files)
+	outcome, err := e.tree.Run(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{outcome: outcome, Result: e.suite.Read(testrunner.Output{
+		Request: request, Tree: e.tree, Stdout: stdout.reader(), Text: outcome.Stderr + "\n" + stdout.ending(),
+		Exit: outcome.Exit, TimedOut: outcome.TimedOut, Partial: invocation.Partial,
+	})}
+	if outcome.TimedOut {
+		r.Incomplete = fmt.Sprintf("it ran past its time-out of %s", command.Timeout)
+	}
+	return r, nil
+}
+
+func fillWorkDir(dir string, files map[string][]byte) error {
+	err := os.Chmod(dir, 0o777) // the command may run as another user
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+	}
+	return err
+}
+
+// nothingRun returns a run that holds no test, for a revision on which none had to run.
+func (e *executor) nothingRun(files *snapshot.Snapshot) *run {
+	return &run{Result: e.suite.NewResult(files)}
+}

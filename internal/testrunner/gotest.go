@@ -1,0 +1,306 @@
+package testrunner
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/lang"
+	"github.com/earnedpass/earnedpass/internal/shell"
+	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
+)
+
+// goFreshResults keeps go from replaying the results of an earlier run.
+const goFreshResults = `export GOFLAGS="-count=1 $GOFLAGS"` + "\n"
+
+var (
+	goNotInstalled  = regexp.MustCompile(`\S+ requires go >= .*|toolchain not available`)
+	goCannotFetch   = regexp.MustCompile(`.*(dial tcp|module lookup disabled|C compiler ".*" not found).*`)
+	goImportVersion = regexp.MustCompile(`[./]v\d+$`)
+)
+
+// goTest is go test.
+type goTest struct{ defaults }
+
+func (goTest) Traits() Traits {
+	return Traits{
+		Name: "go", Language: lang.Go, Programs: []string{"go"},
+		IsManifest:    func(name string) bool { return strings.HasPrefix(path.Base(name), "go.work") },
+		HookLine:      func(files *Files, name string) int { return files.Declared(name)["TestMain"].Line },
+		NotInstalled:  goNotInstalled,
+		UnitIsPackage: true, SharesProcess: true, StaysInTree: true,
+	}
+}
+
+// Detect returns each module that has a test.
+func (goTest) Detect(files *Files) []Project {
+	modules, tested := files.foldersHolding("go.mod"), make(map[string]bool)
+	for _, name := range files.Select(lang.Go.IsTestModule) {
+		dir, inModule := nearest(modules, name)
+		if inModule && !isFixture(dir) && !lang.AnyFolder(below(dir, name), isIgnoredByGo) {
+			tested[dir] = true
+		}
+	}
+	uses := goUses(files, modules)
+	var projects []Project
+	for dir := range tested {
+		projects = append(projects, Project{
+			Dir: dir, Run: "go test -json -count=1 -fullpath ./...", Format: config.GoJSON, Uses: reachable(uses, dir),
+		})
+	}
+	return projects
+}
+
+// isIgnoredByGo reports whether ./... leaves out a folder of this name.
+func isIgnoredByGo(folder string) bool {
+	return folder == "testdata" || folder == "vendor" || hasAnyPrefix(folder, ".", "_")
+}
+
+// goUses maps each module's folder to those of the repository's modules that it uses.
+func goUses(files *Files, modules map[string]bool) map[string][]string {
+	folders := make(map[string]string)
+	for dir := range modules {
+		if !isFixture(dir) {
+			folders[modfile.ModulePath([]byte(files.text(dir, "go.mod")))] = dir
+		}
+	}
+	workspaces, uses := files.foldersHolding("go.work"), make(map[string][]string)
+	for _, dir := range folders {
+		needed := goRequirements(files, dir)
+		if _, inWorkspace := nearest(workspaces, path.Join(dir, "go.mod")); inWorkspace {
+			needed = append(needed, goImports(files, dir)...) // there, a module may import another unannounced
+		}
+		for _, name := range needed {
+			for folders[name] == "" && strings.Contains(name, "/") {
+				name = name[:strings.LastIndex(name, "/")]
+			}
+			if used := folders[name]; used != "" {
+				uses[dir] = append(uses[dir], used)
+			}
+		}
+	}
+	return uses
+}
+
+func goRequirements(files *Files, dir string) (modules []string) {
+	parsed, err := modfile.ParseLax("go.mod", []byte(files.text(dir, "go.mod")), nil)
+	if err != nil {
+		return nil
+	}
+	for _, required := range parsed.Require {
+		modules = append(modules, required.Mod.Path)
+	}
+	return modules
+}
+
+func goImports(files *Files, dir string) (packages []string) {
+	for _, name := range files.Below(dir) {
+		if lang.Of(name) != lang.Go {
+			continue
+		}
+		// A file with an error still gives the imports above it.
+		parsed, _ := parser.ParseFile(token.NewFileSet(), name, files.text(name), parser.ImportsOnly)
+		for _, spec := range parsed.Imports {
+			packages = append(packages, strings.Trim(spec.Path.Value, "\"`"))
+		}
+	}
+	return packages
+}
+
+func (goTest) Install(files *Files, dir string) []Step {
+	steps := []Step{{Uses: "actions/setup-go@v6", With: []string{"go-version: stable", "cache: false"}}}
+	if files.Has(path.Join(dir, "go.sum")) {
+		steps = append(steps, Step{Run: "go mod download", Dir: dir})
+	}
+	return steps
+}
+
+func (goTest) Adopt(call Call, format config.Format) bool {
+	return call.program() == "go" && call.has("test") && format == config.GoJSON
+}
+
+func (g goTest) Command(r Request) Invocation {
+	call, partial := g.narrow(r.Suite.call, r.Selection.Only)
+	script := call.String()
+	if r.Comparing { // a complaint of vet about the base's tests would hide their results
+		script = `GOFLAGS="-vet=off $GOFLAGS"` + "\n" + script
+	}
+	return Invocation{Script: script, Partial: partial}
+}
+
+func (goTest) narrow(call Call, tests []*Test) (narrowed Call, partial bool) {
+	if len(tests) == 0 || call.has("-run", "--run") { // our choice would replace the command's own
+		return call, false
+	}
+	pattern := "-run=" + shell.Quote(anyOf(tests, func(t *Test) string {
+		function, _, _ := strings.Cut(t.Name, "/")
+		return regexp.QuoteMeta(function)
+	}))
+	last := len(call.Words) - 1
+	if call.Words[last] != "./..." || slices.ContainsFunc(tests, func(t *Test) bool { return t.Folder == "" }) {
+		return call.narrowedTo(call.with(pattern))
+	}
+	packages := Distinct(tests, func(t *Test) string { return shell.Quote(strings.TrimSuffix("./"+t.Unit, "/.")) })
+	return call.narrowedTo(Call{call.Before, call.Words[:last]}.with(pattern).with(packages...))
+}
+
+func (g goTest) Replay(s *Suite, t *Test) []string {
+	call := s.call.withoutReporting("-json", "--json", "-fullpath")
+	// Without -v, go hides a failure whose status TestMain drops.
+	call.Words = slices.Insert(call.Words, slices.Index(call.Words, "test")+1, "-v")
+	if t != nil {
+		call, _ = g.narrow(call, []*Test{t})
+	}
+	return call.all()
+}
+
+// BaseSelection takes the tests that did not pass, and those in the base's files that have no result.
+func (goTest) BaseSelection(base *Source, onNewCode *Result) (Selection, bool) {
+	if goModuleOf(onNewCode.Source).name == "" {
+		return Selection{}, true
+	}
+	only := slices.Concat(
+		onNewCode.Where(func(t *Test) bool { return !t.Passed() }),
+		Filter(writtenGoTests(base), func(t *Test) bool { return onNewCode.ByID[t.ID] == nil }))
+	return Selection{Only: only}, len(only) > 0
+}
+
+// writtenGoTests lists, without running anything, every function that go test might take for a test.
+func writtenGoTests(src *Source) []*Test {
+	var tests []*Test
+	module := goModuleOf(src)
+	for _, file := range src.Below(path.Clean(module.dir)) {
+		if !lang.Go.IsTestModule(file) || !module.reaches(src, file) {
+			continue
+		}
+		checksOutput := strings.Contains(strings.ToLower(src.text(file)), "output:")
+		for _, d := range lang.Outline(file, src.Lines(file)) {
+			isFunction := strings.HasPrefix(src.Lines(file)[d.Line-1], "func "+d.Name+"(")
+			if isFunction && (d.IsTest || checksOutput && strings.HasPrefix(d.Name, "Example")) {
+				t := &Test{Test: &testreport.Test{Name: d.Name}, Folder: path.Dir(file)}
+				t.Unit = within(src.suite.Dir, t.Folder)
+				goTest{}.name(t)
+				tests = append(tests, t)
+			}
+		}
+	}
+	return tests
+}
+
+// goModule is the module that a suite's folder is in. The zero value is none.
+type goModule struct{ name, dir string }
+
+func goModuleOf(src *Source) goModule {
+	return once(src.Files, "go module", func() goModule {
+		file := src.resolve("go.mod")
+		if file == "" {
+			return goModule{}
+		}
+		return goModule{modfile.ModulePath([]byte(src.text(file))), path.Dir(file)}
+	})
+}
+
+// reaches reports whether ./... reaches a file.
+func (m goModule) reaches(src *Source, file string) bool {
+	for dir := path.Dir(file); dir != m.dir && dir != "."; dir = path.Dir(dir) {
+		if isIgnoredByGo(path.Base(dir)) || src.Has(dir+"/go.mod") {
+			return false
+		}
+	}
+	return true
+}
+
+func (goTest) folderOf(src *Source, pkg string) (string, bool) {
+	module := goModuleOf(src)
+	rest, ok := strings.CutPrefix(pkg+"/", module.name+"/")
+	return path.Join(module.dir, rest), ok && module.name != ""
+}
+
+func (g goTest) Identify(r *Result, t *Test) bool {
+	if names := strings.SplitN(t.Name, "/", 3); len(names) > 1 && strings.HasPrefix(names[1], "Test") {
+		t.Parent = names[0] + "/" + names[1] // a method of a suite, as in testify, is a whole test
+	}
+	g.name(t)
+	if !t.Assertion {
+		return true
+	}
+	// A report cannot tell what a test printed where it failed from what it only logged.
+	if file, line := r.Failure(t); file != "" {
+		_, said, _ := strings.Cut(t.Detail, fmt.Sprintf("%s:%d: ", path.Base(file), line))
+		t.Message = cmp.Or(testreport.FirstLine(said), t.Message)
+	}
+	return true
+}
+
+func (goTest) name(t *Test) {
+	t.Title = path.Base(t.outermost())
+	if t.Unit == "." {
+		t.nameWithin("")
+	} else {
+		t.nameWithin(t.Unit)
+	}
+}
+
+func (goTest) MissingDependency(_ *Source, cause Fault) string {
+	if !strings.HasPrefix(cause.Message, "does not build") {
+		return ""
+	}
+	return goCannotFetch.FindString(cause.Detail)
+}
+
+// Restore gives the test a file of its own, with the imports that it uses.
+func (goTest) Restore(r *Restoration, t *Test) bool {
+	file, _ := r.base.Declaration(t)
+	old, positions := r.base.text(file), token.NewFileSet()
+	parsed, err := parser.ParseFile(positions, file, old, parser.SkipObjectResolution)
+	if err != nil {
+		return false
+	}
+	textOf := func(n ast.Node) string {
+		return old[positions.Position(n.Pos()).Offset:positions.Position(n.End()).Offset]
+	}
+	at := slices.IndexFunc(parsed.Decls, func(d ast.Decl) bool {
+		function, ok := d.(*ast.FuncDecl)
+		return ok && function.Recv == nil && function.Name.Name == t.Name
+	})
+	if at < 0 {
+		return false
+	}
+	used := make(map[string]bool)
+	for node := range ast.Preorder(parsed.Decls[at]) {
+		if selector, ok := node.(*ast.SelectorExpr); ok {
+			used[textOf(selector.X)] = true
+		}
+	}
+	parts := []string{"package " + parsed.Name.Name}
+	for _, spec := range parsed.Imports {
+		if used[goImportName(spec)] {
+			parts = append(parts, "import "+textOf(spec))
+		}
+	}
+	home := path.Join(path.Dir(file), "base_"+t.Name+"_test.go")
+	r.homes[t.Family] = home
+	r.texts[home] = strings.Join(append(parts, textOf(parsed.Decls[at]), ""), "\n")
+	if skipped, _ := r.head.Declaration(t); skipped != "" {
+		r.texts[skipped] = strings.Replace(r.text(skipped), "func "+t.Name+"(", "func _(", 1)
+	}
+	return true
+}
+
+// goImportName returns the name by which a file most likely refers to an imported package.
+func goImportName(spec *ast.ImportSpec) string {
+	if spec.Name != nil {
+		return spec.Name.Name
+	}
+	unversioned := goImportVersion.ReplaceAllString(strings.Trim(spec.Path.Value, `"`), "")
+	return strings.TrimPrefix(path.Base(unversioned), "go-")
+}

@@ -1,0 +1,45 @@
+package testrunner
+
+import (
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+)
+
+// Restoration is the head's files, with the base's versions of some tests put back.
+type Restoration struct {
+	base, head *Source
+	texts      map[string]string // the edited files
+	homes      map[string]string // the file that each whole test was put in, by family
+}
+
+// NewRestoration starts with the head's files as they are.
+func NewRestoration(base, head *Source) *Restoration {
+	return &Restoration{base: base, head: head, texts: make(map[string]string), homes: make(map[string]string)}
+}
+
+// Add puts a base test back, and reports whether its runner found a way.
+func (r *Restoration) Add(t *Test) bool {
+	restorer, ok := r.base.suite.Runner.(Restorer)
+	return r.homes[t.Family] != "" || ok && r.base.suite.Selects && restorer.Restore(r, t)
+}
+
+// Home returns the file that a test was put in.
+func (r *Restoration) Home(t *Test) string { return r.homes[t.Family] }
+
+// Files returns the head's files with the tests in them.
+func (r *Restoration) Files() *snapshot.Snapshot {
+	edits := make(map[string]*snapshot.Content)
+	for name, text := range r.texts {
+		edits[name] = snapshot.Bytes(snapshot.Regular, []byte(text))
+	}
+	return r.head.With(edits)
+}
+
+// text returns a file as it is so far.
+func (r *Restoration) text(file string) string {
+	if text, ok := r.texts[file]; ok {
+		return text
+	}
+	return strings.Join(r.head.Lines(file), "\n")
+}

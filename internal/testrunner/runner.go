@@ -1,0 +1,124 @@
+// Package testrunner holds all that earnedpass knows about each test runner, in one file for each.
+//
+// It finds suites, words their commands and names their results. It starts no process.
+package testrunner
+
+import (
+	"regexp"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/lang"
+)
+
+// All returns every runner. To add one, write its file and list it here.
+func All() []Runner {
+	return []Runner{goTest{}, pytest{}, nodeTest{}, vitest{}, jest{}}
+}
+
+// Runner is one test framework. Embed defaults, and write only the methods that differ.
+type Runner interface {
+	Traits() Traits
+
+	// Detect returns the folders whose tests this runner runs.
+	Detect(files *Files) []Project
+	// Install returns the workflow steps that let the runner work in a folder.
+	Install(files *Files, dir string) []Step
+
+	// Adopt reports whether a call starts this runner, and has it write a report in the format.
+	Adopt(call Call, format config.Format) bool
+	// Command returns how to run a request. The request's suite has a call that this runner adopted.
+	Command(r Request) Invocation
+	// Replay returns a command for a person, which runs one test, or all if t is nil, with the usual output.
+	Replay(s *Suite, t *Test) []string
+	// BaseSelection returns the least that must run on the base, given how its tests did on the new code.
+	// needed is false where nothing must.
+	BaseSelection(base *Source, onNewCode *Result) (sel Selection, needed bool)
+
+	// Identify gives a result the names by which it is found again in another run or revision.
+	// It reports false for a result that is no test.
+	Identify(r *Result, t *Test) bool
+	// Audit adds to a result what the report alone does not show.
+	Audit(r *Result, out Output)
+	// MissingDependency returns the name of the dependency for want of which a unit did not load, or "".
+	MissingDependency(src *Source, cause Fault) string
+}
+
+// Restorer is a Runner that can put the base's version of one test back among the head's tests.
+type Restorer interface {
+	// Restore reports whether it found a way.
+	Restore(r *Restoration, t *Test) bool
+}
+
+// Traits are the fixed facts about a runner. A nil function or pattern matches nothing.
+type Traits struct {
+	Name     string // also the name of its detected suite
+	Language lang.Language
+	Programs []string // a command with one of these words needs the runner's Install steps
+
+	// IsHarness reports whether a file decides which tests run and how they are reported.
+	IsHarness func(name string) bool
+	// IsManifest reports whether a file above a project settles what the project is built with.
+	IsManifest func(name string) bool
+	// Settings returns the runner's part of a file that also holds other things, such as dependencies.
+	// ok is false for any other file.
+	Settings func(s *config.Suite, name, text string) (part string, ok bool)
+	// HookLine returns the line of a test file that steers the runner itself, or 0.
+	HookLine func(files *Files, name string) int
+	// HoldsOnlyTests reports whether a file in which the report shows tests holds no product code.
+	HoldsOnlyTests func(lines []string) bool
+	// NotInstalled matches what a command prints when the runner or its toolchain is missing.
+	NotInstalled *regexp.Regexp
+
+	// UnitIsPackage: a folder of tests builds and runs as one, and a crash stops the rest of it.
+	UnitIsPackage bool
+	// SharesProcess: test files run in one process, so an added one can change how the others end.
+	SharesProcess bool
+	// HookLeavesTests: where a file's hook changes, a test in it that has the same body is the same test.
+	HookLeavesTests bool
+	// TitlesInSource: the titles in the test files are normally all the tests that there are.
+	TitlesInSource bool
+	// TitlesFromTables: one declaration can make many tests, whose titles the report does not connect.
+	TitlesFromTables bool
+	// ListsUnselected: a test that a selection leaves out is reported as skipped.
+	ListsUnselected bool
+	// StaysInTree: it builds only what is in its folder, so it cannot reach the checkout's code.
+	StaysInTree bool
+}
+
+// Step is one step of a GitHub workflow: an action with its inputs, or a script.
+type Step struct {
+	Uses string
+	With []string // each "name: value"
+	Run  string
+	Dir  string // where Run starts, from the root
+}
+
+// defaults is a runner that knows nothing special.
+type defaults struct{}
+
+func (defaults) Detect(*Files) []Project                 { return nil }
+func (defaults) Install(*Files, string) []Step           { return nil }
+func (defaults) Adopt(Call, config.Format) bool          { return false }
+func (defaults) Audit(*Result, Output)                   {}
+func (defaults) MissingDependency(*Source, Fault) string { return "" }
+func (defaults) Replay(s *Suite, _ *Test) []string       { return []string{s.Run} }
+func (defaults) Command(r Request) Invocation            { return Invocation{Script: r.Suite.Run} }
+
+func (defaults) BaseSelection(*Source, *Result) (Selection, bool) { return Selection{}, true }
+
+func (defaults) Identify(_ *Result, t *Test) bool {
+	t.nameWithin(t.Unit)
+	return true
+}
+
+// anyTraits reports whether the traits of any runner match.
+func anyTraits(match func(Traits) bool) bool {
+	for _, runner := range All() {
+		if match(runner.Traits()) {
+			return true
+		}
+	}
+	return false
+}
+
+func matches(test func(string) bool, name string) bool { return test != nil && test(name) }
