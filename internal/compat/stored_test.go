@@ -66,7 +66,7 @@ func TestTheConfigsGlobsAndRulesStillApply(t *testing.T) {
 	t.Parallel()
 	p := project(t)
 	p.Write("lib/notes.txt", "Edited.\n")
-	p.Run("verify", "--base", "HEAD").Want(t, 0, "the-environment")
+	p.Run("verify", "--base", "HEAD").Want(t, 0, "7a9cbd8f376f") // the verifier runs only for a touched artifact
 	if r := p.Results(); len(r.Suites) > 0 {
 		t.Errorf("a file outside the suite's `paths` ran it: %+v", r.Suites)
 	}
