@@ -6,11 +6,12 @@ package mutate
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/lang"
 )
 
 // Edit replaces the bytes from Start to End.
@@ -40,48 +41,34 @@ const (
 
 func (l language) isScript() bool { return l == javascript || l == typescript || l == tsx }
 
-var interpreter = regexp.MustCompile(`^#!.*[/ ](sh|bash|dash|ksh|python|node)[\d.]*(\s|$)`)
-
+// languageOf returns the syntax in which a file is read, or "" if no defects can be made for it.
 func languageOf(name, source string) language {
-	kind := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
-	if m := interpreter.FindStringSubmatch(source[:min(len(source), 200)]); m != nil && kind == "" {
-		kind = m[1]
-	}
-	switch kind {
-	case "sh", "bash", "dash", "ksh":
-		return shell
-	case "go":
-		return golang
-	case "py", "python":
-		return python
-	case "js", "mjs", "cjs", "jsx", "node":
-		return javascript
+	switch lang.Ending(name) {
 	case "ts", "mts", "cts":
 		return typescript
 	case "tsx":
 		return tsx
-	case "rs":
-		return rust
-	case "java":
-		return java
-	case "c", "h", "cc", "cpp", "cxx", "hh", "hpp":
-		return c
+	case "vue", "svelte", "pyi", "pyx", "kt", "kts", "groovy", "scala": // dialects that the lexer would misread
+		return ""
 	}
-	return ""
+	return map[lang.Language]language{
+		lang.Shell: shell, lang.Go: golang, lang.Python: python, lang.JavaScript: javascript,
+		lang.Rust: rust, lang.Java: java, lang.C: c,
+	}[lang.OfText(name, source)]
 }
 
 // Edits returns a file's edits in order. It returns none for a language that it
 // does not know, and for a file that does not parse.
 func Edits(name, source string) []Edit {
 	e := &editor{source: source}
-	switch lang := languageOf(name, source); lang {
+	switch syntax := languageOf(name, source); syntax {
 	case "":
 	case shell:
 		e.shell()
 	case golang:
 		e.golang()
 	default:
-		e.tokens(lang)
+		e.tokens(syntax)
 	}
 	slices.SortStableFunc(e.edits, func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End), strings.Compare(a.New, b.New))
