@@ -43,6 +43,11 @@ const (
 	GoJSON   Format = "go-json"
 	JestJSON Format = "jest-json"
 	TAP      Format = "tap"
+	TRX      Format = "trx"
+	// Auto has each runner that the command starts leave a report. If it starts none, it is like None.
+	Auto Format = "auto"
+	// None has no report: the command is one test, which passes by its exit status.
+	None Format = "none"
 )
 
 // Suite is one of the project's own test suites.

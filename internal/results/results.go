@@ -89,6 +89,8 @@ type Suite struct {
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
 	Run     string  `json:"run,omitempty"`
+	// Notes name what was left out of the command, or disarmed in it.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Finding is something other than a case's result that a reader must know.

@@ -47,6 +47,7 @@ type Test struct {
 	Assertion bool // it failed by a check, and not by a crash or a broken fixture
 	Inherited bool // it failed only because a test within it did
 	StandIn   bool // it is named after a file, and stands for that file's loading
+	Retried   bool // it passed, but only when the runner tried it again; Message and Detail are of the failure
 }
 
 // Fault is a failure that belongs to no test, such as a package that does not build.
