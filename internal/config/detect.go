@@ -24,7 +24,7 @@ func (c *Config) Detect(files *snapshot.Snapshot, detectSuites func(*snapshot.Sn
 	return err
 }
 
-// IsShared reports whether a path is in a folder that trees link to instead of copying.
+// IsShared reports whether a path is one that `share` names, or lies in one.
 func (c *Config) IsShared(name string) bool {
 	return slices.ContainsFunc(c.Share,
 		func(folder string) bool { return strings.Contains("/"+name+"/", "/"+folder+"/") })

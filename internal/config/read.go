@@ -203,7 +203,7 @@ func (f configForm) folders(list *input.Node) []string {
 		folder := f.path(n)
 		folders = append(folders, folder)
 		if folder == "" {
-			f.Fail(n.Line, "this entry names no folder below the root", "name one, such as node_modules")
+			f.Fail(n.Line, "this entry names no folder or file below the root", "name one, such as node_modules")
 		}
 	}
 	return folders

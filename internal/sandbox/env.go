@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -70,15 +71,33 @@ func (s *Sandbox) environment(l *layout, folder string) []string {
 			env[name] = l.moves.apply(value, folder)
 		}
 	}
+	for _, name := range buildOptions {
+		if value := s.environ[name]; value != "" && !hintsAtCredentials(value) && !s.environ.withheld(name) {
+			env[name] = l.moves.apply(value, folder)
+		}
+	}
 	maps.Copy(env, s.tools)
+	s.addJavaOptions(env, folder)
 	env["PATH"] = strings.ReplaceAll(strings.Join(l.path, ":"), folderMark, folder)
 	env["HOME"], env["TMPDIR"] = filepath.Join(folder, homeDir), filepath.Join(folder, tmpDir)
 	if l.image.Entry(userBaseDir) != nil {
 		env["PYTHONUSERBASE"] = filepath.Join(folder, userBaseDir)
+	}
+	if slices.ContainsFunc(l.farms, func(f *farm) bool { return f.kind == poetryEnv }) {
+		env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
 	}
 	pairs := make([]string, 0, len(env))
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		pairs = append(pairs, name+"="+env[name])
 	}
 	return pairs
+}
+
+// addJavaOptions tells Maven and Gradle what they do not take from HOME and TMPDIR.
+func (s *Sandbox) addJavaOptions(env map[string]string, folder string) {
+	both := fmt.Sprintf(" -Duser.home=%s/maven -Djava.io.tmpdir=%s/%s", s.ownCachesDir(), folder, tmpDir)
+	env["MAVEN_OPTS"] = strings.TrimSpace(env["MAVEN_OPTS"] + both)
+	// One tree's daemon could not read another tree, and the build cache would restore a report with no test run.
+	const gradle = " -Dorg.gradle.daemon=false -Dorg.gradle.caching=false"
+	env["GRADLE_OPTS"] = strings.TrimSpace(env["GRADLE_OPTS"] + both + gradle)
 }

@@ -23,6 +23,7 @@ type layout struct {
 	path     []string // PATH, before the moves
 	readable []string // paths outside that commands must be able to read
 	builds   []*Tree  // the frozen trees that this one was copied from
+	next     *layout  // the same with more shared folders copied, once that is needed
 }
 
 // overlay is files that a tree's folder holds besides the revision's own.
@@ -38,7 +39,7 @@ func (o *overlay) add(name string, entry *mirror.Entry) { *o = append(*o, namedE
 // layOut describes a revision. It shares entries with the previous layout, if there
 // is one, so that going from one to the other rewrites only what differs.
 func (s *Sandbox) layOut(files *snapshot.Snapshot, previous *layout) (*layout, error) {
-	l := &layout{files: files, image: mirror.NewImage(), farms: append(s.shares(files), s.python())}
+	l := &layout{files: files, image: mirror.NewImage(), farms: append(s.sharedFarms(files), s.python())}
 	for _, name := range []string{homeDir, tmpDir, scratchDir, s.treeName} {
 		l.image.Add(name, mirror.Folder())
 	}
@@ -104,7 +105,7 @@ func (s *Sandbox) layPath(l *layout) {
 		case s.tracked(resolved):
 			dir = s.rootMoves().apply(resolved, folderMark)
 		case isVirtualEnv(prefix) && !s.tracked(prefix):
-			f := s.farmOf(prefix, path.Join("venv", prefix))
+			f := s.farmOf(farm{source: prefix, name: path.Join("venv", prefix)})
 			l.farms, dir = append(l.farms, f), path.Join(folderMark, f.name, filepath.Base(resolved))
 		case s.inCheckout(dir):
 			l.readable = append(l.readable, slices.DeleteFunc(installations(resolved), s.tracked)...)

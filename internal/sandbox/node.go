@@ -16,16 +16,22 @@ const nodeModules = "node_modules"
 func (f *farm) fillNodeModules() {
 	copied := f.workspaceUsers()
 	f.opaque = []string{".pnpm/*/node_modules/*", ".pnpm/*/node_modules/@*/*"}
+	// In pnpm's store, an installed package may depend on one of the project's own.
+	f.needsCopy = slices.ContainsFunc(glob(f.source, f.opaque...), func(link string) bool {
+		target, _ := os.Readlink(filepath.Join(f.source, link))
+		target = filepath.Join(f.source, path.Dir(link), target)
+		return !supervisor.Within(target, f.source) && f.box.tracked(target)
+	})
 	f.fill(".", func(name string, isDir bool) treatment {
 		switch {
 		case slices.Contains([]string{".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}, name):
 			return skipIt // tools make these anew, in the tree
-		case copied[packageOf(name)]:
-			return copyIt
+		case path.Base(path.Dir(name)) == ".bin":
+			return rewriteIt // pnpm's scripts hold absolute paths
+		case copied[packageOf(name)] || !isDir && !strings.Contains(name, "/"):
+			return copyIt // with the files at the top, which are the package manager's records
 		case isDir && (name == ".bin" || isScope(name)):
 			return enterIt
-		case path.Dir(name) == ".bin":
-			return rewriteIt // pnpm's scripts hold absolute paths
 		}
 		return linkIt
 	})

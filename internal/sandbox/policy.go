@@ -159,6 +159,12 @@ func withinAny(place string, dirs []string) bool {
 
 func (p *policy) guards(place string) bool { return withinAny(place, p.guarded) }
 
+// hidesByName reports whether a real path is one that nothing may open, not even `share`.
+func (p *policy) hidesByName(place string) bool {
+	rule, ruled := p.rules[place]
+	return ruled && rule == supervisor.Hidden || withinAny(place, p.gitDirs)
+}
+
 // open gives commands at least this access to a path, and reports whether it could.
 // It opens a part of a hidden folder, but never the folder itself.
 func (p *policy) open(place string, access supervisor.Access) bool {
@@ -166,10 +172,8 @@ func (p *policy) open(place string, access supervisor.Access) bool {
 		return false
 	}
 	resolved, err := realPath(place)
-	rule, ruled := p.rules[resolved]
-	hiddenByName := ruled && rule == supervisor.Hidden
 	writesGuarded := access == supervisor.Write && p.guards(resolved)
-	if err != nil || hiddenByName || writesGuarded || withinAny(resolved, p.gitDirs) {
+	if err != nil || writesGuarded || p.hidesByName(resolved) {
 		return false
 	}
 	if p.rules.At(resolved) < access {
@@ -181,7 +185,7 @@ func (p *policy) open(place string, access supervisor.Access) bool {
 }
 
 func (p *policy) openProgramFolder(dir string) {
-	if p.rules.At(dir) != supervisor.Hidden && dir != "/usr/local/bin" {
+	if min(p.rules.At(dir), p.rules.At(installation(dir))) != supervisor.Hidden && dir != "/usr/local/bin" {
 		p.need(dir, supervisor.Read)
 		return // it is not worth following the thousand links in /usr/bin
 	}

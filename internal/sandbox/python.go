@@ -44,9 +44,9 @@ func treatPython(name string, _ bool) treatment {
 	switch {
 	case name == "bin" || name == "lib" || name == "lib64" || is("lib*/p*") || is("lib*/p*/site-packages"):
 		return enterIt
-	case path.Base(name) == "__pycache__":
+	case name == "__pycache__" || is("lib*/p*/site-packages/__pycache__"):
 		return skipIt // it holds the finders as they were
-	case name == "pyvenv.cfg":
+	case name == "pyvenv.cfg" || name == ".lock":
 		return copyIt
 	case is("bin/*") || isPathFile(name):
 		return rewriteIt
@@ -55,7 +55,17 @@ func treatPython(name string, _ bool) treatment {
 }
 
 func (f *farm) fillVirtualEnv() {
-	f.fill(".", treatPython)
+	// uv installs the project itself again when it has moved, and so deletes these records.
+	ownRecords := map[string]bool{}
+	for _, name := range glob(f.source, "lib/*/site-packages/*.dist-info/direct_url.json") {
+		ownRecords[path.Dir(name)] = true
+	}
+	f.fill(".", func(name string, isDir bool) treatment {
+		if ownRecords[name] || ownRecords[path.Dir(name)] {
+			return copyIt
+		}
+		return treatPython(name, isDir)
+	})
 	config, _ := os.ReadFile(filepath.Join(f.source, "pyvenv.cfg"))
 	for line := range strings.Lines(string(config)) {
 		if key, home, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" {

@@ -26,7 +26,7 @@ import (
 type Options struct {
 	Root    string   // the project's folder in the checkout
 	Git     *Git     // nil without git
-	Share   []string // folders that trees get read-only
+	Share   []string // ignored folders and files that trees get
 	PassEnv []string // further variables to hand on
 	Environ []string // our own environment
 	Hide    []string // further paths to keep from commands
@@ -54,6 +54,7 @@ type Sandbox struct {
 	watches  *mirror.Budget
 	gitFiles func() (overlay, error)
 	python   func() *farm
+	ignored  func() []string
 	noMasks  atomic.Bool // this machine refused a mount namespace
 
 	mu    sync.Mutex
@@ -62,6 +63,9 @@ type Sandbox struct {
 
 	farmsMu sync.Mutex
 	farms   map[string]*farm
+
+	written  sync.Map   // the groups of farms in which a command was refused a write
+	copiesMu sync.Mutex // guards each layout's next
 }
 
 // Open prepares a sandbox. It copies no file of the project.
@@ -83,6 +87,7 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 		}
 	}
 	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
+	s.ignored = sync.OnceValue(s.findIgnored)
 	s.bash = s.findProgram("bash")
 	s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock())
 	if err != nil {

@@ -26,13 +26,13 @@ var (
 		"UV_PYTHON_INSTALL_DIR": "~/.local/share/uv/python", "PLAYWRIGHT_BROWSERS_PATH": "%/ms-playwright",
 		"GOROOT": "", "JAVA_HOME": "", "M2_HOME": "", "MAVEN_HOME": "", "GRADLE_HOME": "", "ANDROID_HOME": "",
 		"DOTNET_ROOT": "", "CONDA_PREFIX": "", "GEM_HOME": "", "PNPM_HOME": "", "ASDF_DIR": "",
-		"SDKROOT": "", "DEVELOPER_DIR": "", "RUNNER_TOOL_CACHE": "",
+		"SDKROOT": "", "DEVELOPER_DIR": "", "RUNNER_TOOL_CACHE": "", "VCPKG_ROOT": "", "SDKMAN_DIR": "~/.sdkman",
 		"SSL_CERT_FILE": "", "SSL_CERT_DIR": "", "NODE_EXTRA_CA_CERTS": "", "REQUESTS_CA_BUNDLE": "",
 		"CURL_CA_BUNDLE": "", "PIP_CERT": "", "GIT_SSL_CAINFO": "", "CARGO_HTTP_CAINFO": "", "NIX_SSL_CERT_FILE": "",
 	}
 	toolchainCaches = map[string]string{
 		"GOCACHE": "%/go-build", "GOMODCACHE": "~/go/pkg/mod", "npm_config_cache": "~/.npm",
-		"COREPACK_HOME":     "~/.cache/node/corepack",
+		"COREPACK_HOME": "%/node/corepack", "COMPOSER_CACHE_DIR": "%/composer",
 		"YARN_CACHE_FOLDER": "%/yarn", "PIP_CACHE_DIR": "%/pip", "UV_CACHE_DIR": "~/.cache/uv",
 		"CCACHE_DIR": "%/ccache", "DENO_DIR": "%/deno", "NUGET_PACKAGES": "~/.nuget/packages",
 	}
@@ -45,42 +45,69 @@ var toolchainSettings = []string{
 	"RUSTUP_TOOLCHAIN", "CARGO_NET_OFFLINE", "PYENV_VERSION", "RBENV_VERSION",
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 	"PIP_INDEX_URL", "UV_DEFAULT_INDEX", "npm_config_registry", "NPM_CONFIG_REGISTRY", "COREPACK_NPM_REGISTRY",
+	"COREPACK_ENABLE_STRICT", "COREPACK_ENABLE_AUTO_PIN", "COREPACK_ENABLE_NETWORK", "COREPACK_INTEGRITY_KEYS",
+	"UV_PYTHON", "UV_OFFLINE", "UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "RUSTUP_AUTO_INSTALL",
 }
 
-// mixedHome is a folder where a tool keeps credentials beside its caches.
-// Commands get one of the run's own, with links to the harmless parts.
+// buildOptions are free text for compilers and build tools. They are handed on unless they hint
+// at a credential, and paths in them to the project's own files lead to the tree.
+var buildOptions = []string{
+	"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "PKG_CONFIG_PATH",
+	"CMAKE_PREFIX_PATH", "CMAKE_GENERATOR", "CMAKE_TOOLCHAIN_FILE", "CMAKE_BUILD_TYPE",
+	"RUSTFLAGS", "RUSTDOCFLAGS", "RUST_MIN_STACK", "MAVEN_OPTS", "MAVEN_ARGS", "GRADLE_OPTS",
+	"BUNDLE_PATH", "BUNDLE_GEMFILE", "BUNDLE_WITH", "BUNDLE_WITHOUT", "BUNDLE_DEPLOYMENT", "BUNDLE_FROZEN",
+}
+
+// mixedHome is a folder where a tool keeps credentials beside its caches. Commands get one
+// of the run's own, with links to the caches and programs, and copies of the harmless settings.
 type mixedHome struct {
 	variable, usual, standIn string
-	caches, others           []string
+	caches, programs         []string
+	settings                 []string // globs
 }
 
 var mixedHomes = []mixedHome{
 	{
-		"CARGO_HOME", "~/.cargo", "cargo", []string{"registry", "git"},
-		[]string{"bin", "config.toml", "credentials.toml", "credentials"},
+		"CARGO_HOME", "~/.cargo", "cargo", []string{"registry", "git"}, []string{"bin"},
+		[]string{"config.toml", "config", "credentials.toml", "credentials"},
 	},
-	{"GRADLE_USER_HOME", "~/.gradle", "gradle", []string{"caches", "wrapper", "jdks"}, []string{"gradle.properties"}},
 	{
-		"MAVEN_USER_HOME", "~/.m2", "maven/.m2", []string{"repository", "wrapper"},
-		[]string{"settings.xml", "toolchains.xml"},
+		"GRADLE_USER_HOME", "~/.gradle", "gradle", []string{"caches", "wrapper", "jdks"}, nil,
+		[]string{"gradle.properties", "init.gradle", "init.gradle.kts", "init.d/*"},
+	},
+	{
+		"MAVEN_USER_HOME", "~/.m2", "maven/.m2", []string{"repository", "wrapper"}, nil,
+		[]string{"settings.xml", "settings-security.xml", "toolchains.xml"},
 	},
 }
 
+// ownCaches is what the run's own folder of caches starts with, by name in that folder.
+type ownCaches struct{ links, texts map[string]string }
+
+func (s *Sandbox) ownCachesDir() string { return filepath.Join(s.temp.path, "cache") }
+
 // prepareToolchains opens the toolchains to commands, and decides which user will own the trees.
 func (s *Sandbox) prepareToolchains() error {
-	env, own := s.environ.withGoSettings(), filepath.Join(s.temp.path, "cache")
-	s.tools = environ{"GOPATH": own + "/go", "GOCACHE": own + "/go-build", "npm_config_cache": own + "/npm"}
+	env, own := s.environ.withGoSettings(), s.ownCachesDir()
+	s.tools = environ{
+		"GOPATH": own + "/go", "GOCACHE": own + "/go-build", "npm_config_cache": own + "/npm",
+		"UV_CACHE_DIR": own + "/uv", "COREPACK_HOME": own + "/corepack",
+		// Through a hard link, a write in a tree would reach uv's cache.
+		"UV_LINK_MODE": "copy",
+		// pnpm would install everything again, because the project has moved.
+		"pnpm_config_verify_deps_before_run": "false",
+	}
 	for _, name := range toolchainSettings {
 		if value := env[name]; value != "" && !strings.Contains(value, "@") && !env.withheld(name) {
 			s.tools[name] = value
 		}
 	}
-	links := map[string]string{}
+	caches := ownCaches{links: map[string]string{}, texts: map[string]string{}}
 	for _, home := range mixedHomes {
 		s.tools[home.variable] = filepath.Join(own, home.standIn)
-		s.linkMixedHome(home, env.locate(home.variable, home.usual), links)
+		s.openMixedHome(home, env.locate(home.variable, home.usual), caches)
 	}
-	s.tools["MAVEN_OPTS"] = "-Duser.home=" + own + "/maven" // Java ignores HOME
+	s.openGems(env, caches)
 	for name, usual := range toolchainHomes {
 		if place := env.locate(name, usual); s.policy.open(place, supervisor.Read) {
 			s.tools[name] = place
@@ -95,7 +122,7 @@ func (s *Sandbox) prepareToolchains() error {
 		}
 	}
 	if modules := s.tools["GOMODCACHE"]; modules != "" {
-		links["go/pkg/mod"] = modules
+		caches.links["go/pkg/mod"] = modules
 	}
 	for _, dir := range env.path() {
 		if resolved, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
@@ -105,39 +132,60 @@ func (s *Sandbox) prepareToolchains() error {
 	if s.policy.chooseUser() {
 		s.owner = supervisor.Nobody
 	}
-	return s.makeOwnCaches(own, links)
+	return s.makeOwnCaches(caches)
 }
 
-func (s *Sandbox) linkMixedHome(home mixedHome, dir string, links map[string]string) {
-	for _, name := range slices.Concat(home.caches, home.others) {
+func (s *Sandbox) openMixedHome(home mixedHome, dir string, caches ownCaches) {
+	for _, name := range slices.Concat(home.caches, home.programs) {
 		file, access := filepath.Join(dir, name), supervisor.Read
 		if slices.Contains(home.caches, name) {
 			access = supervisor.Write
 		}
-		if mayHoldCredentials(file) {
-			s.policy.hide(file)
-		} else if s.policy.open(file, access) {
-			links[filepath.Join(home.standIn, name)] = file
+		if s.policy.open(file, access) {
+			caches.links[filepath.Join(home.standIn, name)] = file
+		}
+	}
+	for _, name := range glob(dir, home.settings...) {
+		file := filepath.Join(dir, name)
+		if s.inCheckout(file) { // a change could make it a link to anything
+			continue
+		}
+		s.policy.hide(file)
+		if text, ok := harmlessSettings(file); ok {
+			caches.texts[filepath.Join(home.standIn, name)] = text
 		}
 	}
 }
 
-func mayHoldCredentials(file string) bool {
-	if strings.HasPrefix(filepath.Base(file), "credentials") {
-		return true
+// openGems keeps the gems that were installed in the user's home, and Bundler's settings there.
+func (s *Sandbox) openGems(env environ, caches ownCaches) {
+	dirs := filepath.SplitList(env["GEM_PATH"])
+	for _, name := range glob(env.home(), ".gem/ruby/*", ".local/share/gem/ruby/*") {
+		dirs = append(dirs, filepath.Join(env.home(), name))
 	}
-	data, _ := os.ReadFile(file)
-	text := strings.ToLower(string(data))
-	hints := []string{"token", "passw", "passphrase", "secret", "key", "auth", "@"}
-	return slices.ContainsFunc(hints, func(word string) bool { return strings.Contains(text, word) })
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		return s.inCheckout(dir) || !s.policy.open(dir, supervisor.Read)
+	})
+	if len(dirs) > 0 {
+		s.tools["GEM_PATH"] = strings.Join(dirs, ":") + ":" // the last colon adds Ruby's own folders
+	}
+	if text, err := os.ReadFile(env.locate("BUNDLE_USER_CONFIG", "~/.bundle/config")); err == nil {
+		caches.texts["bundle/config"] = bundlerSettings(string(text))
+		s.tools["BUNDLE_USER_CONFIG"] = filepath.Join(s.ownCachesDir(), "bundle", "config")
+	}
 }
 
 // makeOwnCaches makes the run's own folder of caches, which all its trees share.
-func (s *Sandbox) makeOwnCaches(own string, links map[string]string) error {
+func (s *Sandbox) makeOwnCaches(caches ownCaches) error {
+	own := s.ownCachesDir()
 	err := os.Mkdir(own, 0o755)
-	for name, target := range links {
+	for name, target := range caches.links {
 		link := filepath.Join(own, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
+	}
+	for name, text := range caches.texts {
+		file := filepath.Join(own, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644))
 	}
 	s.policy.rules[own] = supervisor.Write
 	if err != nil || s.owner == mirror.Us {
@@ -182,8 +230,11 @@ func (e environ) withGoSettings() environ {
 // installation returns the folder that the programs in a folder may need.
 func installation(dir string) string {
 	parent := filepath.Dir(dir)
-	if base := filepath.Base(dir); (base == "bin" || base == "shims") && filepath.Base(parent) != ".local" {
-		return parent
+	switch filepath.Base(dir) {
+	case "bin", "shims", ".bin":
+		if filepath.Base(parent) != ".local" {
+			return parent
+		}
 	}
 	return dir
 }

@@ -75,10 +75,15 @@ func (t *Tree) Switch(files *snapshot.Snapshot) error {
 	if err != nil {
 		return err
 	}
+	return t.showOutsideScratch(l)
+}
+
+func (t *Tree) showOutsideScratch(l *layout) error {
 	return t.show(l, slices.DeleteFunc(l.image.Top(), func(name string) bool { return name == scratchDir })...)
 }
 
 func (t *Tree) show(l *layout, only ...string) error {
+	l = t.box.withCopies(l)
 	if l != t.layout {
 		if t.layout != nil && !l.seesTheSame(t.layout) {
 			t.stop()
@@ -99,10 +104,16 @@ func (t *Tree) Run(ctx context.Context, c Command) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if t.used {
-		if err := t.show(t.layout, homeDir, tmpDir); err != nil {
-			return Outcome{}, err
+		if err := t.mirror.Show(t.layout.image, homeDir, tmpDir); err != nil {
+			return Outcome{}, fmt.Errorf("filling a private tree: %w", err)
 		}
+	} else if len(t.layout.linkedGroups()) > 0 {
+		return t.runCopyingOnRefusal(ctx, c)
 	}
+	return t.run(ctx, c)
+}
+
+func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 	t.used = true
 	job, err := t.prepare(c)
 	if err != nil {
@@ -171,7 +182,10 @@ func (t *Tree) freeze() (*layout, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading what the build made: %w", err)
 	}
+	t.box.copiesMu.Lock()
 	built := *t.layout
+	t.box.copiesMu.Unlock()
+	built.next = nil
 	for _, earlier := range built.builds {
 		earlier.sharers.Add(1)
 	}

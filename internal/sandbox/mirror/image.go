@@ -3,6 +3,7 @@ package mirror
 import (
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -27,6 +28,14 @@ func Text(mode fs.FileMode, text string) *Entry {
 func Template(mode fs.FileMode, text func(dir string) string) *Entry {
 	return &Entry{Open: func(dir string) (io.ReadCloser, fs.FileMode, error) {
 		return io.NopCloser(strings.NewReader(text(dir))), mode, nil
+	}}
+}
+
+// Copy returns a file with another's content.
+func Copy(file string, mode fs.FileMode, modTime time.Time) *Entry {
+	return &Entry{modTime: modTime, Open: func(string) (io.ReadCloser, fs.FileMode, error) {
+		f, err := os.Open(file)
+		return f, mode, err
 	}}
 }
 
@@ -72,6 +81,23 @@ func (m *Image) Add(name string, entry *Entry) {
 		m.entries[name] = entry
 		m.children[parent] = append(m.children[parent], path.Base(name))
 	}
+}
+
+// Without returns a new image that lacks the named entries, and all below them.
+func (m *Image) Without(names map[string]bool) *Image {
+	image := NewImage()
+	image.modTime = m.modTime
+	var keep func(dir string)
+	keep = func(dir string) {
+		for _, base := range m.children[dir] {
+			if name := path.Join(dir, base); !names[name] {
+				image.Add(name, m.entries[name])
+				keep(name)
+			}
+		}
+	}
+	keep(".")
+	return image
 }
 
 // Top returns the names of the top-level entries.
