@@ -72,8 +72,9 @@ func (s *Sandbox) environment(l *layout, folder string) []string {
 		}
 	}
 	for _, name := range buildOptions {
-		if value := s.environ[name]; value != "" && !hintsAtCredentials(value) && !s.environ.withheld(name) {
-			env[name] = l.moves.apply(value, folder)
+		value := l.moves.apply(s.environ[name], folderMark)
+		if value != "" && !hintsAtCredentials(value) && !s.environ.withheld(name) {
+			env[name] = strings.ReplaceAll(value, folderMark, folder)
 		}
 	}
 	maps.Copy(env, s.tools)

@@ -144,7 +144,7 @@ func TestInstalledDependencies(t *testing.T) {
 
 // TestPnpmInTheHome lays pnpm out as its setup action does: a script that starts a file beside its own folder.
 func TestPnpmInTheHome(t *testing.T) {
-	pnpm := testkit.Installed(t, "node_modules/pnpm")
+	pnpm := testkit.Installed(t, "managers/js/node_modules/pnpm")
 	home := testkit.NewProject(t, map[string]string{
 		"setup-pnpm/node_modules/.bin/pnpm": "#!/bin/sh\nexec node \"${0%/*}/../pnpm/bin/pnpm.cjs\" \"$@\"\n",
 	})

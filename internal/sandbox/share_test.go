@@ -79,7 +79,7 @@ func TestEscapes(t *testing.T) {
 	r.enlarge("data")
 	r.opts.Share = []string{"data"}
 	r.needLandlock()
-	r.start().wantEscapes("[{absolute lib} {data/lib lib}]")
+	r.start().wantEscapes("[{absolute lib} {data/lib lib} {data/lib/index.js lib/index.js}]")
 }
 
 // enlarge makes a folder too large to be copied unasked under Landlock.
