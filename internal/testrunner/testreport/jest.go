@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/input"
@@ -22,14 +24,17 @@ var (
 type jestAssertion struct {
 	AncestorTitles  []string
 	Title, Status   string
-	Failing         bool // test.failing, whose pass means that it failed
-	FailureMessages []string
+	Failing         bool     // test.failing, whose pass means that it failed
+	FailureMessages []string // vitest keeps those of earlier attempts
+	Invocations     int      // jest's count of attempts
+	RetryReasons    []any    // texts, or errors as objects
 	Location        struct{ Line int }
 }
 
 type jestReader struct {
 	decoder *json.Decoder
 	report  Report
+	runs    map[string][][]Test // the tests of each file, once for each project that ran it
 }
 
 func readJest(r *bufio.Reader) (*Report, error) {
@@ -39,7 +44,7 @@ func readJest(r *bufio.Reader) (*Report, error) {
 			return nil, errNotJest
 		}
 	}
-	j := jestReader{decoder: json.NewDecoder(r)}
+	j := jestReader{decoder: json.NewDecoder(r), runs: map[string][][]Test{}}
 	hasResults, success, interrupted := false, true, false
 	err := j.object(func(key string) error {
 		switch key {
@@ -53,6 +58,7 @@ func readJest(r *bufio.Reader) (*Report, error) {
 		}
 		return j.skip()
 	})
+	j.mergeProjects()
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("it is cut off")
@@ -91,6 +97,7 @@ func (j *jestReader) readFile() error {
 		t.Group, t.File = name, name
 		anyFailed = anyFailed || t.Status == Failed
 	}
+	j.runs[name] = append(j.runs[name], slices.Clone(j.report.Tests[first:]))
 	if status == "failed" && !anyFailed {
 		detail := Excerpt(message)
 		cause := strings.TrimPrefix(strings.TrimSpace(detail), "● Test suite failed to run")
@@ -116,16 +123,86 @@ func (j *jestReader) readTest() error {
 	}
 	switch {
 	case a.Status == "failed":
-		t.Status, t.Detail = Failed, Excerpt(runnersFrame.ReplaceAllString(strings.Join(a.FailureMessages, "\n"), ""))
+		t.Status, t.Detail = Failed, a.failure()
 		t.Message = cmp.Or(FirstLine(t.Detail), "failed")
 		t.Assertion = isAssertion(t.Message)
 	case a.Failing:
 		t.Message = "an expected failure"
 	case a.Status == "passed":
-		t.Status = Passed
+		t.Status, t.Detail = Passed, a.failure()
+		t.Retried = a.Invocations > 1 || t.Detail != ""
+		if t.Retried {
+			t.Message = cmp.Or(FirstLine(t.Detail), unexplainedRetry)
+		}
 	}
 	j.report.Tests = append(j.report.Tests, t)
 	return nil
+}
+
+// failure returns the runner's words about the last attempt that failed, or "".
+func (a *jestAssertion) failure() string {
+	text := strings.Join(a.FailureMessages, "\n")
+	if text == "" && len(a.RetryReasons) > 0 {
+		text, _ = a.RetryReasons[len(a.RetryReasons)-1].(string)
+	}
+	if text == "" {
+		return ""
+	}
+	return Excerpt(runnersFrame.ReplaceAllString(text, ""))
+}
+
+// mergeProjects leaves one result for each test of a file that several projects ran.
+// The report names no project, and lists them in the order in which they happened to end.
+func (j *jestReader) mergeProjects() {
+	isRepeated := func(t Test) bool { return len(j.runs[t.File]) > 1 }
+	var merged []Test
+	for _, file := range slices.Sorted(maps.Keys(j.runs)) {
+		if runs := j.runs[file]; len(runs) > 1 {
+			merged = append(merged, mergeRuns(runs)...)
+		}
+	}
+	j.report.Tests = append(slices.DeleteFunc(j.report.Tests, isRepeated), merged...)
+}
+
+func mergeRuns(runs [][]Test) []Test {
+	type place struct {
+		line int
+		name string
+		nth  int // among those of that line and name
+	}
+	worst := map[place]Test{}
+	for _, run := range runs {
+		seen := map[place]int{}
+		for _, t := range run {
+			at := place{line: t.Line, name: t.Name}
+			seen[at]++
+			at.nth = seen[at]
+			known, ok := worst[at]
+			if !ok || cmp.Or(cmp.Compare(weight(t), weight(known)), cmp.Compare(t.Detail, known.Detail)) > 0 {
+				worst[at] = t
+			}
+		}
+	}
+	var tests []Test
+	for _, at := range slices.SortedFunc(maps.Keys(worst), func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.name, b.name), cmp.Compare(a.nth, b.nth))
+	}) {
+		tests = append(tests, worst[at])
+	}
+	return tests
+}
+
+// weight orders the results of one test: the heaviest stands for all.
+func weight(t Test) int {
+	switch {
+	case t.Status == Failed:
+		return 3
+	case t.Retried:
+		return 2
+	case t.Status == Passed:
+		return 1
+	}
+	return 0
 }
 
 // object calls visit with each key of the next value. visit must read that key's value.

@@ -14,10 +14,12 @@ import (
 )
 
 var (
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)\s*(#.*)?$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^|[^\\])(#\s*(skip|todo|expected failure)\S*\s*(.*))$`)
-	tapLocation  = regexp.MustCompile(`^(.+?):(\d+)(?::\d+)?$`)
-	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
+	tapPlan = regexp.MustCompile(`^1\.\.(\d+)\s*(#.*)?$`)
+	// A directive is a word of its own. Many runners do not escape a title such as "opens /app#todos" or "#todo".
+	tapDirective = regexp.MustCompile(
+		`(?:^|\s)(#(\s+(?i:skip(?:ped|ping)?|todo|expected failure)|SKIP|TODO|skip)(?:[\s:].*)?)$`)
+	tapLocation = regexp.MustCompile(`^(.+?):(\d+)(?::\d+)?$`)
+	tapEscapes  = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
 // tapPoint is a result line, with the lines below it that say more.
@@ -110,9 +112,9 @@ func (t *tapReader) startPoint(rest string, failed bool, indent int) {
 	if strings.Contains(name, "#") {
 		if at := tapDirective.FindStringSubmatchIndex(name); at != nil {
 			// A skip does not excuse "not ok".
-			p.excused = !failed || !strings.EqualFold(name[at[4]:at[5]], "skip")
+			p.excused = !failed || !strings.Contains(strings.ToLower(name[at[4]:at[5]]), "skip")
 			if p.excused {
-				p.Status, p.Assertion, p.Message = Skipped, false, FirstLine(name[at[6]:])
+				p.Status, p.Assertion, p.Message = Skipped, false, FirstLine(strings.TrimLeft(name[at[5]:], ":"))
 			}
 			name = name[:at[2]]
 		}

@@ -1,4 +1,4 @@
-// Package testreport reads what test runners write: JUnit XML, go test -json, jest's JSON and TAP.
+// Package testreport reads what test runners write: JUnit XML, go test -json, jest's JSON, TAP and TRX.
 //
 // Each reader streams, believes no summary, and never takes an error for "no failures".
 package testreport
@@ -103,6 +103,8 @@ func Read(format config.Format, r io.Reader) (*Report, error) {
 		report, err = readJest(text)
 	case config.TAP:
 		report, err = readTAP(text)
+	case config.TRX:
+		report, err = readTRX(text)
 	default:
 		err = fmt.Errorf("%q is not a format", format)
 	}

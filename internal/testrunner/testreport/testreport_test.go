@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +61,8 @@ func describe(r *testreport.Report) string {
 		switch {
 		case t.StandIn:
 			status += " file"
+		case t.Retried:
+			status += " retried"
 		case t.Inherited:
 			status = "inherit"
 		case t.Status == testreport.Failed && t.Assertion:
@@ -264,7 +267,7 @@ func examples() []example {
 }
 
 func TestRead(t *testing.T) {
-	for _, e := range examples() {
+	for _, e := range slices.Concat(examples(), runnerExamples(), trxExamples()) {
 		t.Run(string(e.format)+"/"+e.name, func(t *testing.T) {
 			r, err := testreport.Read(e.format, strings.NewReader(e.text))
 			if want, isError := strings.CutPrefix(e.want, "error: "); isError || err != nil {
@@ -279,7 +282,7 @@ func TestRead(t *testing.T) {
 }
 
 func formats() []config.Format {
-	return []config.Format{config.JUnit, config.GoJSON, config.JestJSON, config.TAP}
+	return []config.Format{config.JUnit, config.GoJSON, config.JestJSON, config.TAP, config.TRX}
 }
 
 // generate returns a report of n tests, in which every hundredth fails.
@@ -293,6 +296,10 @@ func generate(format config.Format, n int) []byte {
 			`{"testResults":[{"name":"a.test.js","assertionResults":[{"status":"todo"}`,
 			`,{"ancestorTitles":["big"],"duration":1,"failureDetails":[],"failureMessages":[],"fullName":"big %[1]d","location":{"column":1,"line":2},"status":"passed","title":"%[1]d"}`,
 			`,{"title":"%d","status":"failed","failureMessages":["Error: expect(a).toBe(b)"]}`, `]}]}`,
+		},
+		config.TRX: {
+			`<TestRun><Results>`, `<UnitTestResult testName="T%d" outcome="Passed"/>`,
+			`<UnitTestResult testName="T%d" outcome="Failed"/>`, `</Results><ResultSummary outcome="Failed"/></TestRun>`,
 		},
 		config.TAP: {
 			"TAP version 13\n", "# Subtest: t%[1]d\nok %[1]d - t%[1]d\n  ---\n  duration_ms: 0.1\n  ...\n",
@@ -343,7 +350,7 @@ func TestTooManyTests(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, e := range examples() {
+	for _, e := range slices.Concat(examples(), runnerExamples(), trxExamples()) {
 		f.Add([]byte(e.text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

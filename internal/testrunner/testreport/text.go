@@ -8,6 +8,8 @@ import (
 const (
 	maxMessage = 300
 	halfDetail = 4 << 10
+
+	unexplainedRetry = "an earlier attempt failed"
 )
 
 var (
