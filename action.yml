@@ -30,6 +30,8 @@ inputs:
     default: .
   shard:
     description: I/N runs one part of the work and posts nothing. A later job merges the parts in report mode.
+  test_command:
+    description: A command that runs as one test, in place of the detected suites. It passes by its exit status.
 
 outputs:
   verdict:

@@ -87,7 +87,7 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 	defer checkout.close()
 	where := workspace.Options{
 		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
-		Results: j.in.results, Shard: j.in.shard, Environ: j.pipelineEnviron(),
+		Results: j.in.results, Shard: j.in.shard, TestCommand: j.in.testCommand, Environ: j.pipelineEnviron(),
 	}
 	opts := pipeline.Options{
 		Plant: true, Verifier: j.verifierOptions(),

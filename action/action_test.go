@@ -187,3 +187,13 @@ func TestACancelledJobLeavesNoCheckInProgress(t *testing.T) {
 	equal(t, "the check", w.check().Status+" "+w.check().Conclusion, "completed cancelled")
 	contains(t, "the comment", title(w.comment()), "UNVERIFIED")
 }
+
+func TestATestCommandIsASuite(t *testing.T) {
+	t.Parallel()
+	s := newWorld(t).pushFix().pullRequest()
+	const input = "INPUT_TEST_COMMAND=test -e absent"
+	if stored := s.run(input).Read("results.json"); !strings.Contains(stored, `"test -e absent"`) {
+		t.Errorf("no such suite in %s", stored)
+	}
+	s.run(input, "INPUT_MODE=report").want(results.Error)
+}

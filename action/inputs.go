@@ -31,6 +31,7 @@ type inputs struct {
 	mode, comment       string
 	name                string
 	results, dir        string
+	testCommand         string
 	advisory            bool
 	shard               *results.Shard
 }
@@ -65,6 +66,10 @@ func (in *inputs) read(r *runner) (fault error) {
 		in.name = strings.ToValidUTF8(in.name[:maxNameBytes], "")
 	}
 	in.mode, in.results = choice("mode", modeVerify, modeGate, modeReport), line("results", results.DefaultFile)
+	in.testCommand = r.GetInput("test_command")
+	if in.testCommand != "" && in.mode == modeReport {
+		fail("test_command", "has no meaning with `mode: report`", "give it to the step that verifies")
+	}
 	switch shard, err := results.ParseShard(r.GetInput("shard")); {
 	case err != nil:
 		fail("shard", "is wrong", err.Error())

@@ -25,3 +25,7 @@ func IsSpec(name string) bool {
 
 // IsOurs reports whether a file is one of earnedpass's own, such as the config or a frozen case.
 func IsOurs(name string) bool { return strings.HasPrefix(name, Dir+"/") }
+
+func allButDocumentation() PathSet {
+	return Where(func(name string) bool { return !IsDocumentation(name) })
+}

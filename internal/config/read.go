@@ -99,12 +99,10 @@ func (f configForm) suites(list *input.Node) []*Suite {
 	for _, node := range f.Items(list) {
 		s := &Suite{Line: node.Line, Timeout: DefaultSuiteTimeout}
 		f.Fields(node, input.Fields{
-			"name": func(n *input.Node) { s.Name = f.name(n, names) },
-			"run":  func(n *input.Node) { s.Run = f.Text(n) },
-			"dir":  func(n *input.Node) { s.Dir = f.path(n) },
-			"format": func(n *input.Node) {
-				s.Format = Format(f.Choice(n, "format", string(JUnit), string(GoJSON), string(JestJSON), string(TAP)))
-			},
+			"name":    func(n *input.Node) { s.Name = f.name(n, names) },
+			"run":     func(n *input.Node) { s.Run = f.Text(n) },
+			"dir":     func(n *input.Node) { s.Dir = f.path(n) },
+			"format":  func(n *input.Node) { s.Format = f.format(n) },
 			"report":  func(n *input.Node) { s.Report = f.path(n) },
 			"timeout": func(n *input.Node) { s.Timeout = f.Duration(n) },
 			"paths":   func(n *input.Node) { s.Paths = f.globs(n) },
@@ -112,12 +110,21 @@ func (f configForm) suites(list *input.Node) []*Suite {
 			"harness": func(n *input.Node) { s.Harness = f.globs(n) },
 		})
 		f.require(node, "suite", "name", "run", "format")
+		if s.Report != "" && (s.Format == None || s.Format == Auto) {
+			f.Fail(node.Get("report").Line, fmt.Sprintf("`report` has no meaning with `format: %s`", s.Format),
+				"remove `report:`, or name the format of that file")
+		}
 		if s.Paths.IsZero() {
-			s.Paths = Where(func(name string) bool { return !IsDocumentation(name) })
+			s.Paths = allButDocumentation()
 		}
 		all = append(all, s)
 	}
 	return all
+}
+
+func (f configForm) format(n *input.Node) Format {
+	return Format(f.Choice(n, "format",
+		string(JUnit), string(GoJSON), string(JestJSON), string(TAP), string(TRX), string(Auto), string(None)))
 }
 
 func (f configForm) verifier(node *input.Node, v *Verifier) {

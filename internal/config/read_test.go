@@ -49,3 +49,17 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyAFormatWithAFileTakesAReport(t *testing.T) {
+	for format, takesReport := range map[string]bool{"trx": true, "none": false, "auto": false} {
+		suite := "suites:\n- name: a\n  run: b\n  format: " + format + "\n"
+		if c, err := config.Parse("x", []byte(suite)); err != nil || string(c.Suites[0].Format) != format {
+			t.Errorf("%s: %v", format, err)
+		}
+		_, err := config.Parse("x", []byte(suite+"  report: out\n"))
+		fault, refused := errors.AsType[*input.Error](err)
+		if refused == takesReport || refused && fault.Line != 5 {
+			t.Errorf("%s with a report: %v", format, err)
+		}
+	}
+}

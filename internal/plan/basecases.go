@@ -70,7 +70,7 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 		}
 		jobs = append(jobs, &Job{Entry: entry, Source: results.FromFrozen})
 	}
-	if b.scope == FrozenOnly || !b.change.BaseFiles.Has(a.OnBase.Spec) {
+	if b.options.Scope == FrozenOnly || !b.change.BaseFiles.Has(a.OnBase.Spec) {
 		return jobs, nil
 	}
 	examples, err := spec.Load(b.change.BaseFiles, a.Name, a.OnBase.Spec)

@@ -51,7 +51,7 @@ func TestWhatTheBasesCaseIsGiven(t *testing.T) {
 
 func TestACaseThatCannotBeWrittenIsRefused(t *testing.T) {
 	c := changeOf(tool(), files{toolCase: caseRunning("x") + "files: {tool.sh/below: x}"})
-	if _, err := plan.Build(c, plan.AllCases); err == nil || !strings.Contains(err.Error(), toolCase) {
+	if _, err := plan.Build(c, plan.Options{}); err == nil || !strings.Contains(err.Error(), toolCase) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -90,7 +90,7 @@ func TestEveryFindingSaysWhereAndWhatToDo(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 	for _, name := range []string{".earnedpass/cases/tool/1.yaml", ".earnedpass/cases/other/1.yml"} {
-		if _, err := plan.Build(changeOf(tool(), files{name: caseRunning("x")}), plan.AllCases); err == nil ||
+		if _, err := plan.Build(changeOf(tool(), files{name: caseRunning("x")}), plan.Options{}); err == nil ||
 			!strings.Contains(err.Error(), ".yml:1: ") {
 			t.Errorf("%s: got %v", name, err)
 		}
@@ -120,7 +120,7 @@ func TestAnUnreadableBaseIsAnError(t *testing.T) {
 			Mode: snapshot.Regular,
 			Load: func() ([]byte, error) { return nil, broken },
 		}})
-		if _, err := plan.Build(c, plan.AllCases); !errors.Is(err, broken) {
+		if _, err := plan.Build(c, plan.Options{}); !errors.Is(err, broken) {
 			t.Errorf("%s: got %v", tc.unreadable, err)
 		}
 	}

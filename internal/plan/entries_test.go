@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
@@ -231,5 +232,40 @@ func TestTheVerifierIsTheBases(t *testing.T) {
 			summary(p) != "tool[1]"+tc.findings {
 			t.Errorf("%+v: got %+v, %t, %s", tc, p.Verifier, p.VerifierAdded, summary(p))
 		}
+	}
+}
+
+func TestTestCommand(t *testing.T) {
+	module := files{"go.mod": "module m\n", "m.go": "package m\n", "m_test.go": "package m\n", "README.md": ""}
+	listed := module.with(files{configFile: "suites: [{name: unit, run: x, format: tap}]\n"})
+	for name, tc := range map[string]struct {
+		base, edits files
+		want        string
+	}{
+		"replaces detected suites": {module, files{"data.txt": "x"}, "command"},
+		"stands beside listed":     {listed, files{"m.go": "x"}, "unit command"},
+		"a first config":           {module, files{configFile: listed[configFile]}, "unit command"},
+		"documentation":            {module, files{"README.md": "x"}, ""},
+	} {
+		p, err := plan.Build(changeOf(tc.base, tc.edits), plan.Options{TestCommand: "./check"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var touched []string
+		for _, s := range p.Suites {
+			if s.Touched {
+				touched = append(touched, s.Name)
+			}
+		}
+		last := p.Suites[len(p.Suites)-1]
+		onBoth := last.Run == "./check" && last.Format == config.None && last.OnBase != nil
+		if got := strings.Join(touched, " "); got != tc.want || !onBoth || len(p.Findings) > 0 {
+			t.Errorf("%s: suites %q, the last %+v, findings %v", name, got, last, p.Findings)
+		}
+	}
+	clash := files{configFile: "suites: [{name: command, run: x, format: tap}]\n"}
+	_, err := plan.Build(changeOf(module, clash), plan.Options{TestCommand: "./check"})
+	if err == nil || !strings.Contains(err.Error(), "rename this suite") {
+		t.Errorf("two suites of one name: %v", err)
 	}
 }

@@ -19,7 +19,7 @@ func (b *builder) gatherCases() error {
 	}
 	total := 0
 	for _, a := range b.Artifacts {
-		if a.Spec != "" && b.scope == AllCases {
+		if a.Spec != "" && b.options.Scope == AllCases {
 			examples, err := spec.Load(b.change.HeadFiles, a.Name, a.Spec)
 			if err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
@@ -82,19 +83,25 @@ const (
 	FrozenOnly       // no spec is read
 )
 
+// Options are what the caller adds to the project's files.
+type Options struct {
+	Scope       Scope
+	TestCommand string // a suite of both revisions, in place of the detected ones
+}
+
 // builder holds what the steps of Build share.
 type builder struct {
 	*Plan
 	change     *change.Change
-	scope      Scope
+	options    Options
 	head, base *config.Config // base is nil without one
 	retired    []*config.Artifact
 	retiredAny config.PathSet // the files of every artifact and suite that an acceptance retires
 }
 
 // Build works out the plan. It omits the shared folders from the change.
-func Build(c *change.Change, scope Scope) (*Plan, error) {
-	b := &builder{Plan: &Plan{}, change: c, scope: scope}
+func Build(c *change.Change, options Options) (*Plan, error) {
+	b := &builder{Plan: &Plan{}, change: c, options: options}
 	for _, step := range []func() error{b.readConfigs, b.mergeEntries, b.gatherCases} {
 		if err := step(); err != nil {
 			return nil, err
@@ -110,7 +117,7 @@ func (b *builder) readConfigs() (err error) {
 		return err
 	}
 	b.change.OmitUntracked(b.head.IsShared)
-	if err := b.head.Detect(b.change.HeadFiles, testrunner.Detect); err != nil || !b.change.HasBase() {
+	if err := b.complete(b.head, b.change.HeadFiles); err != nil || !b.change.HasBase() {
 		return err
 	}
 	b.Accepted, err = accept.Added(b.change)
@@ -119,7 +126,7 @@ func (b *builder) readConfigs() (err error) {
 	}
 	b.base, err = config.Read(b.change.BaseFiles)
 	if err == nil {
-		err = b.base.Detect(b.change.BaseFiles, testrunner.Detect)
+		err = b.complete(b.base, b.change.BaseFiles)
 	}
 	if isUsersFault(err) {
 		// Otherwise the change that fixes a broken config could never pass. The
@@ -130,6 +137,14 @@ func (b *builder) readConfigs() (err error) {
 		b.base, err = &standIn, nil
 	}
 	return err
+}
+
+// complete adds to a revision's config what the file does not list.
+func (b *builder) complete(c *config.Config, files *snapshot.Snapshot) error {
+	if err := c.Detect(files, testrunner.Detect); err != nil || b.options.TestCommand == "" {
+		return err
+	}
+	return c.UseTestCommand(b.options.TestCommand)
 }
 
 func (b *builder) baseUnusable(subject string, err error) {

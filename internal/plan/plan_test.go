@@ -66,7 +66,7 @@ func changeOf(base, edits files) *change.Change {
 
 func build(t *testing.T, base, edits files) *plan.Plan {
 	t.Helper()
-	p, err := plan.Build(changeOf(base, edits), plan.AllCases)
+	p, err := plan.Build(changeOf(base, edits), plan.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -303,11 +303,11 @@ func TestWithoutABaseEverythingRuns(t *testing.T) {
 	for scope, want := range map[plan.Scope]string{
 		plan.AllCases: "tool![1 example-2d7116] unit(go)", plan.FrozenOnly: "tool![1] unit(go)",
 	} {
-		if p, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, scope); err != nil || summary(p) != want {
+		if p, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.Options{Scope: scope}); err != nil || summary(p) != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if p, err := plan.Build(&change.Change{HeadFiles: files{}.snapshot()}, plan.AllCases); err != nil ||
+	if p, err := plan.Build(&change.Change{HeadFiles: files{}.snapshot()}, plan.Options{}); err != nil ||
 		p.Skipped != "" {
 		t.Errorf("an empty project is skipped, or %v", err)
 	}
@@ -330,7 +330,7 @@ func TestFaultsOfTheHead(t *testing.T) {
 		"unknown key":                        {configFile: "x: 1"},
 		`both make an artifact named "root"`: {configFile: "", "root/SPEC.md": ""},
 	} {
-		if _, err := plan.Build(changeOf(tool(), edits), plan.AllCases); err == nil ||
+		if _, err := plan.Build(changeOf(tool(), edits), plan.Options{}); err == nil ||
 			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

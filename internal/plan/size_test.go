@@ -17,7 +17,7 @@ func TestTheLimitOnCases(t *testing.T) {
 		manyFiles[fmt.Sprintf(".earnedpass/cases/tool/0%d.yml", i)] = ""
 	}
 	for i, head := range []files{examples(input.MaxCases - 1), examples(input.MaxCases), manyFiles} {
-		_, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.AllCases)
+		_, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.Options{})
 		refused := err != nil && strings.Contains(err.Error(), "limit of 100,000")
 		if refused != (i > 0) || i == 0 && err != nil {
 			t.Errorf("project %d: got %v", i, err)

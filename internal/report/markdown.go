@@ -34,15 +34,19 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	})
 	failures := m.problemSection("failure", func(p problem) bool { return p.weight == blocks })
 	warnings := m.problemSection("warning", func(p problem) bool { return p.weight == warns && !p.changesBehaviour() })
-	defects, passes := m.defects(), m.passes()
+	defects, passes, notes := m.defects(), m.passes(), m.suiteNotes()
 
-	byImportance := []*section{failures, acceptances, changed, warnings, evidence, verifiers, lifted, defects, passes}
+	byImportance := []*section{
+		failures, acceptances, changed, warnings, evidence, notes, verifiers, lifted, defects, passes,
+	}
 	if !fit(byImportance, limit-len(head)) {
 		return cut(title+"_The rest is left out for lack of room._\n", limit)
 	}
 	var b strings.Builder
 	b.WriteString(head)
-	inReadingOrder := []*section{acceptances, lifted, changed, failures, warnings, evidence, defects, passes, verifiers}
+	inReadingOrder := []*section{
+		acceptances, lifted, changed, failures, warnings, evidence, notes, defects, passes, verifiers,
+	}
 	for _, s := range inReadingOrder {
 		b.WriteString(s.String())
 	}
@@ -138,6 +142,17 @@ func (m *markdown) acceptances() *section {
 		entries = append(entries, fmt.Sprintf("- %s retires %s: %s\n", code(a.Path), codeList(a.IDs), prose(a.Why)))
 	}
 	return listOf("acceptance", "### Accepted by this change\n\n", entries)
+}
+
+// suiteNotes says where a suite did not run just as the project wrote it.
+func (m *markdown) suiteNotes() *section {
+	var entries []string
+	for _, s := range m.Suites {
+		for _, note := range s.Notes {
+			entries = append(entries, "- Suite "+code(s.Name)+": "+prose(note)+"\n")
+		}
+	}
+	return listOf("note", "", entries)
 }
 
 func (m *markdown) verifiers() *section {

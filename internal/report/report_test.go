@@ -227,3 +227,16 @@ func TestProgress(t *testing.T) {
 		})
 	}
 }
+
+func TestSuiteNotesAreNoWarning(t *testing.T) {
+	r := countRun(results.Pass, "4")
+	before := Headline(r)
+	r.Suites = []results.Suite{{Name: "npm", Verdict: results.Pass, Notes: []string{"Left out `eslint .` <b>"}}}
+	if got := text(t, r, TextOptions{}); !strings.Contains(got, "\nSuite npm: Left out `eslint .` <b>\n") {
+		t.Errorf("no note in:\n%s", got)
+	}
+	got := Markdown(r, MarkdownOptions{})
+	if !strings.Contains(got, "\n\n- Suite `npm`: Left out `eslint .` &#60;b\\>\n") || Headline(r) != before {
+		t.Errorf("no plain note in:\n%s", got)
+	}
+}

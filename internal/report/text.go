@@ -194,6 +194,11 @@ func (t *terminal) conclusion(r *results.Results) {
 				name(a.Name), name(joinWithAnd(a.Suites))))
 		}
 	}
+	for _, s := range r.Suites {
+		for _, note := range s.Notes {
+			t.line("Suite " + name(s.Name) + ": " + oneLine(note, sentenceBytes))
+		}
+	}
 	for _, v := range r.Verifiers {
 		t.line(describeVerifier(v, name))
 	}

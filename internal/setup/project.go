@@ -64,7 +64,7 @@ func (p *project) plan(ctx context.Context) (files *change.Change, checks *plan.
 		files, err = change.Folder(p.root)
 	}
 	if err == nil {
-		checks, err = plan.Build(files, plan.AllCases)
+		checks, err = plan.Build(files, plan.Options{})
 	}
 	return files, checks, err
 }

@@ -101,8 +101,11 @@ func add(merged, part *results.Results) {
 	merged.Defects = append(merged.Defects, part.Defects...)
 	merged.Untried += part.Untried
 	for _, s := range part.Suites {
-		if !slices.ContainsFunc(merged.Suites, func(other results.Suite) bool { return other.Name == s.Name }) {
+		at := slices.IndexFunc(merged.Suites, func(other results.Suite) bool { return other.Name == s.Name })
+		if at < 0 {
 			merged.Suites = append(merged.Suites, s)
+		} else if len(s.Notes) > 0 { // only the shard that ran it may have them
+			merged.Suites[at].Notes = s.Notes
 		}
 	}
 	for _, a := range part.Artifacts {

@@ -153,3 +153,13 @@ func TestMergeHandlesEveryField(t *testing.T) {
 		}
 	}
 }
+
+func TestMergeKeepsTheNotesOfTheShardThatRanTheSuite(t *testing.T) {
+	for owner := range shards() {
+		all := shards()
+		all[owner].Suites[0].Notes = []string{"no linter"}
+		if got := verdict.Merge(all).Suites[0].Notes; len(got) != 1 {
+			t.Errorf("notes of shard %d: %q", owner+1, got)
+		}
+	}
+}

@@ -31,6 +31,8 @@ type Options struct {
 	Scope     plan.Scope
 	Environ   []string
 	Progress  Progress // may be nil
+
+	TestCommand string // a suite in place of the detected ones; "" is none
 }
 
 // Progress is told how far a run has come.
@@ -67,7 +69,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 		return nil, err
 	}
 	w.omitResults()
-	w.Plan, err = plan.Build(w.Change, w.Scope)
+	w.Plan, err = plan.Build(w.Change, plan.Options{Scope: w.Scope, TestCommand: w.TestCommand})
 	if err != nil {
 		return nil, err
 	}
