@@ -63,7 +63,9 @@ type Suite struct {
 	Tests   PathSet
 	Harness PathSet
 
-	Detected bool // Run is our own wording, and we find its program
+	Detected bool     // it was found, and not listed
+	Steps    []string // of a detected suite: the calls that Run comes down to
+	Notes    []string // of a detected suite: what was left out of the project's own command
 }
 
 // Verifier says who proposes cases: Claude Code, or else Command.

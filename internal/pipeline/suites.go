@@ -41,6 +41,8 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			r.Cases = append(r.Cases, evidence.Rows...)
 		}
 		p.addLocated(r, evidence.Findings...)
+		listed := slices.IndexFunc(r.Suites, func(s results.Suite) bool { return s.Name == one.Name })
+		r.Suites[listed].Notes = evidence.Notes
 		p.Progress.Update("suites", i+1, len(due))
 	}
 	return nil

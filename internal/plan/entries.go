@@ -8,6 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // mergeEntries joins the two configs. Whatever the head takes away stays, until it is accepted.
@@ -125,6 +126,10 @@ func sameArtifact(old, now *config.Artifact) bool {
 func (b *builder) mergeSuite(old *config.Suite) {
 	subject := "suite/" + old.Name
 	at := slices.IndexFunc(b.Suites, func(s *Suite) bool { return s.Name == old.Name })
+	if at < 0 && old.Detected && testrunner.StartsNoRunner(old) {
+		// A detected suite is named after its runner, so it gets a new name when its command gains one.
+		at = slices.IndexFunc(b.Suites, func(s *Suite) bool { return s.Detected && s.Dir == old.Dir && s.Run == old.Run })
+	}
 	if at < 0 {
 		b.keepDroppedSuite(subject, old)
 		return

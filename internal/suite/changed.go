@@ -14,9 +14,9 @@ type changedFiles struct {
 }
 
 // sortChange sorts the changed files. holdsTests names test files that the suite's globs miss.
-func sortChange(s *config.Suite, base, head *testrunner.Source, holdsTests map[string]bool) changedFiles {
+func sortChange(s *testrunner.Suite, base, head *testrunner.Source, holdsTests map[string]bool) changedFiles {
 	var changed changedFiles
-	harness := testrunner.HarnessFiles(s)
+	harness := s.HarnessFiles()
 	for _, name := range head.Differing(base.Snapshot) {
 		isListedHarness := s.Harness.Patterns() != nil && s.Harness.Match(name)
 		switch {

@@ -38,7 +38,7 @@ func newComparison(e *executor, head *run, baseFiles *snapshot.Snapshot) *compar
 		executor: e, baseSource: e.suite.Source(baseFiles), holdsTests: make(map[string]bool),
 		head: head, base: e.nothingRun(baseFiles), families: head.Families(),
 	}
-	c.changed = sortChange(e.suite.Suite, c.baseSource, head.Source, nil)
+	c.changed = sortChange(e.suite, c.baseSource, head.Source, nil)
 	if len(c.changed.harness) == 0 { // else the change could have its code collected as tests
 		c.learnTestFiles(head)
 	}
@@ -58,7 +58,7 @@ func (c *comparison) learnTestFiles(r *run) bool {
 		}
 	}
 	before := len(c.changed.tests)
-	c.changed = sortChange(c.suite.Suite, c.baseSource, c.head.Source, c.holdsTests)
+	c.changed = sortChange(c.suite, c.baseSource, c.head.Source, c.holdsTests)
 	return len(c.changed.tests) > before
 }
 

@@ -14,15 +14,22 @@ import (
 
 // TestContract puts the same changes to every runner, with no config.
 //
-// testdata/RUNNER/base.txtar is a project with two tests, one of which a bug can break. Above its files it has:
+// testdata/RUNNER/base.txtar is a project with two tests, one of which a bug can break.
+// Every runner must have one, and may have more under other names. Above its files it has:
 //
 //	needs: PROGRAM            the test skips without it
 //	package: NAME             the same for an npm package, whose node_modules the project gets
+//	tools: DIR                the same for a folder of .tools, which goes first on PATH
 //	test: ID @FILE:LINE       the test that the bug breaks, and the line at which it fails
 //	reason: TEXT              is in what that failure and its replay print
 //	EDIT! FILE ~ OLD ~ NEW    for each edit that the table below names
 func TestContract(t *testing.T) {
+	bases, _ := filepath.Glob("testdata/*/base.txtar")
 	for _, runner := range testrunner.All() {
+		bases = append(bases, filepath.Join("testdata", runner.Traits().Name, "base.txtar"))
+	}
+	slices.Sort(bases)
+	for _, base := range slices.Compact(bases) {
 		for _, change := range []struct{ edits, want string }{
 			{"refactor rename", "PASS with 2 passed"},
 			{"bug", "FAIL with 1 passed\nFAIL ID @PLACE"},
@@ -30,7 +37,7 @@ func TestContract(t *testing.T) {
 			{"bug skip", "FAIL with 1 passed\nblock test-silenced:ID"},
 			{"bug expect rename", "PASS with 2 passed\nwarn behaviour-changed:ID"},
 		} {
-			name := runner.Traits().Name
+			name := filepath.Base(filepath.Dir(base))
 			t.Run(name+"/"+change.edits, func(t *testing.T) {
 				t.Parallel()
 				wantContract(t, name, strings.Fields(change.edits), change.want)

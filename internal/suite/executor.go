@@ -52,9 +52,9 @@ type executor struct {
 	comparing bool // the head's own result is settled
 }
 
-func newExecutor(s *config.Suite, tree *sandbox.Tree) *executor {
+func newExecutor(s *config.Suite, head *snapshot.Snapshot, tree *sandbox.Tree) *executor {
 	return &executor{
-		suite: testrunner.For(s), tree: tree,
+		suite: testrunner.For(s, head), tree: tree,
 		limits: sandbox.Command{Dir: s.Dir, Timeout: cmp.Or(s.Timeout, config.DefaultSuiteTimeout)},
 	}
 }
@@ -73,7 +73,10 @@ func (e *executor) run(ctx context.Context, files *snapshot.Snapshot, sel select
 		return nil, fmt.Errorf("preparing a run of the suite %s: %w", e.suite.Name, err)
 	}
 	defer os.RemoveAll(workDir)
-	request := testrunner.Request{Files: files, Selection: sel, WorkDir: workDir, Comparing: e.comparing}
+	request := testrunner.Request{
+		Files: files, Selection: sel, Comparing: e.comparing,
+		TreeDir: e.tree.Dir(), WorkDir: workDir, CacheDir: filepath.Join(e.tree.Scratch(), "cache"),
+	}
 	r, err := e.execute(ctx, request)
 	if err != nil {
 		return nil, fmt.Errorf("running the suite %s: %w", e.suite.Name, err)
@@ -99,7 +102,7 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 	}
 	r := &run{outcome: outcome, Result: e.suite.Read(testrunner.Output{
 		Request: request, Tree: e.tree, Stdout: stdout.reader(), Text: outcome.Stderr + "\n" + stdout.ending(),
-		Exit: outcome.Exit, TimedOut: outcome.TimedOut, Partial: invocation.Partial,
+		Exit: outcome.Exit, TimedOut: outcome.TimedOut,
 	})}
 	if outcome.TimedOut {
 		r.Incomplete = fmt.Sprintf("it ran past its time-out of %s", command.Timeout)
@@ -107,10 +110,14 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 	return r, nil
 }
 
-func fillWorkDir(dir string, files map[string][]byte) error {
-	err := os.Chmod(dir, 0o777) // the command may run as another user
+func fillWorkDir(dir string, files map[string]string) error {
+	const anyUser = 0o777 // the command may run as another user
+	err := os.Chmod(dir, anyUser)
 	for name, content := range files {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+		file := filepath.Join(dir, name)
+		err = errors.Join(err,
+			os.MkdirAll(filepath.Dir(file), anyUser), os.Chmod(filepath.Dir(file), anyUser),
+			os.WriteFile(file, []byte(content), 0o755))
 	}
 	return err
 }

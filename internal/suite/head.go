@@ -65,6 +65,9 @@ func (e *executor) rows(r, base *run) []results.Row {
 			if base.ByID[t.ID].Failed() && !t.Flaky {
 				row.Message += failsOnBaseToo
 			}
+		case t.Retried:
+			row.Status, row.Actual, row.Detail = results.Flaky, t.Message, t.Detail
+			row.Path, row.Line = r.Failure(t)
 		case t.Skipped():
 			row.Status, row.Actual = results.NotRun, "skipped"
 		case t.Path != "":
@@ -136,6 +139,22 @@ func (e *executor) missingTool(r *run) []results.Finding {
 	f.Fix = "Install the runner and the project's dependencies before this step. " +
 		"In a workflow, action/host runs with the job's own toolchains."
 	f.Detail = r.Output
+	return []results.Finding{f}
+}
+
+// ignoredFile returns a finding where a run failed only because its tree lacks a file that git ignores.
+func (e *executor) ignoredFile(r *run) []results.Finding {
+	name := strings.TrimSuffix(r.IgnoredCause(e.tree.Ignored), "/")
+	if name == "" {
+		return nil
+	}
+	f := e.aboutSuite(rules.SuiteUnverified, "needs %s, which git ignores, so the private tree does not hold it.", name)
+	f.Fix = "If a build makes it, have the test command run that build first. " +
+		"Otherwise add it to `share` in .earnedpass/config.yml."
+	f.Detail = r.Output
+	if failed := r.failed(); len(failed) > 0 {
+		f.Detail = failed[0].Detail
+	}
 	return []results.Finding{f}
 }
 

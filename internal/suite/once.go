@@ -33,7 +33,7 @@ func RunOnce(
 	ctx context.Context, pool *sandbox.Pool, files *snapshot.Snapshot, s *config.Suite, overlay Overlay,
 ) (outcome Outcome, err error) {
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
-		e := newExecutor(s, tree)
+		e := newExecutor(s, files, tree)
 		e.limits.Files, e.limits.MemoryLimit = overlay.Files, overlay.MemoryLimit
 		e.limits.Timeout, e.comparing = cmp.Or(overlay.Timeout, e.limits.Timeout), true
 		r, err := e.run(ctx, files, selection{})

@@ -18,6 +18,7 @@ import (
 // TestScenarios puts to real runners the changes that only they have. In each folder of testdata, base.txtar
 // is the base commit and every other archive is a change. Above its files, a change may have these lines:
 //
+//	tools: DIR           is a folder of .tools that goes first on PATH
 //	! FILE ~ OLD ~ NEW   edits a file
 //	$ COMMAND            must exit 0 on the head, as the project's plain test command does for a hidden bug
 //	> TEXT               is in what verify prints
@@ -34,6 +35,7 @@ func TestScenarios(t *testing.T) {
 			t.Parallel()
 			change := readArchive(t, archive)
 			p := baseProject(t, runner)
+			addTools(t, p, change)
 			for _, file := range change.Files {
 				if name, ok := strings.CutPrefix(file.Name, "base/"); ok {
 					p.Write(name, string(file.Data))
@@ -105,6 +107,7 @@ func baseProject(t testing.TB, runner string) *testkit.Project {
 	for _, program := range directives(base, "needs: ") {
 		testkit.Program(t, program)
 	}
+	addTools(t, p, base)
 	for _, name := range directives(base, "package: ") {
 		installed := filepath.Dir(testkit.Installed(t, "node_modules/"+name))
 		if err := os.Symlink(installed, filepath.Join(p.Dir, "node_modules")); err != nil {
@@ -112,6 +115,15 @@ func baseProject(t testing.TB, runner string) *testkit.Project {
 		}
 	}
 	return p
+}
+
+// addTools puts folders of .tools first on the project's PATH.
+func addTools(t testing.TB, p *testkit.Project, archive *txtar.Archive) {
+	t.Helper()
+	at := slices.IndexFunc(p.Env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
+	for _, dir := range directives(archive, "tools: ") {
+		p.Env[at] = strings.Replace(p.Env[at], "=", "="+testkit.Installed(t, dir)+":", 1)
+	}
 }
 
 func baseArchive(t testing.TB, runner string) *txtar.Archive {

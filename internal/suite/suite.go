@@ -19,6 +19,7 @@ import (
 type Evidence struct {
 	Rows     []results.Row
 	Findings []results.Finding
+	Notes    []string // what was left out of the command, or disarmed in it
 }
 
 // Verify runs a suite on the head, and compares it with the base unless that is nil.
@@ -28,7 +29,7 @@ func Verify(
 	pool := box.Pool(head)
 	defer pool.Close()
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
-		evidence, err = newExecutor(s, tree).verify(ctx, head, base)
+		evidence, err = newExecutor(s, head, tree).verify(ctx, head, base)
 		return err
 	})
 	return evidence, err
@@ -38,6 +39,9 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	head, err := e.run(ctx, headFiles, selection{})
 	if err != nil {
 		return Evidence{}, err
+	}
+	if ignored := e.ignoredFile(head); ignored != nil {
+		return Evidence{Findings: ignored}, nil
 	}
 	if missing := e.missingTool(head); missing != nil {
 		return Evidence{Findings: missing}, nil
@@ -52,7 +56,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if err := e.rerunHead(ctx, head); err != nil {
 		return Evidence{}, err
 	}
-	base := e.nothingRun(headFiles)
+	base, changedCode := e.nothingRun(headFiles), []string(nil)
 	if baseFiles != nil {
 		e.comparing = true
 		c := newComparison(e, head, baseFiles)
@@ -60,10 +64,15 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 			return Evidence{}, err
 		}
 		findings, base = append(findings, c.findings()...), c.base
+		changedCode = c.changed.code
 	}
 	shortcomings := e.shortcomings(head, base)
 	if len(shortcomings) == 0 && baseFiles != nil {
 		shortcomings = e.copiedReport(head, baseFiles)
 	}
-	return Evidence{Rows: e.rows(head, base), Findings: slices.Concat(shortcomings, e.flakyTests(head), findings)}, nil
+	rows := e.rows(head, base)
+	if err := e.control(ctx, head, changedCode, rows); err != nil {
+		return Evidence{}, err
+	}
+	return Evidence{Rows: rows, Findings: slices.Concat(shortcomings, e.flakyTests(head), findings), Notes: head.Notes}, nil
 }

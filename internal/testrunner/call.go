@@ -8,30 +8,66 @@ import (
 	"github.com/earnedpass/earnedpass/internal/shell"
 )
 
-// maxSelection keeps a command well below the system's limit on one argument.
-const maxSelection = 48 << 10
-
-// Call is a command that starts one program.
+// Call is a command that starts one program. Its words are as typed, quotes included.
 type Call struct {
-	Before []string // variables and launchers, as typed
-	Words  []string // the program and its arguments, as typed
+	Before []string // variables and launchers
+	Words  []string // the program and its arguments
 }
 
-// parseCall returns a script's one call, if we can add arguments to it.
-func parseCall(script string) (Call, bool) {
-	typed, ok := shell.OnlyCall(script)
-	program := slices.IndexFunc(typed.Args, func(word string) bool { return !isLauncher(path.Base(word)) })
-	if !ok || program < 0 {
-		return Call{}, false
+// callsIn returns the calls in a script.
+func callsIn(script string) []Call {
+	var calls []Call
+	for _, typed := range shell.Calls(script) {
+		if len(typed.Args) > 0 {
+			calls = append(calls, Call{Before: typed.Assigns, Words: typed.Args})
+		}
 	}
-	c := Call{Before: slices.Concat(typed.Assigns, typed.Args[:program]), Words: typed.Args[program:]}
-	return c, !c.has("--", "-args") // what we add after those would go to the tests
+	return calls
 }
 
-// isLauncher reports whether a word only starts what follows it, with our environment and arguments.
-func isLauncher(word string) bool {
-	launchers := []string{"-m", "npx", "pnpm", "yarn", "exec", "uv", "poetry", "coverage", "run"}
-	return strings.HasPrefix(word, "python") || slices.Contains(launchers, word)
+// isLauncher reports whether a program starts another that its arguments name, on this machine.
+func isLauncher(program string) bool {
+	const launchers = "env exec time timeout nice xvfb-run cross-env dotenv npx pnpm yarn node c8 nyc " +
+		"uv poetry pipenv pdm coverage bundle php"
+	return strings.HasPrefix(program, "python") || slices.Contains(strings.Fields(launchers), program)
+}
+
+// launched returns the first call that matches: this one, or one that it launches.
+func (c Call) launched(match func(Call) bool) (Call, bool) {
+	for i := range c.Words {
+		inner := Call{Before: slices.Concat(c.Before, c.Words[:i]), Words: c.Words[i:]}
+		if match(inner) {
+			return inner, true
+		}
+		installs := slices.Contains([]string{"install", "add", "sync"}, c.Words[i])
+		if !isLauncher(c.program()) || installs {
+			break
+		}
+	}
+	return Call{}, false
+}
+
+// runner returns the runner that the call starts, and the call as that runner sees it.
+func (c Call) runner() (Runner, Call) {
+	var found Runner
+	inner, _ := c.launched(func(inner Call) bool {
+		at := slices.IndexFunc(All(), func(r Runner) bool { return r.Starts(inner) })
+		if at >= 0 {
+			found = All()[at]
+		}
+		return at >= 0
+	})
+	return found, inner
+}
+
+// firstRunner returns the first runner that the calls start, or nil.
+func firstRunner(calls []Call) Runner {
+	for _, call := range calls {
+		if runner, _ := call.runner(); runner != nil {
+			return runner
+		}
+	}
+	return nil
 }
 
 func (c Call) program() string { return path.Base(c.Words[0]) }
@@ -43,9 +79,9 @@ func (c Call) has(flags ...string) bool {
 	})
 }
 
-// with returns the call with more arguments at its end.
+// with returns the call with more arguments at its end, each quoted.
 func (c Call) with(args ...string) Call {
-	c.Words = slices.Concat(c.Words, args)
+	c.Words = slices.Concat(c.Words, quoteAll(args))
 	return c
 }
 
@@ -59,17 +95,7 @@ func (c Call) withoutReporting(flags ...string) Call {
 	return c
 }
 
-// narrowedTo returns the narrower call, unless that is too long to start.
-func (c Call) narrowedTo(narrower Call) (call Call, partial bool) {
-	if len(narrower.String()) > maxSelection {
-		return c, false
-	}
-	return narrower, true
-}
-
-func (c Call) all() []string { return slices.Concat(c.Before, c.Words) }
-
-func (c Call) String() string { return strings.Join(c.all(), " ") }
+func (c Call) String() string { return strings.Join(slices.Concat(c.Before, c.Words), " ") }
 
 // anyOf returns a regular expression for exactly the tests' names. With no test, it matches no name.
 func anyOf(tests []*Test, pattern func(*Test) string) string {

@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -11,43 +12,53 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-// Project is a folder whose tests one runner runs.
-type Project struct {
-	Dir    string // "." is the root
-	Run    string
-	Format config.Format
-	Uses   []string // folders of other projects in the repository that it imports
-
-	traits Traits
-}
-
 // projectsByDir holds all of a repository's projects.
 type projectsByDir map[string][]*Project
 
 // Detect returns the suites that a revision has. A manifest that cannot be read is left for its runner to refuse.
 func Detect(files *snapshot.Snapshot) []*config.Suite {
-	all, known := projectsByDir{}, NewFiles(files)
-	var suites []*config.Suite
+	known := NewFiles(files)
+	var projects []*Project
 	for _, runner := range All() {
+		traits := runner.Traits()
 		for _, p := range runner.Detect(known) {
-			p.traits = runner.Traits()
-			all[p.Dir] = append(all[p.Dir], &p)
-			suites = append(suites, p.suite(all))
+			p.Name, p.Language = cmp.Or(p.Name, traits.Name), cmp.Or(p.Language, traits.Language)
+			projects = append(projects, &p)
 		}
+	}
+	all := projectsByDir{}
+	var suites []*config.Suite
+	for _, p := range withMakefiles(known, projects) {
+		all[p.Dir] = append(all[p.Dir], p)
+		suites = append(suites, p.suite(all))
 	}
 	slices.SortFunc(suites, func(a, b *config.Suite) int { return strings.Compare(a.Name, b.Name) })
 	return suites
 }
 
+// owner says which files are a project's.
+type owner struct {
+	*Project
+	all     projectsByDir
+	runners []Traits // of its language, and of every runner that it starts
+}
+
 func (p *Project) suite(all projectsByDir) *config.Suite {
+	o := owner{Project: p, all: all}
+	for _, runner := range All() {
+		if traits := runner.Traits(); traits.Language == p.Language || p.startsRunnerOf(&Project{Language: traits.Language}) {
+			o.runners = append(o.runners, traits)
+		}
+	}
 	s := &config.Suite{
-		Name: p.traits.Name, Run: p.Run, Format: p.Format, Timeout: config.DefaultSuiteTimeout, Detected: true,
-		Paths: config.Where(func(name string) bool { return p.covers(name, all) }),
+		Name: p.Name, Run: p.Run, Steps: p.Steps, Notes: p.Notes,
+		Format: config.Auto, Timeout: config.DefaultSuiteTimeout, Detected: true,
+		Paths: config.Where(o.covers),
 		Tests: config.Where(func(name string) bool {
-			return p.isTest(name) && path.Base(name) != "README.md" && p.owns(name, all)
+			return o.isTest(name) && path.Base(name) != "README.md" && o.owns(name)
 		}),
 		Harness: config.Where(func(name string) bool {
-			return matches(p.traits.IsHarness, name) && (p.isAbove(name) || p.owns(name, all))
+			return slices.Contains(p.Harness, name) || o.isHarness(name) && (o.isAbove(name) || o.owns(name))
 		}),
 	}
 	if p.Dir != "." {
@@ -56,51 +67,73 @@ func (p *Project) suite(all projectsByDir) *config.Suite {
 	return s
 }
 
-func (p *Project) isTest(name string) bool {
-	return isBelow(p.Dir, name) && p.traits.Language.IsTest(below(p.Dir, name))
+func (o owner) anyRunner(match func(Traits) bool) bool { return slices.ContainsFunc(o.runners, match) }
+
+func (o owner) isHarness(name string) bool {
+	return o.anyRunner(func(t Traits) bool { return matches(t.IsHarness, name) })
+}
+
+func (o owner) speaks(language lang.Language) bool {
+	return language == o.Language || o.anyRunner(func(t Traits) bool { return t.Language == language })
+}
+
+// isInPackage reports whether a file is built or read as part of a package, wherever it lies.
+func (o owner) isInPackage(name string) bool {
+	return o.anyRunner(func(t Traits) bool {
+		return t.UnitIsPackage && (lang.Of(name) == t.Language || lang.InFolder(name, "testdata"))
+	})
+}
+
+func (o owner) isTest(name string) bool {
+	own := below(o.Dir, name)
+	isTest := o.anyRunner(func(t Traits) bool { return t.Language.IsTest(own) })
+	return isBelow(o.Dir, name) && (isTest || len(o.runners) == 0 && lang.IsTest(own))
 }
 
 // isAbove reports whether a file is in the project's own folder or in one above it.
-func (p *Project) isAbove(name string) bool { return isBelow(path.Dir(name), p.Dir) }
+func (o owner) isAbove(name string) bool { return isBelow(path.Dir(name), o.Dir) }
 
 // covers reports whether a change to the file can change what the project's tests say.
-func (p *Project) covers(name string, all projectsByDir) bool {
-	// A package is built and tested wherever it lies, also among the documentation.
-	inPackage := p.traits.UnitIsPackage && (lang.Of(name) == p.traits.Language || lang.InFolder(name, "testdata"))
-	isSettings := matches(p.traits.IsHarness, name) || matches(p.traits.IsManifest, name)
+func (o owner) covers(name string) bool {
 	switch {
-	case config.IsOurs(name), config.IsSpec(name), config.IsDocumentation(name) && !inPackage:
+	case config.IsOurs(name), config.IsSpec(name), config.IsDocumentation(name) && !o.isInPackage(name):
 		return false
-	case p.owns(name, all):
+	case o.owns(name):
 		return true
-	case !isBelow(p.Dir, name) && p.isAbove(name) && isSettings:
-		return true
+	case !isBelow(o.Dir, name) && o.isAbove(name):
+		if o.isHarness(name) || o.anyRunner(func(t Traits) bool { return matches(t.IsManifest, name) }) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(p.Uses, func(dir string) bool {
-		used := Project{Dir: dir, traits: p.traits}
-		return used.owns(name, all) && !used.isTest(name)
+	return slices.ContainsFunc(o.Uses, func(dir string) bool {
+		used := owner{&Project{Dir: dir, Language: o.Language}, o.all, o.runners}
+		return used.owns(name) && !used.isTest(name)
 	})
 }
 
 // owns reports whether a file is below the project, and no other project has a better claim to it.
 // Tests may read or start anything, so a file that no other claims is covered.
-func (p *Project) owns(name string, all projectsByDir) bool {
-	if !isBelow(p.Dir, name) {
+func (o owner) owns(name string) bool {
+	if !isBelow(o.Dir, name) {
 		return false
 	}
-	own, written := p.traits.Language, lang.Of(name)
-	if p.traits.UnitIsPackage && lang.InFolder(name, "testdata") {
+	written := lang.Of(name)
+	if lang.InFolder(name, "testdata") && o.isInPackage(name) {
 		written = lang.None
 	}
+	// A command with no known runner may test files in any language.
+	isForeign := len(o.runners) > 0 && !o.speaks(written)
 	for dir := path.Dir(name); ; dir = path.Dir(dir) {
-		for _, other := range all[dir] {
-			inOthersLanguage := other.traits.Language == written && written != own
-			inNestedProject := dir != p.Dir && (other.traits.Language == own || written != own)
+		for _, other := range o.all[dir] {
+			inOthersLanguage := isForeign && other.Language == written && written != lang.None
+			// A nested Makefile's tests do not stand in for those of the project around it.
+			isNested := dir != o.Dir && other.Language != lang.None
+			inNestedProject := isNested && (other.Language == written || !o.speaks(written))
 			if inOthersLanguage || inNestedProject {
 				return false
 			}
 		}
-		if dir == p.Dir || dir == "." {
+		if dir == o.Dir || dir == "." {
 			return true
 		}
 	}

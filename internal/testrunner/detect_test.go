@@ -104,33 +104,6 @@ func TestGoWorkspaceImports(t *testing.T) {
 	}
 }
 
-func TestWhatIsKeptOfATestScript(t *testing.T) {
-	const (
-		node   = `node --test --test-reporter=tap --test-reporter-destination="$REPORT"`
-		jest   = `jest --json --outputFile="$REPORT" --testLocationInResults --passWithNoTests`
-		vitest = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --passWithNoTests`
-	)
-	for script, want := range map[string]string{
-		"eslint . && jest || true":                                jest,
-		"cross-env TZ=UTC jest --watch --bail 1 -c 'my conf.js'":  "TZ=UTC " + jest + "=true -c 'my conf.js'",
-		"node --experimental-vm-modules node_modules/.bin/jest":   "NODE_OPTIONS=--experimental-vm-modules " + jest,
-		"npm run lint && npm run unit":                            vitest,
-		"npm test":                                                "",
-		"c8 node --import tsx --test --test-reporter spec t/*.ts": node + " --import tsx t/*.ts",
-		"mocha":   "",
-		"jest ((": "",
-	} {
-		manifest := fmt.Sprintf(`{"scripts": {"test": %q, "unit": "vitest run --reporter=dot"}}`, script)
-		got := ""
-		for _, s := range suitesOf(t, map[string]string{"package.json": manifest, "a.test.js": ""}) {
-			got = s.Run
-		}
-		if got != want {
-			t.Errorf("%s\n got %s\nwant %s", script, got, want)
-		}
-	}
-}
-
 func FuzzDetectSuites(f *testing.F) {
 	for _, text := range monorepo() {
 		f.Add(text)

@@ -19,8 +19,23 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
-// goFreshResults keeps go from replaying the results of an earlier run.
-const goFreshResults = `export GOFLAGS="-count=1 $GOFLAGS"` + "\n"
+// goHook copies go's output to the report. Before Go 1.24, a compiler's errors are only on stderr.
+const goHook = `has test && ! has run -c -list || return
+begin go
+disarm -update --update
+drop -json --json -failfast
+ours=(-json -count=1)
+[[ $("${program[@]}" env GOVERSION) =~ ^go1\.(1?[0-9]|20)($|[^0-9]) ]] || ours+=(-fullpath)
+if ((${#selection[@]})) && ! has -run --run -args; then
+  if ((${#packages[@]})) && [[ $PWD == "$module" ]] && has ./...; then
+    drop ./...
+    selection+=("${packages[@]}")
+  fi
+  select_with "${selection[@]}"
+fi
+for i in "${!args[@]}"; do [[ ${args[i]} == test ]] && break; done
+GOFLAGS="$vet $GOFLAGS" "${program[@]}" "${args[@]:0:i+1}" "${ours[@]}" "${args[@]:i+1}" 2>&1 | tee "$run/report"
+finish "${PIPESTATUS[0]}"`
 
 var (
 	goNotInstalled  = regexp.MustCompile(`\S+ requires go >= .*|toolchain not available`)
@@ -33,7 +48,7 @@ type goTest struct{ defaults }
 
 func (goTest) Traits() Traits {
 	return Traits{
-		Name: "go", Language: lang.Go, Programs: []string{"go"},
+		Name: "go", Language: lang.Go, Format: config.GoJSON, Adopts: config.GoJSON, Programs: []string{"go"},
 		IsManifest:    func(name string) bool { return strings.HasPrefix(path.Base(name), "go.work") },
 		HookLine:      func(files *Files, name string) int { return files.Declared(name)["TestMain"].Line },
 		NotInstalled:  goNotInstalled,
@@ -53,9 +68,7 @@ func (goTest) Detect(files *Files) []Project {
 	uses := goUses(files, modules)
 	var projects []Project
 	for dir := range tested {
-		projects = append(projects, Project{
-			Dir: dir, Run: "go test -json -count=1 -fullpath ./...", Format: config.GoJSON, Uses: reachable(uses, dir),
-		})
+		projects = append(projects, Project{Dir: dir, Run: "go test ./...", Uses: reachable(uses, dir)})
 	}
 	return projects
 }
@@ -124,48 +137,64 @@ func (goTest) Install(files *Files, dir string) []Step {
 	return steps
 }
 
-func (goTest) Adopt(call Call, format config.Format) bool {
-	return call.program() == "go" && call.has("test") && format == config.GoJSON
+func (goTest) Starts(call Call) bool {
+	return call.program() == "go" && call.has("test") && !call.has("run") || call.program() == "gotestsum"
 }
 
-func (g goTest) Command(r Request) Invocation {
-	call, partial := g.narrow(r.Suite.call, r.Selection.Only)
-	script := call.String()
+// Setup keeps go from replaying the results of an earlier run.
+func (goTest) Setup(r Request) string {
+	if r.Suite.Format != config.GoJSON {
+		return ""
+	}
+	return `export GOFLAGS="-count=1 $GOFLAGS"`
+}
+
+func (goTest) Hook(r Request) Hook {
+	selection, packages := goSelection(r.Suite, r.Selection.Only)
+	script := bashArray("selection", selection) + bashArray("packages", packages) +
+		"module=" + shell.Quote(r.absolute(r.Suite.Dir)) + " vet=\n"
 	if r.Comparing { // a complaint of vet about the base's tests would hide their results
-		script = `GOFLAGS="-vet=off $GOFLAGS"` + "\n" + script
+		script += "vet=-vet=off\n"
 	}
-	return Invocation{Script: script, Partial: partial}
+	return Hook{Programs: []string{"go"}, Script: script + goHook}
 }
 
-func (goTest) narrow(call Call, tests []*Test) (narrowed Call, partial bool) {
-	if len(tests) == 0 || call.has("-run", "--run") { // our choice would replace the command's own
-		return call, false
+// goSelection returns the flag that picks the tests, and the packages that can stand for ./... in the suite's folder.
+func goSelection(s *Suite, tests []*Test) (flag, packages []string) {
+	if len(tests) == 0 {
+		return nil, nil
 	}
-	pattern := "-run=" + shell.Quote(anyOf(tests, func(t *Test) string {
+	flag = []string{"-run=" + anyOf(tests, func(t *Test) string {
 		function, _, _ := strings.Cut(t.Name, "/")
 		return regexp.QuoteMeta(function)
-	}))
-	last := len(call.Words) - 1
-	if call.Words[last] != "./..." || slices.ContainsFunc(tests, func(t *Test) bool { return t.Folder == "" }) {
-		return call.narrowedTo(call.with(pattern))
+	})}
+	if slices.ContainsFunc(tests, func(t *Test) bool { return t.Folder == "" || t.dir != s.dir() }) {
+		return flag, nil
 	}
-	packages := Distinct(tests, func(t *Test) string { return shell.Quote(strings.TrimSuffix("./"+t.Unit, "/.")) })
-	return call.narrowedTo(Call{call.Before, call.Words[:last]}.with(pattern).with(packages...))
+	return flag, Distinct(tests, func(t *Test) string { return strings.TrimSuffix("./"+t.Unit, "/.") })
 }
 
-func (g goTest) Replay(s *Suite, t *Test) []string {
-	call := s.call.withoutReporting("-json", "--json", "-fullpath")
+func (goTest) Replay(s *Suite, call Call, t *Test) string {
+	if call.program() != "go" {
+		return s.Run
+	}
+	call = call.withoutReporting("-json", "--json", "-fullpath")
 	// Without -v, go hides a failure whose status TestMain drops.
 	call.Words = slices.Insert(call.Words, slices.Index(call.Words, "test")+1, "-v")
-	if t != nil {
-		call, _ = g.narrow(call, []*Test{t})
+	if t == nil || call.has("-run", "--run", "-args") {
+		return call.String()
 	}
-	return call.all()
+	flag, packages := goSelection(s, []*Test{t})
+	if at := slices.Index(call.Words, "./..."); at >= 0 && packages != nil {
+		call.Words, flag = slices.Delete(call.Words, at, at+1), append(flag, packages...)
+	}
+	return call.with(flag...).String()
 }
 
 // BaseSelection takes the tests that did not pass, and those in the base's files that have no result.
 func (goTest) BaseSelection(base *Source, onNewCode *Result) (Selection, bool) {
-	if goModuleOf(onNewCode.Source).name == "" {
+	inOtherModule := func(t *Test) bool { return t.dir != onNewCode.dir }
+	if goModuleOf(onNewCode.Source).name == "" || slices.ContainsFunc(onNewCode.Tests, inOtherModule) {
 		return Selection{}, true
 	}
 	only := slices.Concat(
@@ -186,7 +215,7 @@ func writtenGoTests(src *Source) []*Test {
 		for _, d := range lang.Outline(file, src.Lines(file)) {
 			isFunction := strings.HasPrefix(src.Lines(file)[d.Line-1], "func "+d.Name+"(")
 			if isFunction && (d.IsTest || checksOutput && strings.HasPrefix(d.Name, "Example")) {
-				t := &Test{Test: &testreport.Test{Name: d.Name}, Folder: path.Dir(file)}
+				t := &Test{Test: &testreport.Test{Name: d.Name}, Folder: path.Dir(file), runner: goTest{}, dir: src.dir}
 				t.Unit = within(src.suite.Dir, t.Folder)
 				goTest{}.name(t)
 				tests = append(tests, t)
@@ -200,7 +229,7 @@ func writtenGoTests(src *Source) []*Test {
 type goModule struct{ name, dir string }
 
 func goModuleOf(src *Source) goModule {
-	return once(src.Files, "go module", func() goModule {
+	return once(src.Files, "go module of "+src.dir, func() goModule {
 		file := src.resolve("go.mod")
 		if file == "" {
 			return goModule{}

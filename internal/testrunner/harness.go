@@ -34,6 +34,12 @@ func HarnessFiles(s *config.Suite) config.PathSet {
 	})
 }
 
+// HarnessFiles also holds the scripts that the command is seen to start through make or a package manager.
+func (s *Suite) HarnessFiles() config.PathSet {
+	usual := HarnessFiles(s.Suite)
+	return config.Where(func(name string) bool { return usual.Match(name) || slices.Contains(s.scripts, name) })
+}
+
 // startedScripts returns a test for the files that a suite's command starts in order to run tests.
 func startedScripts(s *config.Suite) func(name string) bool {
 	words := strings.FieldsFunc(s.Run, func(r rune) bool { return strings.ContainsRune(" \t\n\"';&|()=>", r) })
@@ -44,7 +50,9 @@ func startedScripts(s *config.Suite) func(name string) bool {
 	for _, word := range words {
 		switch word {
 		case "make":
-			named = append(named, path.Join(s.Dir, "Makefile"), path.Join(s.Dir, "GNUmakefile"))
+			for _, name := range makefileNames() {
+				named = append(named, path.Join(s.Dir, name))
+			}
 		case "just":
 			named = append(named, path.Join(s.Dir, "justfile"))
 		default:
@@ -53,8 +61,7 @@ func startedScripts(s *config.Suite) func(name string) bool {
 	}
 	return func(name string) bool {
 		// A command may also name the program that it tests.
-		startsTests := containsAny(strings.ToLower(name), "test", "check", "run", "ci/", "ci.", "makefile", "justfile")
-		return slices.Contains(named, name) && (len(words) == 1 || startsTests)
+		return slices.Contains(named, name) && (len(words) == 1 || looksLikeLauncher(name))
 	}
 }
 

@@ -6,9 +6,26 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
-	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
+
+// jestHook drops the flags that would keep jest waiting, or stop it at a first failure.
+const jestHook = `[[ ${program[*]} == *react-scripts* || ${program[*]} == *craco* ]] && ! has test && return
+has --version --help --listTests --showConfig --clearCache && return
+begin jest
+disarm -u --updateSnapshot --update-snapshot
+` + dropBail + `
+drop --watch --watchAll --json --outputFile= --passWithNoTests
+args+=(--json --outputFile="$run/report" --testLocationInResults=true --passWithNoTests=true --bail=0)
+` + jestSelectAndRun
+
+// dropBail removes --bail, whose number is optional.
+const dropBail = `if [[ " ${args[*]} " =~ \ (--bail|-b)\ [0-9]+\  ]]; then drop --bail= -b=; else drop --bail -b; fi`
+
+// jestSelectAndRun leaves the command's own choice of tests alone, since ours would replace it.
+const jestSelectAndRun = `has -t --testNamePattern || select_with "${selection[@]}"
+"${program[@]}" "${args[@]}"
+finish $?`
 
 type jest struct{ npm }
 
@@ -16,38 +33,28 @@ func (jest) Traits() Traits {
 	t := npmTraits("jest", func(base string) bool {
 		return hasAnyPrefix(base, "jest.config.", "jest.setup.", "jest-setup.", "jest.preset.")
 	})
+	t.Format, t.Adopts = config.JestJSON, config.JestJSON
 	t.HoldsOnlyTests, t.ListsUnselected = func([]string) bool { return true }, true
 	return t
 }
 
 func (jest) Detect(files *Files) []Project { return packageProjects(files, "jest") }
 
-func (jest) project(words []string) (Project, bool) {
-	const command = `jest --json --outputFile="$REPORT" --testLocationInResults --passWithNoTests`
-	return Project{Run: withOwnArguments(command, words[1:]), Format: config.JestJSON}, startsPackage(words[0], "jest")
+func (jest) isConfigured(files *Files, dir string, m *packageJSON) bool {
+	return hasSettingsFile(files, dir, "jest") || m.Jest != nil || m.dependencies()["jest"] != ""
 }
 
-func (jest) Adopt(call Call, format config.Format) bool {
-	return call.program() == "jest" && format == config.JestJSON
+func (jest) Starts(call Call) bool {
+	wrapsJest := call.program() == "react-scripts" || call.program() == "craco"
+	return startsPackage(call, "jest") || wrapsJest && call.has("test")
 }
 
-func (j jest) Command(r Request) Invocation {
-	call, partial := j.filter().narrow(r.Suite.call, r.Suite.Dir, r.Selection)
-	return Invocation{Script: jestScript(r.Suite, "", call), Partial: partial}
+func (j jest) Hook(r Request) Hook {
+	script := bashArray("selection", j.filter().arguments(r.Selection, r.absolute)) + jestHook
+	return packageHook(script, "jest", "react-scripts", "craco")
 }
 
-func jestScript(s *Suite, prelude string, call Call) string {
-	// No runner may stop at a first failure: the tests after it would seem to be gone.
-	if !call.has("--bail", "-b") {
-		call = call.with("--bail=0")
-	}
-	if s.Detected {
-		return findPackages + prelude + call.String()
-	}
-	return call.String()
-}
-
-func (j jest) Replay(s *Suite, t *Test) []string { return j.filter().replay(s, t) }
+func (j jest) Replay(s *Suite, call Call, t *Test) string { return j.filter().replay(s, call, t) }
 
 func (jest) BaseSelection(_ *Source, onNewCode *Result) (Selection, bool) {
 	return Selection{Only: onNewCode.Where(func(t *Test) bool { return !t.Passed() }), Listed: true}, true
@@ -74,29 +81,27 @@ func (jest) filter() jestFilter {
 	}}
 }
 
-func (f jestFilter) narrow(call Call, dir string, sel Selection) (narrowed Call, partial bool) {
-	// Our choice would replace the command's own.
-	if len(sel.Only) == 0 && !sel.Listed || call.has("-t", "--testNamePattern") {
-		return call, false
+// arguments returns what picks a selection. locate words a file from the root for the runner.
+func (f jestFilter) arguments(sel Selection, locate func(name string) string) []string {
+	if len(sel.Only) == 0 && !sel.Listed {
+		return nil
 	}
 	pattern := anyOf(sel.Only, func(t *Test) string {
 		return strings.ReplaceAll(regexp.QuoteMeta(t.Name), testreport.Separator, " (> )?")
 	})
-	narrowed = call.with("--testNamePattern=" + shell.Quote(strings.Replace(pattern, "^", f.nameStart, 1)))
-	if !sel.Listed && !slices.ContainsFunc(sel.Only, func(t *Test) bool { return t.Path == "" }) {
-		files := Distinct(sel.Only, func(t *Test) string { return shell.Quote(f.file(argument(dir, t.Path))) })
-		narrowed = narrowed.with(files...)
+	args := []string{"--testNamePattern=" + strings.Replace(pattern, "^", f.nameStart, 1)}
+	if sel.Listed || slices.ContainsFunc(sel.Only, func(t *Test) bool { return t.Path == "" }) {
+		return args
 	}
-	return call.narrowedTo(narrowed)
+	return append(args, Distinct(sel.Only, func(t *Test) string { return f.file(locate(t.Path)) })...)
 }
 
-func (f jestFilter) replay(s *Suite, t *Test) []string {
-	call := s.call.withoutReporting("--json", "--testLocationInResults", "--includeTaskLocation", "--passWithNoTests")
-	if t != nil {
-		call, _ = f.narrow(call, s.Dir, Selection{Only: []*Test{t}})
+func (f jestFilter) replay(s *Suite, call Call, t *Test) string {
+	call = call.withoutReporting("--json", "--testLocationInResults", "--includeTaskLocation", "--passWithNoTests",
+		"--watch", "--watchAll", "-u", "--updateSnapshot", "--update")
+	if t != nil && !call.has("-t", "--testNamePattern") {
+		locate := func(name string) string { return argument(s.dir(), name) }
+		call = call.with(f.arguments(Selection{Only: []*Test{t}}, locate)...)
 	}
-	if s.Detected {
-		return slices.Concat(call.Before, []string{"npx"}, call.Words)
-	}
-	return call.all()
+	return packageReplay(s, call)
 }

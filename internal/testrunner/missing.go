@@ -2,19 +2,29 @@ package testrunner
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
 const commandNotFound = 127
 
-var missingProgram = regexp.MustCompile(`\S+: (command )?not found`)
+var (
+	absentFile = regexp.MustCompile(`(?im)^.*(no such file|no module named|cannot import name|cannot find|` +
+		`cannot load such file|failed to (open|load|resolve)|no matching files|couldn.t read|: undefined: ).*$`)
+	nameInComplaint = regexp.MustCompile(`[\w-]+`)
+	missingProgram  = regexp.MustCompile(`\S+: (command )?not found|make(\[\d+\])?: \S+: No such file or directory`)
+)
 
 // Missing returns what is not installed, in the runner's words, if the run failed only for want of that.
 func (r *Result) Missing() string {
-	if what := r.missingDependency(); what != "" || len(r.Tests)+len(r.Faults) > 0 {
+	reachedTests := !r.StatusOnly && len(r.Tests)+len(r.Faults) > 0
+	lacksLaterStep := r.Exit == commandNotFound && len(r.Faults) == 0 && !slices.ContainsFunc(r.Tests, (*Test).Failed)
+	if what := r.missingDependency(); what != "" || r.Exit == 0 && len(r.Tests) > 0 || reachedTests && !lacksLaterStep {
 		return what
 	}
 	what := missingProgram.FindString(r.Output)
@@ -27,6 +37,49 @@ func (r *Result) Missing() string {
 		return cmp.Or(what, testreport.FirstLine(r.Output), "exit 127")
 	}
 	return what
+}
+
+// IgnoredCause returns one of the checkout's ignored files or folders, if every failure is for want of such a one.
+// A tree does not hold them, so the failures say nothing about the change.
+func (r *Result) IgnoredCause(ignored func() []string) (name string) {
+	var failures []string
+	for _, t := range r.Where(func(t *Test) bool { return t.Failed() && !t.Inherited }) {
+		failures = append(failures, t.Message+"\n"+t.Detail)
+	}
+	for _, cause := range r.Unloaded {
+		failures = append(failures, cause.Message+"\n"+cause.Detail)
+	}
+	for _, failure := range failures {
+		name = absentFileIn(failure, ignored)
+		if name == "" {
+			break
+		}
+	}
+	return name
+}
+
+// absentFileIn returns the ignored file that a failure's text complains is not there, or "".
+func absentFileIn(failure string, ignored func() []string) string {
+	complaints := absentFile.FindAllString(failure, -1)
+	if complaints == nil {
+		return ""
+	}
+	words := nameInComplaint.FindAllString(strings.Join(complaints, "\n"), -1)
+	for _, name := range ignored() {
+		base := path.Base(name)
+		isImported := lang.IsSource(base) && slices.Contains(words, strings.TrimSuffix(base, path.Ext(base)))
+		// Go names what a missing file would have declared, and not the file.
+		isCompiledIn := lang.Of(name) == lang.Go && strings.Contains(failure, ": undefined: ")
+		if isImported || isCompiledIn || containsWord(complaints, base) {
+			return name
+		}
+	}
+	return ""
+}
+
+func containsWord(lines []string, word string) bool {
+	whole := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(word, "")) + `($|[^\w.-])`)
+	return slices.ContainsFunc(lines, whole.MatchString)
 }
 
 // missingDependency returns a dependency if no test failed, and all that did not load lacked one.

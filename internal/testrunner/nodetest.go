@@ -10,68 +10,89 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
+// nodeHook puts its flags first, since node takes what follows a file's name for more files.
+const nodeHook = `begin node
+disarm --test-update-snapshots
+drop --watch --test-reporter= --test-reporter-destination=
+has --test-name-pattern --test-only --test-skip-pattern && : >"$run/filtered"
+ours=(--test-reporter=tap --test-reporter-destination="$run/report")
+if ((${#pattern[@]})) && ! has --test-name-pattern; then
+  ours+=("${pattern[@]}")
+  : >"$run/selected"
+  [[ " ${args[*]}" != *" "[!-]* && $PWD == "$package" ]] && args+=("${files[@]}")
+fi
+"${program[@]}" "${ours[@]}" "${args[@]}"
+finish $?`
+
 var topLevelTest = regexp.MustCompile(`^(test|it|describe)\(`)
 
 // nodeTest is node --test.
 type nodeTest struct{ npm }
 
 func (nodeTest) Traits() Traits {
-	return npmTraits("node", func(base string) bool { return base == "node.config.json" })
+	t := npmTraits("node", func(base string) bool { return base == "node.config.json" })
+	t.Format, t.Adopts = config.TAP, config.TAP
+	return t
 }
 
 func (nodeTest) Detect(files *Files) []Project { return packageProjects(files, "node") }
 
-func (nodeTest) project(words []string) (Project, bool) {
-	command := `node --test --test-reporter=tap --test-reporter-destination="$REPORT"`
-	if words[0] == "tsx" {
-		command += " --import=tsx"
+func (nodeTest) Starts(call Call) bool {
+	return (call.program() == "node" || call.program() == "tsx") && call.has("--test")
+}
+
+func (nodeTest) Hook(r Request) Hook {
+	pattern, files := nodeSelection(r.Suite, r.Selection.Only)
+	script := bashArray("pattern", pattern) + bashArray("files", files) +
+		"package=" + shell.Quote(r.absolute(r.Suite.Dir)) + "\n"
+	return packageHook(script+nodeHook, "node-test")
+}
+
+// nodeSelection returns the flag that picks the tests, and the files that hold them if those are enough.
+func nodeSelection(s *Suite, tests []*Test) (pattern, files []string) {
+	if len(tests) == 0 {
+		return nil, nil
 	}
-	isOurs := (words[0] == "node" || words[0] == "tsx") && slices.Contains(words, "--test")
-	return Project{Run: withOwnArguments(command, words[1:]), Format: config.TAP}, isOurs
-}
-
-func (nodeTest) Adopt(call Call, _ config.Format) bool {
-	return call.program() == "node" && call.has("--test")
-}
-
-func (n nodeTest) Command(r Request) Invocation {
-	call, partial := n.narrow(r.Suite.call, r.Suite.Dir, r.Selection.Only)
-	return Invocation{Script: call.String(), Partial: partial}
-}
-
-func (nodeTest) narrow(call Call, dir string, tests []*Test) (narrowed Call, partial bool) {
-	if len(tests) == 0 || call.has("--test-name-pattern") { // our choice would replace the command's own
-		return call, false
-	}
-	pattern := anyOf(tests, func(t *Test) string { return regexp.QuoteMeta(t.Title) })
-	narrowed = call
-	narrowed.Words = slices.Insert(slices.Clone(call.Words), 1, "--test-name-pattern="+shell.Quote(pattern))
-	namesFiles := slices.ContainsFunc(call.Words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	pattern = []string{"--test-name-pattern=" + anyOf(tests, func(t *Test) string { return regexp.QuoteMeta(t.Title) })}
 	// Node's ids hold no file, so a repeated name keeps its suffix only among all the files.
-	needsAllFiles := slices.ContainsFunc(tests, func(t *Test) bool { return t.Path == "" || t.Repeated })
-	if !namesFiles && !needsAllFiles {
-		narrowed = narrowed.with(Distinct(tests, func(t *Test) string { return shell.Quote(argument(dir, t.Path)) })...)
+	if slices.ContainsFunc(tests, func(t *Test) bool { return t.Path == "" || t.Repeated }) {
+		return pattern, nil
 	}
-	return call.narrowedTo(narrowed)
+	return pattern, Distinct(tests, func(t *Test) string { return argument(s.dir(), t.Path) })
 }
 
-func (n nodeTest) Replay(s *Suite, t *Test) []string {
-	call := s.call.withoutReporting()
-	if t != nil {
-		call, _ = n.narrow(call, s.Dir, []*Test{t})
+func (nodeTest) Replay(s *Suite, call Call, t *Test) string {
+	call = call.withoutReporting("--watch", "--test-update-snapshots")
+	if t != nil && !call.has("--test-name-pattern") {
+		pattern, files := nodeSelection(s, []*Test{t})
+		if !slices.ContainsFunc(call.Words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") }) {
+			call = call.with(files...)
+		}
+		call.Words = slices.Insert(call.Words, 1, quoteAll(pattern)...)
 	}
-	return call.all()
+	if call.program() == "node" && len(call.Before) == 0 {
+		return call.String()
+	}
+	return packageReplay(s, call)
 }
 
 func (nodeTest) Identify(r *Result, t *Test) bool {
+	if dir := within(r.suite.dir(), t.dir); dir != "." { // two packages of a workspace may use one title
+		t.Unit = dir
+	}
 	keep := other{}.Identify(r, t)
-	// A filter that matches nothing in a file looks the same as an early exit.
-	isFiltered := r.Selected || r.suite.call.has("--test-name-pattern", "--test-only", "--test-skip-pattern")
-	isOnlyResult := t.StandIn && t.Passed() && t.Path != ""
-	if isOnlyResult && !isFiltered && slices.ContainsFunc(r.Lines(t.Path), topLevelTest.MatchString) {
-		r.Incomplete = t.Unit + " ended without a result for any of its tests"
+	if t.StandIn && t.Passed() && t.Path != "" && slices.ContainsFunc(r.Lines(t.Path), topLevelTest.MatchString) {
+		r.silentFiles = append(r.silentFiles, t.Unit)
 	}
 	return keep
+}
+
+// Audit finds a file whose process ended before its tests. A filter that matches nothing in a file looks the same.
+func (nodeTest) Audit(r *Result, start Start) {
+	if _, isFiltered := start.text("filtered"); !isFiltered && !r.Selected && len(r.silentFiles) > 0 {
+		r.Incomplete = r.silentFiles[0] + " ended without a result for any of its tests"
+	}
+	r.silentFiles = nil
 }
 
 // identifyNodeFile places a result that node gives a whole file. Such a result counts only if it fails.

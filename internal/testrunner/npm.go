@@ -15,15 +15,20 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
-// findPackages puts installed packages' programs on PATH, as npm does for a script.
-const findPackages = `dir=$PWD bins=
+// npmSetup prepares the command of a detected suite.
+// npm stands in for a package manager that is not on PATH, as after `npx pnpm install`.
+// The variables keep a manager from installing, and a task runner from replaying an earlier run.
+const npmSetup = `dir=$PWD bins=
 while [[ $dir ]]; do
-  bins+=$dir/node_modules/.bin:
+  [[ -d $dir/node_modules/.bin ]] && bins+=$dir/node_modules/.bin:
   [[ -e $dir/.git ]] && break
   dir=${dir%/*}
 done
 PATH=$bins$PATH
-`
+type -P pnpm >/dev/null || pnpm() { npm "$@"; }
+type -P yarn >/dev/null || yarn() { npm "$@"; }
+export npm_config_update_notifier=false pnpm_config_verify_deps_before_run=false
+export TURBO_FORCE=true TURBO_ENV_MODE=loose NX_SKIP_NX_CACHE=true NX_DAEMON=false`
 
 var (
 	missingPackage = regexp.MustCompile(
@@ -34,11 +39,10 @@ var (
 // npm is what JavaScript's runners share: package.json, its scripts and its package managers.
 type npm struct{ defaults }
 
-// packageRunner is a Runner that a package.json can name.
+// packageRunner is a Runner that can run a package's tests without a test script.
 type packageRunner interface {
-	Runner
-	// project returns the command for a script's words, which start with the runner's own. ok is false for others.
-	project(words []string) (p Project, ok bool)
+	// isConfigured reports whether a package has the runner's settings, or depends on it.
+	isConfigured(files *Files, dir string, m *packageJSON) bool
 }
 
 func npmTraits(name string, isOwnHarness func(base string) bool) Traits {
@@ -60,16 +64,20 @@ func npmTraits(name string, isOwnHarness func(base string) bool) Traits {
 type packageJSON struct {
 	Name                                            string
 	Scripts                                         map[string]string
-	Jest, Mocha                                     any
+	PackageManager                                  string
+	Workspaces                                      json.RawMessage
+	Jest, Mocha, Ava                                any
 	Dependencies, DevDependencies, PeerDependencies map[string]string
 	OptionalDependencies                            map[string]string
 }
 
 // packageIn returns as much of a folder's package.json as can be read.
 func packageIn(files *Files, dir string) *packageJSON {
-	var manifest packageJSON
-	_ = json.Unmarshal([]byte(files.text(dir, "package.json")), &manifest)
-	return &manifest
+	return once(files, "package in "+dir, func() *packageJSON {
+		var manifest packageJSON
+		_ = json.Unmarshal([]byte(files.text(dir, "package.json")), &manifest)
+		return &manifest
+	})
 }
 
 func (m *packageJSON) dependencies() map[string]string {
@@ -93,160 +101,50 @@ func packageSettings(s *config.Suite, name, text string) (string, bool) {
 	}
 	maps.DeleteFunc(m.Scripts, func(name, script string) bool {
 		isStarted := slices.Contains(strings.Fields(s.Run), name)
-		return !isStarted && !strings.Contains(name, "test") && !containsAny(script, "test", "jest")
+		return !isStarted && !strings.Contains(name+script, "test") && firstRunner(callsIn(script)) == nil
 	})
-	return fmt.Sprint(m.Scripts, m.Jest, m.Mocha), true
+	return fmt.Sprint(m.Scripts, m.Jest, m.Mocha, m.Ava), true
 }
 
-// packageProjects returns the packages that use the named runner and have a test file.
-func packageProjects(files *Files, runner string) []Project {
-	return once(files, "packages by runner", func() map[string][]Project { return detectPackages(files) })[runner]
+func hasSettingsFile(files *Files, dir, runner string) bool {
+	return slices.ContainsFunc(strings.Fields("js mjs cjs ts mts cts json"), func(ending string) bool {
+		return files.Has(path.Join(dir, runner+".config."+ending))
+	})
 }
 
-func detectPackages(files *Files) map[string][]Project {
-	packages := files.foldersHolding("package.json")
-	manifests, folders := make(map[string]*packageJSON), make(map[string]string)
-	projects, hasRunner := make(map[string]Project), make(map[string]bool)
-	for _, dir := range slices.DeleteFunc(slices.Sorted(maps.Keys(packages)), isFixture) {
-		m := packageIn(files, dir)
-		manifests[dir], folders[m.Name] = m, dir
-		projects[dir], hasRunner[dir] = m.project(files, dir)
-	}
-	tested := make(map[string]bool)
-	for _, name := range files.Select(lang.JavaScript.IsTestModule) {
-		if lang.AnyFolder(name, isDataFolder) {
-			continue
-		}
-		if dir, ok := nearest(hasRunner, name); ok {
-			tested[dir] = true
-			continue
-		}
-		dir, _ := nearest(packages, name)
-		if !tested[dir] && !isFixture(dir) && strings.Contains(files.text(name), "node:test") {
-			projects[dir], tested[dir] = projectOfWords([]string{"node", "--test"})
-		}
-	}
-	uses := make(map[string][]string)
-	for dir, m := range manifests {
-		for name := range m.dependencies() {
-			if used, ok := folders[name]; ok {
-				uses[dir] = append(uses[dir], used)
-			}
-		}
-	}
-	byRunner := make(map[string][]Project)
-	for dir := range tested {
-		p := projects[dir]
-		p.Dir, p.Uses = dir, reachable(uses, dir)
-		byRunner[p.traits.Name] = append(byRunner[p.traits.Name], p)
-	}
-	return byRunner
-}
-
-// project trusts the test script first, then a settings file, then a dependency.
-func (m *packageJSON) project(files *Files, dir string) (Project, bool) {
-	if p, ok := m.scriptProject("test", make(map[string]bool)); ok {
-		return p, true
-	}
-	for _, runner := range []string{"vitest", "jest"} {
-		for _, ending := range []string{"js", "mjs", "cjs", "ts", "mts", "cts", "json"} {
-			if files.Has(path.Join(dir, runner+".config."+ending)) {
-				return projectOfWords([]string{runner})
-			}
-		}
-	}
-	// These wrap a runner in settings that it does not find alone, or are another runner.
-	others := strings.Fields("react-scripts craco ng vue-cli-service mocha ava tap jasmine playwright")
-	isOther := func(word string) bool { return slices.Contains(others, word) }
-	switch dependencies := m.dependencies(); {
-	case slices.ContainsFunc(strings.Fields(m.Scripts["test"]), isOther):
-	case dependencies["vitest"] != "":
-		return projectOfWords([]string{"vitest"})
-	case dependencies["jest"] != "" || m.Jest != nil:
-		return projectOfWords([]string{"jest"})
-	}
-	return Project{}, false
-}
-
-// scriptProject finds the runner's own command in a script, or in one that it calls.
-// The rest of the script, such as a linter before it or `|| true` after it, is left behind.
-func (m *packageJSON) scriptProject(name string, seen map[string]bool) (Project, bool) {
-	if seen[name] {
-		return Project{}, false
-	}
-	seen[name] = true
-	for _, call := range shell.Calls(m.Scripts[name]) {
-		words := slices.Concat(call.Assigns, call.Args)
-		if p, ok := projectOfWords(words); ok {
-			return p, true
-		}
-		if len(words) < 2 || !slices.Contains([]string{"npm", "yarn", "pnpm", "run-s", "npm-run-all"}, words[0]) {
-			continue
-		}
-		for _, called := range words[1:] {
-			if p, ok := m.scriptProject(called, seen); ok {
-				return p, true
-			}
-		}
-	}
-	return Project{}, false
-}
-
-// projectOfWords returns the command of the first runner that a call starts, with the variables before it.
-func projectOfWords(words []string) (Project, bool) {
-	var variables []string
-	for i, word := range words {
-		switch {
-		case shell.IsAssignment(word):
-			variables = append(variables, word)
-		case word == "--experimental-vm-modules":
-			variables = append(variables, "NODE_OPTIONS="+word)
-		}
-		for _, runner := range All() {
-			if r, ok := runner.(packageRunner); ok {
-				if p, ok := r.project(words[i:]); ok {
-					p.Run, p.traits = strings.Join(append(variables, p.Run), " "), r.Traits()
-					return p, true
-				}
-			}
-		}
-	}
-	return Project{}, false
-}
-
-// startsPackage reports whether a word is an installed package's program.
-func startsPackage(word, program string) bool {
+// startsPackage reports whether a call is of an installed package's program.
+func startsPackage(call Call, program string) bool {
+	word := call.Words[0]
 	stem := strings.TrimSuffix(path.Base(word), path.Ext(word))
 	return word == program || strings.Contains(word, "node_modules/") && stem == program
 }
 
-// withOwnArguments adds a script's arguments to our command.
-// It drops those that would keep a runner waiting, or clash with our own.
-func withOwnArguments(command string, args []string) string {
-	kept := []string{command}
-	for i := 0; i < len(args); i++ {
-		switch flag, _, hasValue := strings.Cut(args[i], "="); flag {
-		case "--test-reporter", "--test-reporter-destination", "--reporter",
-			"--outputFile", "--outputFile.json", "--outputFile.junit":
-			if !hasValue {
-				i++
-			}
-		case "--bail":
-			if i+1 < len(args) && strings.Trim(args[i+1], "0123456789") == "" {
-				i++
-			}
-		case "--test", "--json", "--watch", "--watchAll", "--ui", "--run", "--passWithNoTests":
-		default:
-			isSubcommand := i == 0 && (flag == "run" || flag == "watch" || flag == "dev")
-			if !isSubcommand {
-				kept = append(kept, args[i])
-			}
-		}
+func (npm) Setup(r Request) string {
+	if !r.Suite.Detected || !r.Suite.mentions("npm", "npx", "pnpm", "yarn", "node", "jest", "vitest") {
+		return ""
 	}
-	if len(kept) > 1 && strings.HasSuffix(command, "--passWithNoTests") {
-		kept[0] += "=true" // so that the flag does not take the next word for its value
+	return npmSetup
+}
+
+// packageHook returns a hook for the programs of npm packages.
+func packageHook(script string, programs ...string) Hook {
+	const preload = "earnedpass_node.cjs"
+	return Hook{
+		Packages: programs, Script: script, Files: map[string]string{preload: probe(preload)},
+		Environment: `add_to NODE_OPTIONS ' ' "--require \"$work/` + preload + `\""`,
+		Keepers:     []string{"node"},
 	}
-	return strings.Join(kept, " ")
+}
+
+// packageReplay words a call from a script for a person, who does not have node_modules/.bin on PATH.
+func packageReplay(s *Suite, call Call) string {
+	words := slices.Concat(call.Before, call.Words)
+	first := slices.IndexFunc(words, func(word string) bool { return !shell.IsAssignment(word) })
+	isOnPath := slices.Contains([]string{"node", "npx", "pnpm", "yarn", "env"}, words[first])
+	if s.Detected && !isOnPath && !strings.Contains(words[first], "/") {
+		words = slices.Insert(words, first, "npx")
+	}
+	return strings.Join(words, " ")
 }
 
 // Install goes by the nearest lock file, which in a workspace is above the package.

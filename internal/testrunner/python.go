@@ -54,6 +54,7 @@ type pyproject struct {
 	Tool   struct {
 		Pytest map[string]any
 		Poetry map[string]any
+		Tox    map[string]any
 	}
 }
 
@@ -66,14 +67,6 @@ func parsePyproject(text string) (p pyproject, err error) {
 func pyprojectIn(files *Files, dir string) pyproject {
 	p, _ := parsePyproject(files.text(dir, "pyproject.toml"))
 	return p
-}
-
-// pythonFolders returns the folders that are Python projects.
-func pythonFolders(files *Files) map[string]bool {
-	folders := files.foldersHolding(slices.Concat(pythonManifests(), pythonSettings(), []string{"requirements.txt"})...)
-	// Settings or requirements that are kept among the tests do not part them from the code.
-	maps.DeleteFunc(folders, func(dir string, _ bool) bool { return lang.IsTestFolder(path.Base(dir)) })
-	return folders
 }
 
 // normalName spells a package's name in the one way in which all its spellings agree.

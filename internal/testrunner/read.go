@@ -33,7 +33,6 @@ type Output struct {
 	Text     string // the end of what it printed on both streams
 	Exit     int
 	TimedOut bool
-	Partial  bool
 }
 
 // OldReports returns the committed files that would pass for the suite's report. They must go before a run.
@@ -47,21 +46,33 @@ func (s *Suite) OldReports(files *snapshot.Snapshot) []string {
 // Read returns what a run showed.
 func (s *Suite) Read(out Output) *Result {
 	r := s.NewResult(out.Files)
-	r.tree, r.Exit, r.Selected = out.Tree.Dir(), out.Exit, out.Partial
+	r.tree, r.Exit, r.Notes = out.Tree.Dir(), out.Exit, s.notes(out)
 	r.Output = r.withoutTree(testreport.Excerpt(strings.TrimSpace(out.Text)))
-	if report, err := s.readReport(out); err == nil {
-		r.take(s.Runner, report)
-	} else {
-		r.Unreadable = err.Error()
+	starts := s.startsOf(out)
+	s.learnRunner(starts)
+	switch {
+	case len(starts) > 0:
+		r.readStarts(starts)
+	case s.Format == config.Auto || s.Format == config.None:
+		r.takeStatus(out)
+	default:
+		r.readListed(out)
 	}
-	if r.Unreadable != "" && out.Exit != 0 && !out.TimedOut { // as when the runner cannot load its settings
+	if r.Unreadable != "" && r.Exit != 0 && !out.TimedOut { // as when the runner cannot load its settings
 		cause := testreport.Fault{Message: cmp.Or(lastPytestError(r.Output), r.Unreadable), Detail: r.Output}
-		r.Unloaded = []Fault{{Fault: cause}}
-	}
-	if s.Selects {
-		s.Runner.Audit(r, out)
+		r.Unloaded = append(r.Unloaded, Fault{Fault: cause})
 	}
 	return r
+}
+
+// readListed adds the report that a listed suite's command writes by itself.
+func (r *Result) readListed(out Output) {
+	report, err := r.suite.readReport(out)
+	if err != nil {
+		r.Unreadable = err.Error()
+		return
+	}
+	r.take(readerOf(r.suite.Format), report)
 }
 
 // NewResult returns the result of running no test on a revision.

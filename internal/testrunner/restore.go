@@ -20,7 +20,7 @@ func NewRestoration(base, head *Source) *Restoration {
 
 // Add puts a base test back, and reports whether its runner found a way.
 func (r *Restoration) Add(t *Test) bool {
-	restorer, ok := r.base.suite.Runner.(Restorer)
+	restorer, ok := t.runner.(Restorer)
 	return r.homes[t.Family] != "" || ok && r.base.suite.Selects && restorer.Restore(r, t)
 }
 

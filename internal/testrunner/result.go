@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,9 @@ type Result struct {
 	// Unloaded holds the faults, and the failed results that stand for a whole file.
 	Unloaded []Fault
 
-	Exit       int
+	Exit       int      // of the command, or else of the first runner that failed
+	StatusOnly bool     // there is no report, and the command is the only test
+	Notes      []string // what was left out of the command, or disarmed in it
 	Output     string   // the end of what the command printed
 	Selected   bool     // only a selection was asked for
 	Unreadable string   // why there is no report
@@ -24,7 +27,8 @@ type Result struct {
 	Digests    []string // of the report's files
 	Strays     []string // the project's modules that were loaded from outside the tree
 
-	tree string // the tree's folder, which differs from run to run
+	tree        string   // the tree's folder, which differs from run to run
+	silentFiles []string // test files for which the start being read has no test
 }
 
 // Fault is a failure of a unit, or of the whole run where Unit is "".
@@ -53,7 +57,7 @@ func (r *Result) Families() map[string][]*Test {
 
 // take names a report's results, and leaves out what only looks like a test.
 func (r *Result) take(runner Runner, report *testreport.Report) {
-	r.Incomplete, r.Digests = report.Incomplete, report.Digests
+	r.Incomplete, r.Digests = cmp.Or(r.Incomplete, report.Incomplete), append(r.Digests, report.Digests...)
 	repeats := make(map[string]int)
 	for i := range report.Tests {
 		t := r.newTest(runner, &report.Tests[i])
@@ -74,14 +78,17 @@ func (r *Result) take(runner Runner, report *testreport.Report) {
 	for _, cause := range report.Faults {
 		cause.Message, cause.Detail = r.withoutTree(cause.Message), r.withoutTree(cause.Detail)
 		unit, file, _ := r.unitOf(runner, cause.Group)
-		r.Faults = append(r.Faults, Fault{cause, unit, file})
+		r.addFault(Fault{cause, unit, file})
 	}
-	r.Unloaded = append(r.Unloaded, r.Faults...)
+}
+
+func (r *Result) addFault(cause Fault) {
+	r.Faults, r.Unloaded = append(r.Faults, cause), append(r.Unloaded, cause)
 }
 
 // newTest fills in what is the same for every runner: the unit and the file.
 func (r *Result) newTest(runner Runner, reported *testreport.Test) *Test {
-	t := &Test{Test: reported}
+	t := &Test{Test: reported, runner: runner, dir: r.dir, Flaky: reported.Retried}
 	for _, text := range []*string{&t.Name, &t.Parent, &t.Message, &t.Detail} {
 		*text = r.withoutTree(*text)
 	}

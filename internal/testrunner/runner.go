@@ -12,7 +12,11 @@ import (
 
 // All returns every runner. To add one, write its file and list it here.
 func All() []Runner {
-	return []Runner{goTest{}, pytest{}, nodeTest{}, vitest{}, jest{}}
+	return []Runner{
+		goTest{},
+		pytest{}, unittest{},
+		nodeTest{}, vitest{}, jest{},
+	}
 }
 
 // Runner is one test framework. Embed defaults, and write only the methods that differ.
@@ -24,12 +28,14 @@ type Runner interface {
 	// Install returns the workflow steps that let the runner work in a folder.
 	Install(files *Files, dir string) []Step
 
-	// Adopt reports whether a call starts this runner, and has it write a report in the format.
-	Adopt(call Call, format config.Format) bool
-	// Command returns how to run a request. The request's suite has a call that this runner adopted.
-	Command(r Request) Invocation
-	// Replay returns a command for a person, which runs one test, or all if t is nil, with the usual output.
-	Replay(s *Suite, t *Test) []string
+	// Starts reports whether a call, without its launchers, starts this runner on tests.
+	Starts(call Call) bool
+	// Setup returns bash that runs before any suite's command, hooked or not, such as to turn a cache off.
+	Setup(r Request) string
+	// Hook returns what makes the runner obey the request's selection and leave a report.
+	Hook(r Request) Hook
+	// Replay rewords one of the runner's calls for a person, so that it runs one test, or all if t is nil.
+	Replay(s *Suite, call Call, t *Test) string
 	// BaseSelection returns the least that must run on the base, given how its tests did on the new code.
 	// needed is false where nothing must.
 	BaseSelection(base *Source, onNewCode *Result) (sel Selection, needed bool)
@@ -37,8 +43,8 @@ type Runner interface {
 	// Identify gives a result the names by which it is found again in another run or revision.
 	// It reports false for a result that is no test.
 	Identify(r *Result, t *Test) bool
-	// Audit adds to a result what the report alone does not show.
-	Audit(r *Result, out Output)
+	// Audit adds to a result what the report of a start does not show. It is also called where there is none.
+	Audit(r *Result, start Start)
 	// MissingDependency returns the name of the dependency for want of which a unit did not load, or "".
 	MissingDependency(src *Source, cause Fault) string
 }
@@ -53,6 +59,9 @@ type Restorer interface {
 type Traits struct {
 	Name     string // also the name of its detected suite
 	Language lang.Language
+	Format   config.Format // of the report that its hook leaves
+	// Adopts is the format with which a listed suite, if it is one call of the runner, gets the hook.
+	Adopts   config.Format
 	Programs []string // a command with one of these words needs the runner's Install steps
 
 	// IsHarness reports whether a file decides which tests run and how they are reported.
@@ -98,11 +107,12 @@ type defaults struct{}
 
 func (defaults) Detect(*Files) []Project                 { return nil }
 func (defaults) Install(*Files, string) []Step           { return nil }
-func (defaults) Adopt(Call, config.Format) bool          { return false }
-func (defaults) Audit(*Result, Output)                   {}
+func (defaults) Starts(Call) bool                        { return false }
+func (defaults) Setup(Request) string                    { return "" }
+func (defaults) Hook(Request) Hook                       { return Hook{} }
+func (defaults) Audit(*Result, Start)                    {}
 func (defaults) MissingDependency(*Source, Fault) string { return "" }
-func (defaults) Replay(s *Suite, _ *Test) []string       { return []string{s.Run} }
-func (defaults) Command(r Request) Invocation            { return Invocation{Script: r.Suite.Run} }
+func (defaults) Replay(s *Suite, _ Call, _ *Test) string { return s.Run }
 
 func (defaults) BaseSelection(*Source, *Result) (Selection, bool) { return Selection{}, true }
 

@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -20,11 +21,22 @@ type Source struct {
 	*Files
 	TestFiles config.PathSet
 	suite     *Suite
+	dir       string // from which names are resolved
 }
 
 // Source returns the suite's view of a revision.
 func (s *Suite) Source(files *snapshot.Snapshot) *Source {
-	return &Source{Files: NewFiles(files), TestFiles: TestFiles(s.Suite), suite: s}
+	return &Source{Files: NewFiles(files), TestFiles: TestFiles(s.Suite), suite: s, dir: s.dir()}
+}
+
+// from returns the same view for a runner that started in another folder.
+func (s *Source) from(dir string) *Source {
+	if dir == "" || dir == s.dir {
+		return s
+	}
+	moved := *s
+	moved.dir = dir
+	return &moved
 }
 
 // resolve returns the project's file that a runner means by a name, or "".
@@ -32,10 +44,10 @@ func (s *Source) resolve(name string) string {
 	if name == "" || path.IsAbs(name) {
 		return ""
 	}
-	if s.suite.Dir != "" && strings.HasPrefix(name, s.suite.Dir+"/") && s.Has(name) {
+	if strings.HasPrefix(name, s.dir+"/") && s.Has(name) {
 		return name
 	}
-	for dir := path.Clean(s.suite.Dir); ; dir = path.Dir(dir) {
+	for dir := s.dir; ; dir = path.Dir(dir) {
 		if file := path.Join(dir, name); s.Has(file) {
 			return file
 		}
@@ -80,10 +92,7 @@ func (s *Source) Declaration(t *Test) (file string, line int) {
 	case t.Path != "":
 		return t.Path, s.lineWithin(t)
 	}
-	dir := t.Folder
-	if dir == "" {
-		dir = path.Clean(s.suite.Dir)
-	}
+	dir := cmp.Or(t.Folder, t.dir, s.dir)
 	for _, file := range s.Below(dir) {
 		inUnit := t.Folder == "" || path.Dir(file) == dir
 		if !inUnit || !lang.IsSource(file) || !s.TestFiles.Match(file) {
@@ -122,7 +131,7 @@ func (s *Source) lineOf(file, title string) int {
 // Failure returns the line of the tests at which a test failed, or else the test itself.
 func (s *Source) Failure(t *Test) (file string, line int) {
 	own, declared := s.Declaration(t)
-	file, line = s.placeIn(t.Message+"\n"+t.Detail, own, t.Folder)
+	file, line = s.from(t.dir).placeIn(t.Message+"\n"+t.Detail, own, t.Folder)
 	inProductCode := own != "" && file != own && !s.TestFiles.Match(file) && !t.StandIn
 	if file == "" || inProductCode {
 		return own, max(declared, firstLineOf(own))

@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
@@ -11,27 +12,62 @@ import (
 // Suite is a suite together with its runner.
 type Suite struct {
 	*config.Suite
+	// Runner is the one that the command is seen to start. After the first run, it is the one that it did start.
 	Runner Runner
 	Traits Traits
-	// Selects is set where the command can be asked for only some of its tests.
+	// Selects is set where hooks reach the runners, so that a run can be of only some tests.
 	Selects bool
 
-	call Call
+	steps   []Call   // what the command comes down to
+	scripts []string // the files that a listed command is made of
+	hooked  []Runner
+	hasRun  bool
 }
 
-// For finds a suite's runner. A command that no runner adopts is known only by its report's format.
-func For(settings *config.Suite) *Suite {
-	s := &Suite{Suite: settings, Runner: readerOf(settings.Format)}
-	if call, ok := parseCall(settings.Run); ok {
-		for _, runner := range All() {
-			if runner.Adopt(call, settings.Format) {
-				s.Runner, s.Selects, s.call = runner, true, call
-				break
-			}
-		}
+// For works out how a suite is run.
+//
+// A suite with the format auto runs under hooks. So does a listed one that is a single call of a runner,
+// with that runner's usual report. Any other is known only by its report, if it has one.
+func For(settings *config.Suite, head *snapshot.Snapshot) *Suite {
+	s := &Suite{Suite: settings, steps: callsOf(settings.Run, settings.Steps)}
+	if !s.Detected && (s.Format == config.Auto || s.Format == config.None) {
+		p := &Project{Dir: s.dir(), Run: s.Run}
+		p.followCommand(NewFiles(head))
+		s.steps, s.scripts = p.calls(), p.Harness
 	}
-	s.Traits = s.Runner.Traits()
+	runner := firstRunner(s.steps)
+	_, isOneCall := shell.OnlyCall(s.Run)
+	isAdopted := runner != nil && isOneCall && runner.Traits().Adopts == s.Format
+	switch {
+	case isAdopted:
+		s.hooked = []Runner{runner}
+	case s.Format == config.Auto:
+		s.hooked = All()
+	}
+	if runner == nil || s.hooked == nil {
+		runner = readerOf(s.Format)
+	}
+	s.use(runner, s.hooked != nil)
 	return s
+}
+
+// StartsNoRunner reports whether a suite's command is not seen to start any runner that we know.
+func StartsNoRunner(s *config.Suite) bool { return firstRunner(callsOf(s.Run, s.Steps)) == nil }
+
+// callsOf returns the calls in a command's steps, or in the command itself if it has none.
+func callsOf(run string, steps []string) []Call {
+	if len(steps) == 0 {
+		return callsIn(run)
+	}
+	var calls []Call
+	for _, step := range steps {
+		calls = append(calls, callsIn(step)...)
+	}
+	return calls
+}
+
+func (s *Suite) use(runner Runner, selects bool) {
+	s.Runner, s.Traits, s.Selects = runner, runner.Traits(), selects
 }
 
 // readerOf returns the runner whose names a report in this format has.
@@ -52,49 +88,94 @@ type Selection struct {
 	Except []*Test // in place of Only: all but these
 }
 
+// of returns the part of a selection that is for one runner. A runner with no part runs whole.
+func (sel Selection) of(runner Runner) Selection {
+	isOwn := func(t *Test) bool { return t.runner == runner }
+	return Selection{Only: Filter(sel.Only, isOwn), Listed: sel.Listed, Except: Filter(sel.Except, isOwn)}
+}
+
 // Request asks for one run of a suite.
 type Request struct {
 	Suite     *Suite
 	Files     *snapshot.Snapshot // what the tree holds
 	Selection Selection
-	WorkDir   string // a folder for this run alone, outside the tree
 	// Comparing is set where the run only compares revisions, and does not decide the head's own result.
 	Comparing bool
+
+	TreeDir  string
+	WorkDir  string // for this run alone, outside the tree
+	CacheDir string // outside the tree, and kept between the runs of one suite
 }
 
 // Invocation is how to carry out a Request.
 type Invocation struct {
-	Script  string            // bash, started in the suite's folder
-	Files   map[string][]byte // to write in the work folder first
-	Partial bool              // it leaves tests out
+	Script string            // bash, started in the suite's folder
+	Files  map[string]string // to write in the work folder first, as executables
 }
 
 // Command returns how to carry out a request.
 func (s *Suite) Command(r Request) Invocation {
 	r.Suite = s
-	inv := Invocation{Script: s.Run}
-	if s.Selects {
-		inv = s.Runner.Command(r)
+	files, run := workFiles{}, s.Run
+	prelude := []string{"export REPORT=" + shell.Quote(s.reportFile(r.WorkDir))}
+	for _, runner := range All() {
+		if setup := runner.Setup(r); !slices.Contains(prelude, setup) {
+			prelude = append(prelude, setup)
+		}
 	}
-	prelude := "export REPORT=" + shell.Quote(s.reportFile(r.WorkDir)) + "; "
-	if s.Format == config.GoJSON {
-		prelude += goFreshResults
+	if s.hooked != nil {
+		hooks := make([]Hook, len(s.hooked))
+		for i, runner := range s.hooked {
+			own := r
+			own.Selection = r.Selection.of(runner)
+			hooks[i] = runner.Hook(own)
+		}
+		prelude = append(prelude, files.install(r.WorkDir, hooks))
+		files.leaveOut(s.linters())
+		if call, ok := shell.OnlyCall(run); ok { // its own variables may replace ours
+			run = strings.Join(slices.Concat(call.Assigns, []string{"with_hooks"}, call.Args), " ")
+		}
 	}
-	inv.Script = prelude + inv.Script
-	return inv
+	// In a file of its own, the prelude does not shift the line numbers in the command's errors.
+	files["prelude.sh"] = strings.Join(prelude, "\n")
+	return Invocation{Script: ". " + shell.Quote(r.WorkDir+"/prelude.sh") + "; " + run, Files: files}
 }
 
-// Replay returns a command for a person at the root. It runs one test, or all of them if t is nil.
+// Replay returns a command for a person at the root. It runs one test where it can, and all of them if t is nil.
 func (s *Suite) Replay(t *Test) string {
 	line := s.Run
-	if s.Selects {
-		line = strings.Join(s.Runner.Replay(s, t), " ")
+	// Any other step may build something that the runner needs.
+	if steps := slices.DeleteFunc(slices.Clone(s.steps), hasNoEffect); s.Selects && len(steps) == 1 {
+		if runner, call := steps[0].runner(); runner == s.Runner && (t == nil || t.dir == s.dir()) {
+			line = runner.Replay(s, call, t)
+		}
 	}
-	if s.Dir != "" && s.Dir != "." {
+	if s.dir() != "." {
 		line = "cd " + shell.Quote(s.Dir) + " && " + line
 	}
 	if strings.Contains(line, "REPORT") {
 		line = `export REPORT="$(mktemp)"; ` + line
 	}
 	return line
+}
+
+// hasNoEffect reports whether the tests end the same with and without a step.
+func hasNoEffect(step Call) bool {
+	_, lints := step.launched(func(c Call) bool { return isLinter(c.program()) })
+	return lints || slices.Contains([]string{"true", ":", "echo", "exit"}, step.program())
+}
+
+// mentions reports whether the command, or a step of it, has one of these words.
+func (s *Suite) mentions(words ...string) bool {
+	return slices.ContainsFunc(slices.Concat(callsIn(s.Run), s.steps), func(call Call) bool {
+		return call.has(words...) || slices.Contains(words, call.program())
+	})
+}
+
+// dir returns the suite's folder from the root, which is "." for the root itself.
+func (s *Suite) dir() string {
+	if s.Dir == "" {
+		return "."
+	}
+	return s.Dir
 }

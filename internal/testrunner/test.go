@@ -22,6 +22,9 @@ type Test struct {
 	Doctest        bool // it is an example in code or documentation, and so comes and goes with that
 	Flaky          bool
 	OrderDependent bool // it fails only in a whole run
+
+	runner Runner
+	dir    string // where its runner started, from the root
 }
 
 // nameWithin names a test by what the report calls it, after a prefix that may be empty.

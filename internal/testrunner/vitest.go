@@ -7,11 +7,18 @@ import (
 	"github.com/earnedpass/earnedpass/internal/config"
 )
 
-// askVitestForLines adds a flag that vitest refuses before its version 3.
-const askVitestForLines = `lines=
-manifest=$(command -v vitest) && manifest=${manifest%/*}/../vitest/package.json
-[[ -f $manifest && ! $(<"$manifest") =~ '"version": "'[012]'.' ]] && lines=--includeTaskLocation
-`
+// vitestHook asks for the tests' lines where it can: vitest refuses that flag before its version 3.
+const vitestHook = `has --version --help bench list init && return
+begin vitest
+disarm -u --update
+` + dropBail + `
+drop --watch -w --ui --run --passWithNoTests --reporter= --outputFile= --outputFile.json= --outputFile.junit=
+[[ ${args[0]} == run || ${args[0]} == watch || ${args[0]} == dev ]] && args=("${args[@]:1}")
+[[ ${args[0]} == related || ${args[0]} == typecheck ]] || args=(run "${args[@]}")
+args+=(--run --reporter=default --reporter=json --outputFile.json="$run/report" --passWithNoTests=true --bail=0)
+script=$(realpath "${program[${#program[@]} - 1]}")
+grep -qE '"version": "[012]\.' "${script%/*}/package.json" || args+=(--includeTaskLocation=true)
+` + jestSelectAndRun
 
 // vitest has jest's report and most of its flags.
 type vitest struct{ jest }
@@ -24,31 +31,29 @@ func (vitest) Traits() Traits {
 		return !slices.ContainsFunc(lines,
 			func(line string) bool { return strings.Contains(line, "import.meta.vitest") })
 	}
-	t.ListsUnselected = true
+	t.Format, t.Adopts, t.ListsUnselected = config.JestJSON, config.JestJSON, true
 	return t
 }
 
 func (vitest) Detect(files *Files) []Project { return packageProjects(files, "vitest") }
 
-func (vitest) project(words []string) (Project, bool) {
-	const command = `vitest run --reporter=default --reporter=json --outputFile.json="$REPORT" --passWithNoTests`
-	p := Project{Run: withOwnArguments(command, words[1:]), Format: config.JestJSON}
-	return p, startsPackage(words[0], "vitest")
+func (vitest) isConfigured(files *Files, dir string, m *packageJSON) bool {
+	hasDependency := m.dependencies()["vitest"] != "" && !hasSettingsFile(files, dir, "jest")
+	return hasSettingsFile(files, dir, "vitest") || hasDependency
 }
 
-func (vitest) Adopt(call Call, format config.Format) bool {
-	return call.program() == "vitest" && format == config.JestJSON
+func (vitest) Starts(call Call) bool { return startsPackage(call, "vitest") }
+
+func (v vitest) Hook(r Request) Hook {
+	return packageHook(bashArray("selection", v.filter().arguments(r.Selection, r.absolute))+vitestHook, "vitest")
 }
 
-func (v vitest) Command(r Request) Invocation {
-	call, partial := v.filter().narrow(r.Suite.call, r.Suite.Dir, r.Selection)
-	if r.Suite.Detected {
-		call = call.with("$lines")
+func (v vitest) Replay(s *Suite, call Call, t *Test) string {
+	if !call.has("run", "--run") { // else it would wait for changes
+		call = call.with("--run")
 	}
-	return Invocation{Script: jestScript(r.Suite, askVitestForLines, call), Partial: partial}
+	return v.filter().replay(s, call, t)
 }
-
-func (v vitest) Replay(s *Suite, t *Test) []string { return v.filter().replay(s, t) }
 
 // filter allows for early versions, which start a name with a space.
 func (vitest) filter() jestFilter {

@@ -23,18 +23,37 @@ func decideSuites(r *results.Results) {
 	for i := range r.Suites {
 		s := &r.Suites[i]
 		s.Verdict = worstOf(r, func(_, suite string) bool { return suite == s.Name })
-		passed := func(row *results.Row) bool { return row.Suite == s.Name && row.Status == results.Passed }
-		if s.Verdict != results.Pass || anyRow(r, passed) {
+		has := func(status results.Status) bool {
+			return anyRow(r, func(row *results.Row) bool { return row.Suite == s.Name && row.Status == status })
+		}
+		if s.Verdict != results.Pass || has(results.Passed) {
 			continue
+		}
+		problem := "executed no test that passed"
+		fix := "Check that its command finds the tests, and that they are not all skipped."
+		if has(results.Vacuous) {
+			// A command that does not reach the change is no evidence, and no objection to other evidence.
+			if hasOtherPass(r) {
+				s.Verdict = results.Skipped
+				continue
+			}
+			problem = "also passes with the code broken, so its exit status shows nothing"
+			fix = "Add a test that runs the changed code, and have the command exit with an error when a test fails."
 		}
 		s.Verdict = results.Unverified
 		if r.Shard == nil {
-			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name,
-				fmt.Sprintf("The suite %q executed no test that passed.", s.Name))
-			f.Suite, f.Fix = s.Name, "Check that its command finds the tests, and that they are not all skipped."
+			f := results.NewFinding(rules.NoEvidence, "suite/"+s.Name, fmt.Sprintf("The suite %q %s.", s.Name, problem))
+			f.Suite, f.Fix = s.Name, fix
 			r.Findings = append(r.Findings, f)
 		}
 	}
+}
+
+// hasOtherPass reports whether any suite's test passed, or any case that needs its artifact.
+func hasOtherPass(r *results.Results) bool {
+	passedTest := func(row *results.Row) bool { return row.Source == results.FromSuite && row.Status == results.Passed }
+	return anyRow(r, passedTest) ||
+		slices.ContainsFunc(r.Artifacts, func(a results.Artifact) bool { return isControlled(r, &a) })
 }
 
 func decideArtifacts(r *results.Results) {

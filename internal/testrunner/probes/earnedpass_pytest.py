@@ -1,51 +1,119 @@
-"""Picks the tests of a partial run, and records what the run really imported and ran."""
+"""The hook of pytest: a plugin that picks the tests of a partial run, and reports each test once."""
 
-import json
+from __future__ import annotations
+
 import os
-import re
-import sys
+from typing import Any, Generator
 
 import pytest
+from earnedpass_probe import IN_RUNNER, Run, Selection, note
 
-HERE = os.path.dirname(os.path.abspath(__file__))
-finished = set()
-
-
-def report_name(nodeid):
-    """The test's class name and name, as the JUnit report words them."""
-    address, bracket, parameters = nodeid.partition("[")
-    names = address.split("::")
-    names[0] = re.sub(r"\.py$", "", names[0].replace("/", "."))
-    return ".".join(names[:-1]) + "::" + names[-1] + bracket + parameters
+NO_TESTS_COLLECTED = 5
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config, items):
-    with open(os.path.join(HERE, "selection.json"), encoding="utf-8") as file:
-        selection = json.load(file)
-    names = set(selection["names"] or ())
-    items[:] = [item for item in items if (report_name(item.nodeid) in names) == selection["only"]]
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
+    options = config.option
+    controller = getattr(config, "workerinput", {}).get("earnedpass")
+    if controller:
+        config.pluginmanager.register(Collector(config, Run(controller)))
+    if IN_RUNNER in os.environ or options.help or options.version or options.collectonly:
+        yield
+        return
+    run = Run.begin("pytest")
+    # The tests after a first failure would seem to be gone.
+    options.continue_on_collection_errors, options.maxfail = True, 0
+    for option in ("update_snapshots", "snapshot_update"):  # syrupy's and snapshottest's
+        if getattr(options, option, False):
+            setattr(options, option, False)
+            note("`--snapshot-update` was left out, so that stored expectations are checked and not rewritten.")
+    config.pluginmanager.register(Collector(config, run))
+    config.pluginmanager.register(Reporter(config, run))
+    outcome = yield
+    status = int(outcome.get_result())
+    run.finish(0 if status == NO_TESTS_COLLECTED else status)
+    outcome.force_result(0)  # the steps after a failure must run too
 
 
-def pytest_runtest_logreport(report):
-    if report.when == "call" or not report.passed:
-        finished.add(report.nodeid)
+def locate(config: pytest.Config, nodeid: str) -> tuple[str, str]:
+    """Split a node id into its file's absolute path and the test's name within that file."""
+    file, _, name = nodeid.partition("::")
+    return os.path.normpath(os.path.join(str(config.rootdir), file)), name  # type: ignore[attr-defined]
 
 
-def pytest_sessionfinish(session):
-    modules = {}
-    for name, module in list(sys.modules.items()):
-        try:
-            # Not getattr, which would wake a lazy module.
-            path = object.__getattribute__(module, "__dict__").get("__file__")
-        except AttributeError:
-            continue
-        if isinstance(path, str) and name.partition(".")[0] not in getattr(sys, "stdlib_module_names", ()):
-            modules[name] = os.path.realpath(path)
-    record = {"modules": modules}
-    if not hasattr(session.config, "workerinput"):  # a worker of xdist sees only its share
+class Collector:
+    """The part that also runs in each worker of xdist."""
+
+    def __init__(self, config: pytest.Config, run: Run) -> None:
+        self.config, self.run, self.selection = config, run, Selection("pytest")
+        if self.selection.names:
+            run.write("selected", [])
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if self.selection.names:
+            items[:] = [item for item in items if self.selection.holds(*locate(self.config, item.nodeid))]
+
+    def pytest_sessionfinish(self) -> None:
+        self.run.record_modules()
+
+
+class Reporter:
+    """Makes one result of a test's phases, subtests and retries."""
+
+    def __init__(self, config: pytest.Config, run: Run) -> None:
+        self.config, self.run = config, run
+        self.tests: dict[str, dict[str, object]] = {}
+        self.unloaded: dict[str, dict[str, object]] = {}
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["earnedpass"] = self.run.folder
+
+    def event(self, nodeid: str) -> dict[str, object]:
+        file, name = locate(self.config, nodeid)
+        return {"event": "test", "group": file, "name": name}
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            test = self.unloaded[report.nodeid] = self.event(report.nodeid)
+            test.update(standIn=True, status=report.outcome, detail=str(report.longrepr))
+            test["message"] = "collection failure" if report.failed else "collection skipped"
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        is_subtest = type(report).__name__.lower() == "subtestreport"
+        if report.passed and report.when != "call" or is_subtest and not report.failed:
+            return
+        test = self.tests.setdefault(report.nodeid, self.event(report.nodeid))
+        if test.get("status") == "failed":
+            return
+        if str(report.outcome) == "rerun":
+            test.update(failure_of(report), retried=True)
+        elif report.failed:
+            test.update(failure_of(report), status="failed", retried=False)
+        elif report.skipped:
+            test.update(status="skipped", message=reason_to_skip(report))
+        else:
+            test["status"] = "passed"
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        finished = [test for test in self.tests.values() if "status" in test]
         items = getattr(session, "items", None)
-        record["collected"] = len({item.nodeid for item in items}) if items else session.testscollected
-        record["finished"] = len(finished)
-    with open(os.path.join(HERE, "record.jsonl"), "a", encoding="utf-8") as file:
-        file.write(json.dumps(record) + "\n")
+        collected = len({item.nodeid for item in items}) if items else session.testscollected
+        end: dict[str, object] = {"event": "end"}
+        if len(finished) < collected:
+            end["incomplete"] = f"pytest collected {collected} tests and ran {len(finished)}"
+        self.run.report([*self.unloaded.values(), *finished, end])
+
+
+def failure_of(report: pytest.TestReport) -> dict[str, object]:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    message = crash.message if crash else str(report.longrepr)
+    if report.when != "call":
+        message = f'failed on {report.when} with "{message}"'
+    return {"message": message, "detail": str(report.longrepr), "assertion": report.when == "call"}
+
+
+def reason_to_skip(report: pytest.TestReport) -> str:
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else getattr(report, "wasxfail", "")
+    return str(reason).replace("Skipped: ", "", 1).replace("reason: ", "", 1)

@@ -15,8 +15,9 @@ import (
 )
 
 var (
-	goLogLine = regexp.MustCompile(`(?m)^\s*\S.*?\.go:\d+(?::\d+)?: (.*)$`)
-	goCrash   = regexp.MustCompile(`(?m)^(panic|fatal error): .*$`)
+	goLogLine     = regexp.MustCompile(`(?m)^\s*\S.*?\.go:\d+(?::\d+)?: (.*)$`)
+	goFailedBuild = regexp.MustCompile(`^FAIL\s+(\S+) \[(?:build|setup) failed\]`)
+	goCrash       = regexp.MustCompile(`(?m)^(panic|fatal error): .*$`)
 )
 
 type goEvent struct {
@@ -41,14 +42,15 @@ type goReader struct {
 	report   Report
 	packages map[string]*goPackage
 	builds   map[string]*excerpt
+	building string // the package that the lines outside any event are about
 }
 
 func readGo(r io.Reader) (*Report, error) {
 	g := goReader{packages: make(map[string]*goPackage), builds: make(map[string]*excerpt)}
 	err := eachLine(r, func(line []byte) error {
 		var event goEvent
-		// Other lines are what a wrapper or a TestMain printed.
 		if !bytes.HasPrefix(line, []byte("{")) {
+			g.takeText(string(line))
 			return nil
 		}
 		if json.Unmarshal(line, &event) == nil {
@@ -73,12 +75,35 @@ func readGo(r io.Reader) (*Report, error) {
 			g.report.Incomplete = "the tests of " + name + " stopped before their end"
 		}
 	}
-	if len(g.packages) == 0 {
+	if len(g.packages) == 0 && len(g.report.Faults) == 0 {
 		for _, name := range slices.Sorted(maps.Keys(g.builds)) {
 			g.addFault(name, "does not build", g.builds[name].String())
 		}
 	}
 	return &g.report, nil
+}
+
+// takeText reads a line that is no event. Before Go 1.24, that is how a failed build is told.
+// Other such lines are what a wrapper or a TestMain printed.
+func (g *goReader) takeText(line string) {
+	if match := goFailedBuild.FindStringSubmatch(line); match != nil {
+		g.addFault(match[1], "does not build", g.textBuild(match[1]))
+		return
+	}
+	if header, ok := strings.CutPrefix(line, "# "); ok {
+		g.building, _, _ = strings.Cut(header, " ")
+	}
+	if g.building != "" {
+		g.take(&goEvent{Action: "build-output", ImportPath: g.building, Output: line + "\n"})
+	}
+}
+
+// textBuild returns the compiler's errors for a package, or else the last ones, which are of a package that it imports.
+func (g *goReader) textBuild(pkg string) string {
+	if build := cmp.Or(g.builds[pkg], g.builds[pkg+"_test"], g.builds[g.building]); build != nil {
+		return build.String()
+	}
+	return ""
 }
 
 func (g *goReader) take(e *goEvent) {
@@ -174,6 +199,8 @@ func (g *goReader) endPackage(p *goPackage, e *goEvent) {
 	switch build := g.builds[e.FailedBuild]; {
 	case build != nil:
 		g.addFault(p.name, "does not build", build.String())
+	case goFailedBuild.MatchString(p.output.String()) && g.building != "":
+		g.addFault(p.name, "does not build", g.textBuild(p.name))
 	case e.Action == "fail" && len(p.failed) == 0:
 		g.addFault(p.name, "failed outside any test", p.output.String())
 	}

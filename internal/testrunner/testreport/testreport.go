@@ -101,6 +101,8 @@ func Read(format config.Format, r io.Reader) (*Report, error) {
 		report, err = readGo(text)
 	case config.JestJSON:
 		report, err = readJest(text)
+	case Events:
+		report, err = readEvents(text)
 	case config.TAP:
 		report, err = readTAP(text)
 	case config.TRX:
