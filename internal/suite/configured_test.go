@@ -80,7 +80,8 @@ func TestNoBadReportOfOtherRunnersPasses(t *testing.T) {
 		p.Write(name, string(data))
 		config += fmt.Sprintf("  - {name: %s, run: cat %[1]s, format: %s}\n", name, format)
 		note, _, _ := strings.Cut(fields[5], ":")
-		want[name] = fields[2] != "0" && fields[3] == "0" && note != strings.ToUpper(note)
+		isOnlyFlaky := strings.Contains(name, "flaky") && fields[2] == "1" // a flaky test is no evidence
+		want[name] = fields[2] != "0" && fields[3] == "0" && note != strings.ToUpper(note) && !isOnlyFlaky
 	}
 	p.Write(configFile, config)
 	p.Run("verify").Want(t, 1)

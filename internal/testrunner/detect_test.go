@@ -44,7 +44,7 @@ func monorepo() map[string]string {
 		"web/ui/__tests__/a.js":               "",
 		"web/ui/test/projects/x/package.json": `{"scripts": {"test": "jest"}}`,
 		"web/ui/test/projects/x/a.test.js":    "",
-		"web/old/package.json":                `{"scripts": {"test": "mocha"}}`,
+		"web/old/package.json":                `{"scripts": {"test": "echo no tests && exit 1"}}`,
 		"web/old/test/a.js":                   "",
 	}
 }
@@ -58,7 +58,7 @@ func TestWhichSuitesAChangeTouches(t *testing.T) {
 	if got, want := strings.Join(names, " "), "api:pytest go lib:go pytest web/app:vitest web/ui:jest"; got != want {
 		t.Fatalf("the suites are %s, want %s", got, want)
 	}
-	if got, want := suites[3].Run, `pytest --junitxml="$REPORT" --ignore=api --ignore=examples/demo --ignore=testdata`; got != want {
+	if got, want := suites[3].Run, `pytest --ignore=api --ignore=examples/demo --ignore=testdata`; got != want {
 		t.Errorf("the root's pytest is %s, want %s", got, want)
 	}
 	for file, want := range map[string]string{
