@@ -120,7 +120,7 @@ func startsPackage(call Call, program string) bool {
 }
 
 func (npm) Setup(r Request) string {
-	if !r.Suite.Detected || !r.Suite.mentions("npm", "npx", "pnpm", "yarn", "node", "jest", "vitest") {
+	if !r.Suite.Detected || !r.Suite.mentions("npm", "npx", "pnpm", "yarn", "node", "jest", "vitest", "mocha", "ava") {
 		return ""
 	}
 	return npmSetup

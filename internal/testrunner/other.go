@@ -17,7 +17,7 @@ func (other) Traits() Traits { return Traits{Name: "tests"} }
 func isOtherHarness(name string) bool {
 	base := path.Base(name)
 	return base == ".rspec" || base == "spec_helper.rb" || base == "nextest.toml" ||
-		hasAnyPrefix(base, ".mocharc.", "phpunit.xml")
+		hasAnyPrefix(base, "phpunit.xml")
 }
 
 func (other) Identify(r *Result, t *Test) bool {

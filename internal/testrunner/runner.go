@@ -15,7 +15,7 @@ func All() []Runner {
 	return []Runner{
 		goTest{},
 		pytest{}, unittest{},
-		nodeTest{}, vitest{}, jest{},
+		nodeTest{}, vitest{}, jest{}, mocha{}, ava{},
 	}
 }
 

@@ -1,0 +1,39 @@
+package testrunner
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
+)
+
+var errorLine = regexp.MustCompile(`(?m)^.*(\w*(Error|Exception)\b|\berror:).*$`)
+
+// withProbe adds a probe to a hook, and the file RUNNER.selection from which it reads the selected tests' names.
+// Each name follows a NUL. With none, all tests run.
+func (h Hook) withProbe(name, runner string, sel Selection) Hook {
+	h.Files[name] = probe(name)
+	h.Files[runner+".selection"] = strings.Join(Distinct(sel.Only, func(t *Test) string { return "\x00" + t.Name }), "")
+	return h
+}
+
+// beginProbed returns the bash that records a start for a probe that withProbe added.
+func beginProbed(runner string) string {
+	return "begin " + runner + `
+export EARNEDPASS_RUN=$run
+[[ -s $work/` + runner + `.selection ]] && : >"$run/selected"
+`
+}
+
+// takeCrash makes a fault of a start that failed and left no report, as when a set-up file does not load.
+func (r *Result) takeCrash(start Start) {
+	const killed = 137 // such as for want of memory, which says nothing about the code
+	if report, _ := start.text("report"); report != "" || start.Exit == 0 || start.Exit == killed {
+		return
+	}
+	reason := cmp.Or(errorLine.FindString(r.Output), lastLine(r.Output))
+	message := start.Runner.Traits().Name + " stopped with no results: " + testreport.FirstLine(reason)
+	r.Unreadable = ""
+	r.addFault(Fault{Fault: testreport.Fault{Message: message, Detail: r.Output}})
+}
