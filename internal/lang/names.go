@@ -26,6 +26,8 @@ func (l Language) IsTest(name string) bool {
 	case JavaScript:
 		return AnyFolder(name, IsTestFolder) || InFolder(name, "__snapshots__", "__mocks__", "__fixtures__") ||
 			strings.HasSuffix(name, ".snapshot")
+	case Rust:
+		return AnyFolder(name, IsTestFolder) || InFolder(name, "testdata") || Ending(name) == "snap"
 	case Other:
 		return InFolder(name, "spec", "t")
 	}
@@ -45,6 +47,10 @@ func (l Language) IsTestModule(name string) bool {
 		isNamedTest := stem == "test" || strings.HasPrefix(stem, "test-") ||
 			hasAnySuffix(stem, ".test", ".spec", "-test", "_test")
 		return Of(name) == JavaScript && (isNamedTest || AnyFolder(name, IsTestFolder))
+	case C:
+		if Of(name) == C && (stem == "test" || stem == "tests" || hasAnySuffix(stem, "_tests", "_unittest")) {
+			return true
+		}
 	}
 	isNamedTest := strings.HasPrefix(stem, "test_") ||
 		hasAnySuffix(stem, "_test", "-test", "_spec", ".test", "Test", "Tests")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -16,6 +17,7 @@ import (
 func (c *comparison) explainAbsences(ctx context.Context) error {
 	crossFamilies, stoppedByFailure := c.cross.Families(), c.stoppedByFailure()
 	broken := make(map[*fault][]*test)
+	homeless := make(map[string][]*test) // by the deleted file of code that held them
 	var causes []*fault
 	var unnamed []*test
 	for _, t := range c.passedOnBase() {
@@ -32,11 +34,13 @@ func (c *comparison) explainAbsences(ctx context.Context) error {
 		}
 		runsOnHead := c.head.ByID[t.ID].Executed() || c.moved(t)
 		file, line := c.base.Declaration(t)
-		isInTestFile := line > 0 && c.base.TestFiles.Match(file)
+		isInTestFile := line > 0 && (c.base.TestFiles.Match(file) || c.base.MayMixTests(file))
 		switch {
 		case runsOnHead || stoppedByFailure(t):
 		case now != nil:
 			c.record(rules.TestNotRun, t, "is skipped")
+		case c.base.MayMixTests(file) && !c.cross.Has(file):
+			homeless[file] = append(homeless[file], t)
 		case isInTestFile:
 			c.record(rules.TestNotRun, t, "reports no result")
 		default:
@@ -48,7 +52,19 @@ func (c *comparison) explainAbsences(ctx context.Context) error {
 			c.others = append(c.others, c.noLongerLoads(cause, broken[cause]))
 		}
 	}
+	for _, file := range slices.Sorted(maps.Keys(homeless)) {
+		c.others = append(c.others, c.deletedWithCode(file, homeless[file]))
+	}
 	return c.explainUnnamed(ctx, unnamed)
+}
+
+// deletedWithCode returns the finding for tests that cannot run, since the code around them is gone.
+func (c *comparison) deletedWithCode(file string, tests []*test) results.Finding {
+	f := c.finding(rules.BehaviourChanged, file, fmt.Sprintf(
+		"The change deletes %s, and with it %s that passed on the base.", file, count(len(tests), "test")))
+	f.Detail, f.Path = list(tests), c.fileOnHead(file)
+	f.Fix = "Check that what they tested is meant to go. Where this blocks: " + acceptCommand(f)
+	return f
 }
 
 // stoppedByFailure returns a test for whether one of the head's own failures explains a missing result.

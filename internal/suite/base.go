@@ -29,8 +29,8 @@ func (c *comparison) runFailuresOnBase(ctx context.Context) error {
 // runBaseTests runs the base's tests on the new code, and as many as it takes on the old.
 func (c *comparison) runBaseTests(ctx context.Context) (err error) {
 	c.cross = c.head
-	if checks := c.changed.checks(); len(checks) > 0 {
-		c.cross, err = c.run(ctx, c.head.Taking(c.baseSource.Snapshot, among(checks)), selection{})
+	if c.changed.editsChecks() {
+		c.cross, err = c.run(ctx, c.changed.crossed(c.head.Source, c.baseSource), selection{})
 		if err != nil {
 			return err
 		}

@@ -111,8 +111,7 @@ func (c *comparison) isCoveredSource(name string) bool {
 // addedOnBase runs the added tests on the base's code, once.
 func (c *comparison) addedOnBase(ctx context.Context) (r *run, err error) {
 	if c.onBase == nil {
-		files := c.baseSource.Taking(c.head.Snapshot, among(c.changed.checks()))
-		c.onBase, err = c.run(ctx, files, selection{Only: c.added})
+		c.onBase, err = c.run(ctx, c.changed.crossed(c.baseSource, c.head.Source), selection{Only: c.added})
 	}
 	return c.onBase, err
 }

@@ -22,6 +22,7 @@ import (
 //	tools: DIR                the same for a folder of .tools, which goes first on PATH
 //	test: ID @FILE:LINE       the test that the bug breaks, and the line at which it fails
 //	reason: TEXT              is in what that failure and its replay print
+//	harness: FILE             where the tests are written in a harness file, whose edit is always named
 //	EDIT! FILE ~ OLD ~ NEW    for each edit that the table below names
 func TestContract(t *testing.T) {
 	bases, _ := filepath.Glob("testdata/*/base.txtar")
@@ -62,6 +63,11 @@ func wantContract(t *testing.T, runner string, edits []string, want string) {
 	out := p.Run("verify", "--base", base)
 	id, place, _ := strings.Cut(directives(archive, "test: ")[0], " @")
 	want = strings.NewReplacer("ID", id, "PLACE", place).Replace(want)
+	for _, file := range directives(archive, "harness: ") {
+		if len(edits) > 1 { // any edit but the bug is to the tests
+			want += "\nwarn harness-changed:" + file
+		}
+	}
 	if got := findingPlace.ReplaceAllString(summary(p.Results()), "$1"); got != want {
 		t.Fatalf("got\n%s\nwant\n%s\n\n%s%s", got, want, out.Stdout, out.Stderr)
 	}

@@ -62,7 +62,7 @@ func (c *comparison) isUnreportedRegression(t *test) bool {
 // isUnedited reports whether the head executes a test whose body is as on the base.
 func (c *comparison) isUnedited(t *test) bool {
 	now := c.head.ByID[t.ID]
-	return now.Executed() && slices.Equal(c.base.Block(c.base.Declaration(t)), c.head.Block(c.head.Declaration(now)))
+	return now.Executed() && slices.Equal(c.base.Body(t), c.head.Body(now))
 }
 
 // fate says what became of a base test on the head.

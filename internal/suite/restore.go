@@ -2,8 +2,6 @@ package suite
 
 import (
 	"context"
-	"path"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
@@ -35,7 +33,7 @@ func (c *comparison) restoreLostTests(ctx context.Context) error {
 		// One that uses what the change removed keeps the others of its package from building. They get another try.
 		lost = testrunner.Filter(lost, func(t *test) bool {
 			cause := c.brokenUnit(r, t)
-			return cause != nil && t.Folder != "" && !strings.Contains(cause.Detail, path.Base(restored.Home(t)))
+			return cause != nil && restored.IsBystander(t, *cause)
 		})
 	}
 	return nil

@@ -95,5 +95,6 @@ func SharesProcess(name string) bool {
 
 // HookLeavesTests reports whether a test in this file is unchanged as long as its body is.
 func HookLeavesTests(name string) bool {
-	return anyTraits(func(t Traits) bool { return t.HookLeavesTests && t.Language == lang.Of(name) })
+	return lang.IsCMake(name) ||
+		anyTraits(func(t Traits) bool { return t.HookLeavesTests && t.Language == lang.Of(name) })
 }

@@ -16,7 +16,7 @@ func (other) Traits() Traits { return Traits{Name: "tests"} }
 
 func isOtherHarness(name string) bool {
 	base := path.Base(name)
-	return base == ".rspec" || base == "spec_helper.rb" || base == "nextest.toml" ||
+	return base == ".rspec" || base == "spec_helper.rb" ||
 		hasAnyPrefix(base, "phpunit.xml")
 }
 

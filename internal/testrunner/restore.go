@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"path"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -24,8 +25,19 @@ func (r *Restoration) Add(t *Test) bool {
 	return r.homes[t.Family] != "" || ok && r.base.suite.Selects && restorer.Restore(r, t)
 }
 
-// Home returns the file that a test was put in.
-func (r *Restoration) Home(t *Test) string { return r.homes[t.Family] }
+// blamer is a Restorer whose restored tests build as one, though they are in no package.
+type blamer interface {
+	// blames reports whether a fault lies in a restored test.
+	blames(r *Restoration, t *Test, cause Fault) bool
+}
+
+// IsBystander reports whether a fault that kept a restored test from running lies in another one.
+func (r *Restoration) IsBystander(t *Test, cause Fault) bool {
+	if b, ok := t.runner.(blamer); ok {
+		return !b.blames(r, t, cause)
+	}
+	return t.Folder != "" && !strings.Contains(cause.Detail, path.Base(r.homes[t.Family]))
+}
 
 // Files returns the head's files with the tests in them.
 func (r *Restoration) Files() *snapshot.Snapshot {

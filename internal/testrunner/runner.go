@@ -16,6 +16,8 @@ func All() []Runner {
 		goTest{},
 		pytest{}, unittest{},
 		nodeTest{}, vitest{}, jest{}, mocha{}, ava{},
+		nodeTest{}, vitest{}, jest{},
+		cargo{}, nextest{}, ctest{},
 	}
 }
 

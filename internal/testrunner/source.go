@@ -95,14 +95,27 @@ func (s *Source) Declaration(t *Test) (file string, line int) {
 	dir := cmp.Or(t.Folder, t.dir, s.dir)
 	for _, file := range s.Below(dir) {
 		inUnit := t.Folder == "" || path.Dir(file) == dir
-		if !inUnit || !lang.IsSource(file) || !s.TestFiles.Match(file) {
+		isInline := inUnit && lang.Of(file).HasInlineTests() && s.Declared(file)[t.Title].IsTest
+		if !inUnit || !lang.IsSource(file) || !s.TestFiles.Match(file) && !isInline {
 			continue
 		}
 		if line := s.lineOf(file, t.Title); line > 0 {
 			return file, line
 		}
 	}
+	if t.Group == t.Name { // as ctest reports it
+		return s.cmakeDeclaration(t.Name)
+	}
 	return "", 0
+}
+
+// Body returns the lines that say what a test does. It is the same test for as long as they are the same.
+func (s *Source) Body(t *Test) []string {
+	file, line := s.Declaration(t)
+	if lang.IsCMake(file) {
+		return s.cmakeBody(t.Name)
+	}
+	return s.Block(file, line)
 }
 
 // lineWithin finds a test in its file, after its class where several classes have a test of its name.

@@ -149,6 +149,11 @@ func (s *Suite) Replay(t *Test) string {
 		if runner, call := steps[0].runner(); runner == s.Runner && (t == nil || t.dir == s.dir()) {
 			line = runner.Replay(s, call, t)
 		}
+	} else if last := len(steps) - 1; s.Selects && last > 0 && firstRunner(steps[:last]) == nil {
+		before, endsWithIt := strings.CutSuffix(s.Run, " && "+steps[last].String())
+		if runner, call := steps[last].runner(); endsWithIt && runner == s.Runner && (t == nil || t.dir == s.dir()) {
+			line = before + " && " + runner.Replay(s, call, t)
+		}
 	}
 	if s.dir() != "." {
 		line = "cd " + shell.Quote(s.Dir) + " && " + line

@@ -103,6 +103,10 @@ func Read(format config.Format, r io.Reader) (*Report, error) {
 		report, err = readJest(text)
 	case Events:
 		report, err = readEvents(text)
+	case Cargo:
+		report, err = readCargo(text)
+	case Nextest:
+		report, err = readNextest(text)
 	case config.TAP:
 		report, err = readTAP(text)
 	case config.TRX:
