@@ -11,12 +11,15 @@ import (
 )
 
 func (a *App) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	var noRun bool
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find the gates that block nothing, in Claude Code's hooks and in workflows",
 		Long: `Find the gates that block nothing, in Claude Code's hooks and in workflows.
 
-It audits anyone's set-up, changes nothing in it, and runs none of its scripts.
+It audits anyone's set-up, changes nothing in it, and runs none of its hooks or workflows.
+It runs each detected suite twice in a private tree, as the project does and as verify does,
+and compares the outcomes and the counts.
 Exit status: 0 with warnings at most, 1 on a fault.`,
 		Example: "  earnedpass doctor",
 		Args:    cobra.NoArgs,
@@ -25,7 +28,10 @@ Exit status: 0 with warnings at most, 1 on a fault.`,
 			if err != nil {
 				return err
 			}
-			diagnosis, err := setup.Doctor(cmd.Context(), root, a.Environ)
+			progress := a.progress()
+			diagnosis, err := setup.Doctor(cmd.Context(),
+				setup.DoctorOptions{Root: root, Environ: a.Environ, NoRun: noRun, Progress: progress})
+			progress.Close()
 			if err != nil {
 				return err
 			}
@@ -49,4 +55,6 @@ Exit status: 0 with warnings at most, 1 on a fault.`,
 			return exit(min(faults, 1))
 		},
 	}
+	cmd.Flags().BoolVar(&noRun, "no-run", false, "run none of the project's code, and so compare no suite")
+	return cmd
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // Finding is something wrong with a set-up.
@@ -48,19 +50,39 @@ type doctor struct {
 	Diagnosis
 }
 
-// Doctor audits a project's gates, whoever wrote them. It reads their scripts,
-// and runs none but our own.
-func Doctor(ctx context.Context, root string, environ []string) (*Diagnosis, error) {
-	p, err := openProject(ctx, root, environ)
+// DoctorOptions says what Doctor audits.
+type DoctorOptions struct {
+	Root     string
+	Environ  []string
+	NoRun    bool               // run none of the project's code
+	Progress workspace.Progress // may be nil
+}
+
+// Doctor audits a project's gates, whoever wrote them. It reads their scripts, and runs none but our own.
+// It does run the detected suites, in private trees.
+func Doctor(ctx context.Context, opts DoctorOptions) (*Diagnosis, error) {
+	p, err := openProject(ctx, opts.Root, opts.Environ)
 	if err != nil {
 		return nil, err
 	}
 	d := &doctor{project: p}
 	hasHooks := d.checkClaude(ctx)
 	gates, allRead := d.checkWorkflows()
+	files, planned, planErr := d.plan(ctx)
 	if len(gates) > 0 || d.exists(config.Dir) {
-		d.checkPlan(ctx)
+		if planErr != nil {
+			d.unreadable(config.Dir, planErr)
+		} else {
+			d.checkPlan(planned)
+			d.checkImage(gates, toolchainsOf(files.HeadFiles, planned))
+		}
 		d.checkOwners(gates)
+	}
+	if planErr == nil && !opts.NoRun {
+		if err := d.checkSuites(ctx, planned, opts.Progress); err != nil {
+			d.warn("suite-not-run", place{".", 1}, "The suites could not be run: "+err.Error()+".",
+				"Remove that cause, or pass --no-run.")
+		}
 	}
 	if len(gates) == 0 && allRead {
 		// A hook guards only those who run it, which may be all that its author wants.
@@ -73,18 +95,23 @@ func Doctor(ctx context.Context, root string, environ []string) (*Diagnosis, err
 	return &d.Diagnosis, ctx.Err()
 }
 
-// checkPlan finds a config that cannot be read, or that gives nothing to run.
-func (d *doctor) checkPlan(ctx context.Context) {
-	switch _, planned, err := d.plan(ctx); {
-	case err != nil:
-		d.unreadable(config.Dir, err)
-	case len(planned.Artifacts)+len(planned.Suites) == 0:
+// checkPlan finds a config that gives nothing to run.
+func (d *doctor) checkPlan(planned *plan.Plan) {
+	if len(planned.Artifacts)+len(planned.Suites) == 0 {
 		d.warn("nothing-to-verify", place{config.Dir + "/config.yml", 1},
 			"There is no artifact and no suite, so every change to code is UNVERIFIED.",
 			"Add a SPEC.md with a `console` example, or list artifacts or suites in the config.")
-	default:
-		d.checked("the checks: %s and %s",
-			count(len(planned.Artifacts), "artifact"), count(len(planned.Suites), "suite"))
+		return
+	}
+	d.checked("the checks: %s and %s", count(len(planned.Artifacts), "artifact"), count(len(planned.Suites), "suite"))
+}
+
+// checkImage only warns, because a copy of the action may have an image of its own.
+func (d *doctor) checkImage(gates []*gate, tools *toolchains) {
+	for _, g := range gates {
+		if problem := tools.imageProblem(g); problem != "" {
+			d.warn("image-lacks-tool", place{g.file, lineOf(g.step, "uses")}, problem, useHostAction)
+		}
 	}
 }
 

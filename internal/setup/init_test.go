@@ -140,7 +140,7 @@ func TestTheWorkflowFitsTheProjectAndPassesActionlint(t *testing.T) {
 			"test_a.py":      "def test_it(): pass\n",
 			"pyproject.toml": "[project]\ndependencies = [\"flask\"]\n",
 		},
-			nil, workflow, []string{`["project"]["dependencies"]`, "!-e ."}},
+			nil, workflow, []string{"uv pip install -r pyproject.toml", "!-e ."}},
 		"a taken name": {
 			files{"results.json": `{"accuracy": 0.9}`}, nil, workflow, []string{"results: earnedpass-results.json"},
 		},

@@ -13,7 +13,6 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
-	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // Placeholder stands in a workflow for the place where the Action is published.
@@ -45,8 +44,11 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	if in.resultsFile != results.DefaultFile {
 		data.Inputs = append(data.Inputs, "results: "+in.resultsFile)
 	}
-	if in.needsToolchains() {
-		data.Action, data.Steps = parts[1]+"/action/host@"+parts[2], in.toolchainSteps()
+	tools := toolchainsOf(in.files, in.checks)
+	var disputed []string
+	if len(tools.commands) > 0 {
+		data.Action = parts[1] + "/action/host@" + parts[2]
+		data.Steps, disputed = in.toolchainSteps(tools)
 	}
 
 	name, check := path.Join(in.top, workflowsDir, data.Name+".yml"), data.Name
@@ -73,56 +75,19 @@ func (in *installer) addWorkflow(action string) (string, error) {
 			name,
 		)
 	}
-	if !in.exists(name) && in.needsToolchains() {
+	if !in.exists(name) && len(tools.commands) > 0 {
 		in.step("Check that the steps of %s install all that your builds and tests need.", name)
+		for _, uses := range disputed {
+			in.step("Your projects ask %s for different versions. Check that the first suits all of them.", uses)
+		}
+	}
+	for _, g := range gates {
+		if problem := tools.imageProblem(g); problem != "" {
+			in.step("Change %s. %s %s", g.file, problem, useHostAction)
+		}
 	}
 	in.step("Once it has run, make %q a required status check of your default branch.", check)
 	return name, nil
-}
-
-func (in *installer) needsToolchains() bool { return len(in.commands()) > 0 }
-
-// command is a suite's or a build's, with the folder that it starts in.
-type command struct{ run, dir string }
-
-func (in *installer) commands() []command {
-	var all []command
-	for _, s := range in.checks.Suites {
-		all = append(all, command{s.Run, s.Dir})
-	}
-	for _, a := range in.checks.Artifacts {
-		if a.Build != "" {
-			all = append(all, command{run: a.Build})
-		}
-	}
-	return all
-}
-
-// toolchainSteps returns the steps that install what the commands are seen to use.
-func (in *installer) toolchainSteps() []string {
-	var steps []string
-	for _, c := range in.commands() {
-		for _, step := range testrunner.InstallSteps(in.files, c.run, c.dir) {
-			if text := in.stepText(step); !slices.Contains(steps, text) {
-				steps = append(steps, text)
-			}
-		}
-	}
-	return steps
-}
-
-func (in *installer) stepText(step testrunner.Step) string {
-	lines := []string{"run: " + step.Run}
-	if step.Uses != "" {
-		lines = []string{"uses: " + step.Uses, "with:"}
-	}
-	for _, input := range step.With {
-		lines = append(lines, "  "+input)
-	}
-	if dir := path.Clean(in.fromTop(step.Dir)); step.Run != "" && dir != "." {
-		lines = append(lines, "working-directory: "+yamlText(dir))
-	}
-	return "      - " + strings.Join(lines, "\n        ")
 }
 
 func yamlText(text string) string {

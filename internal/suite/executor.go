@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -47,6 +48,8 @@ type executor struct {
 	suite  *testrunner.Suite
 	tree   *sandbox.Tree
 	limits sandbox.Command // what every run's command starts from
+	// onStdout, unless it is nil, is shown all that each run printed there.
+	onStdout func(io.Reader)
 
 	used      bool // the tree is no longer pristine
 	comparing bool // the head's own result is settled
@@ -104,6 +107,9 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 		Request: request, Tree: e.tree, Stdout: stdout.reader(), Text: outcome.Stderr + "\n" + stdout.ending(),
 		Exit: outcome.Exit, TimedOut: outcome.TimedOut,
 	})}
+	if e.onStdout != nil {
+		e.onStdout(stdout.reader())
+	}
 	if outcome.TimedOut {
 		r.Incomplete = fmt.Sprintf("it ran past its time-out of %s", command.Timeout)
 	}

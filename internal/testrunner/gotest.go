@@ -43,6 +43,8 @@ var (
 	goImportVersion = regexp.MustCompile(`[./]v\d+$`)
 )
 
+var goResultLine = regexp.MustCompile(`^--- (?:PASS|FAIL|SKIP): `)
+
 // goTest is go test.
 type goTest struct{ defaults }
 
@@ -53,6 +55,7 @@ func (goTest) Traits() Traits {
 		HookLine:      func(files *Files, name string) int { return files.Declared(name)["TestMain"].Line },
 		NotInstalled:  goNotInstalled,
 		UnitIsPackage: true, SharesProcess: true, StaysInTree: true,
+		Tally: Tally{Line: goResultLine, Verbose: `export GOFLAGS="$GOFLAGS -v"`},
 	}
 }
 
@@ -127,14 +130,6 @@ func goImports(files *Files, dir string) (packages []string) {
 		}
 	}
 	return packages
-}
-
-func (goTest) Install(files *Files, dir string) []Step {
-	steps := []Step{{Uses: "actions/setup-go@v6", With: []string{"go-version: stable", "cache: false"}}}
-	if files.Has(path.Join(dir, "go.sum")) {
-		steps = append(steps, Step{Run: "go mod download", Dir: dir})
-	}
-	return steps
 }
 
 func (goTest) Starts(call Call) bool {

@@ -27,6 +27,8 @@ const jestSelectAndRun = `has -t --testNamePattern || select_with "${selection[@
 "${program[@]}" "${args[@]}"
 finish $?`
 
+var jestClosingLine = regexp.MustCompile(`\bTests: .* (\d+) total$`)
+
 type jest struct{ npm }
 
 func (jest) Traits() Traits {
@@ -35,6 +37,7 @@ func (jest) Traits() Traits {
 	})
 	t.Format, t.Adopts = config.JestJSON, config.JestJSON
 	t.HoldsOnlyTests, t.ListsUnselected = func([]string) bool { return true }, true
+	t.Tally = Tally{Line: jestClosingLine}
 	return t
 }
 

@@ -26,12 +26,15 @@ finish $?`
 
 var topLevelTest = regexp.MustCompile(`^(test|it|describe)\(`)
 
+var nodeClosingLine = regexp.MustCompile(`(?:^|: )[#ℹ] tests (\d+)$`)
+
 // nodeTest is node --test.
 type nodeTest struct{ npm }
 
 func (nodeTest) Traits() Traits {
 	t := npmTraits("node", func(base string) bool { return base == "node.config.json" })
 	t.Format, t.Adopts = config.TAP, config.TAP
+	t.Tally = Tally{Line: nodeClosingLine}
 	return t
 }
 

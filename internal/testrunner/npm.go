@@ -147,29 +147,6 @@ func packageReplay(s *Suite, call Call) string {
 	return strings.Join(words, " ")
 }
 
-// Install goes by the nearest lock file, which in a workspace is above the package.
-func (npm) Install(files *Files, start string) []Step {
-	steps := []Step{{Uses: "actions/setup-node@v4", With: []string{"node-version: lts/*"}}}
-	for dir := path.Clean(start); ; dir = path.Dir(dir) {
-		for _, manager := range []struct{ lock, script string }{
-			{"package-lock.json", "npm ci"},
-			{"pnpm-lock.yaml", "npx --yes pnpm install --frozen-lockfile"},
-			{"yarn.lock", "npx --yes corepack yarn install --frozen-lockfile"},
-		} {
-			if files.Has(path.Join(dir, manager.lock)) {
-				return append(steps, Step{Run: manager.script, Dir: dir})
-			}
-		}
-		if dir == "." {
-			break
-		}
-	}
-	if files.Has(path.Join(start, "package.json")) {
-		steps = append(steps, Step{Run: "npm install --no-package-lock", Dir: start})
-	}
-	return steps
-}
-
 func (npm) MissingDependency(src *Source, cause Fault) string {
 	match := missingPackage.FindStringSubmatch(cause.Detail)
 	if match == nil || packageIn(src.Files, path.Dir(src.resolve("package.json"))).dependencies()[match[1]] == "" {

@@ -29,6 +29,10 @@ const findPytest = `pytest() {
 var pytestNotInstalled = regexp.MustCompile(
 	`No module named '?(pytest|django)\b|unrecognized arguments: -.*|Missing required plugins: .*`)
 
+var pytestClosingLine = regexp.MustCompile(`^(?:=+ )?(?:(\d+) failed,? )?(?:(\d+) passed,? )?(?:(\d+) skipped,? )?` +
+	`(?:\d+ deselected,? )?(?:(\d+) xfailed,? )?(?:(\d+) xpassed,? )?(?:\d+ warnings?,? )?(?:(\d+) errors?,? )?` +
+	`(?:\d+ [a-z ]+,? )*in [\d.]+s`)
+
 type pytest struct{ python }
 
 func (pytest) Traits() Traits {
@@ -43,6 +47,7 @@ func (pytest) Traits() Traits {
 		HoldsOnlyTests: func([]string) bool { return true },
 		NotInstalled:   pytestNotInstalled,
 		SharesProcess:  true, HookLeavesTests: true, TitlesInSource: true,
+		Tally: Tally{Line: pytestClosingLine, WholeTests: true},
 	}
 }
 
@@ -73,7 +78,7 @@ func pytestSettings(_ *config.Suite, name, text string) (string, bool) {
 
 func (pytest) Detect(files *Files) []Project { return pythonProjects(files, "pytest") }
 
-func (pytest) Install(files *Files, dir string) []Step { return pipSteps(files, dir, "pytest") }
+func (pytest) Install(files *Files, dir string) []Step { return pythonSteps(files, dir, "pytest") }
 
 func (pytest) Starts(call Call) bool {
 	return call.program() == "pytest" || call.program() == "py.test"

@@ -16,7 +16,6 @@ import (
 const forTests = `dev|test|tests|testing`
 
 var (
-	testGroup        = regexp.MustCompile(`^(` + forTests + `)$`)
 	requirementsFile = regexp.MustCompile(
 		`^((` + forTests + `)[-_/])?requirements([-_/](base|` + forTests + `))?\.txt$`)
 	setupName     = regexp.MustCompile(`(?m)^\s*(?:setup\()?name\s*=\s*["']?([\w-]+)`)
@@ -44,11 +43,12 @@ func isPythonLockFile(name string) bool {
 
 // pyproject is what we read of pyproject.toml.
 type pyproject struct {
-	BuildSystem map[string]any `toml:"build-system"`
+	BuildSystem *struct{} `toml:"build-system"`
 	Project     struct {
-		Name         string
-		Dependencies []string
-		Extras       map[string][]string `toml:"optional-dependencies"`
+		Name           string
+		RequiresPython string `toml:"requires-python"`
+		Dependencies   []string
+		Extras         map[string][]string `toml:"optional-dependencies"`
 	}
 	Groups map[string][]any `toml:"dependency-groups"`
 	Tool   struct {
@@ -134,44 +134,6 @@ func (python) MissingDependency(src *Source, cause Fault) string {
 		}
 	}
 	return ""
-}
-
-// pipSteps returns the steps that install Python, a project's packages, and the given ones.
-func pipSteps(files *Files, dir string, packages ...string) []Step {
-	const pip = "python -m pip install "
-	const listDependencies = `<(python -c 'import tomllib; ` +
-		`print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")')`
-	steps := []Step{{Uses: "actions/setup-python@v6", With: []string{`python-version: "3.x"`}}}
-	args := packages
-	for _, name := range files.Below(path.Clean(dir)) {
-		if name := below(dir, name); requirementsFile.MatchString(name) {
-			args = append(args, "-r", name)
-		}
-	}
-	p := pyprojectIn(files, dir)
-	isPackage := files.Has(path.Join(dir, "setup.py")) || p.BuildSystem != nil
-	switch extras := testGroups(p.Project.Extras); {
-	case isPackage && len(extras) > 0:
-		args = append(args, `-e ".[`+strings.Join(extras, ",")+`]"`)
-	case isPackage:
-		args = append(args, "-e .")
-	case p.Project.Dependencies != nil: // an application, which need not build as a package
-		args = append(args, "-r", listDependencies)
-	}
-	groups := testGroups(p.Groups)
-	if len(groups) > 0 {
-		steps = append(steps, Step{Run: pip + "--upgrade pip", Dir: dir}) // --group came with pip 25.1
-	}
-	for _, group := range groups {
-		args = append(args, "--group", group)
-	}
-	return append(steps, Step{Run: pip + strings.Join(args, " "), Dir: dir})
-}
-
-// testGroups returns the names of the groups of packages that are for tests.
-func testGroups[T any](groups map[string]T) []string {
-	names := slices.Sorted(maps.Keys(groups))
-	return slices.DeleteFunc(names, func(name string) bool { return !testGroup.MatchString(name) })
 }
 
 // Restore adds the test to the end of its file: a later definition wins, and a class can extend its earlier self.

@@ -79,6 +79,8 @@ type Traits struct {
 	HoldsOnlyTests func(lines []string) bool
 	// NotInstalled matches what a command prints when the runner or its toolchain is missing.
 	NotInstalled *regexp.Regexp
+	// Tally reads the runner's own count of its tests, with which doctor compares ours.
+	Tally Tally
 
 	// UnitIsPackage: a folder of tests builds and runs as one, and a crash stops the rest of it.
 	UnitIsPackage bool
@@ -100,8 +102,10 @@ type Traits struct {
 type Step struct {
 	Uses string
 	With []string // each "name: value"
-	Run  string
-	Dir  string // where Run starts, from the root
+	// Files are the inputs that name a file or a folder, from the root.
+	Files map[string]string
+	Run   string
+	Dir   string // where Run starts, from the root
 }
 
 // defaults is a runner that knows nothing special.

@@ -24,6 +24,8 @@ type toxEnvironment struct {
 	variables []string // each NAME=VALUE
 	dir       string
 	commands  []string
+
+	deps, extras, groups []string // what it installs
 }
 
 // useTox takes the project's command from tox's settings, and reports whether those start a runner.
@@ -149,6 +151,7 @@ func toxInINI(text string) toxEnvironment {
 		variables: toxLines(keys["setenv"] + keys["set_env"]),
 		dir:       keys["changedir"] + keys["change_dir"],
 		commands:  toxLines(keys["commands_pre"] + "\n" + keys["commands"]),
+		deps:      toxLines(keys["deps"]), extras: toxLines(keys["extras"]), groups: toxLines(keys["dependency_groups"]),
 	}
 }
 
@@ -180,6 +183,13 @@ func toxFromTOML(table map[string]any) toxEnvironment {
 		}
 	}
 	slices.Sort(env.variables)
+	env.extras, env.groups = toxWords(table["extras"]), toxWords(table["dependency_groups"])
+	deps, _ := table["deps"].([]any)
+	for _, dep := range deps {
+		if line, ok := dep.(string); ok {
+			env.deps = append(env.deps, line)
+		}
+	}
 	commands, _ := table["commands"].([]any)
 	for _, command := range commands {
 		env.commands = append(env.commands, strings.Join(toxWords(command), " "))

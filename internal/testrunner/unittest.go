@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,22 +10,25 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
+var unittestClosingLine = regexp.MustCompile(`^Ran (\d+) tests? in `)
+
 // unittest is Python's own runner, also as Django and a runtests.py start it.
 type unittest struct{ python }
 
 func (unittest) Traits() Traits {
 	return Traits{
 		Name: "unittest", Language: lang.Python, Format: testreport.Events,
-		Programs:      []string{"unittest", "manage", "runtests", "django"},
+		Programs:      []string{"unittest", "manage", "runtests", "django", "python", "python3", "uv", "poetry"},
 		IsManifest:    isPythonLockFile,
 		SharesProcess: true, HookLeavesTests: true,
 		HoldsOnlyTests: func([]string) bool { return true },
+		Tally:          Tally{Line: unittestClosingLine, WholeTests: true},
 	}
 }
 
 func (unittest) Detect(files *Files) []Project { return pythonProjects(files, "unittest") }
 
-func (unittest) Install(files *Files, dir string) []Step { return pipSteps(files, dir) }
+func (unittest) Install(files *Files, dir string) []Step { return pythonSteps(files, dir) }
 
 func (unittest) Starts(call Call) bool {
 	isDjango := slices.Contains([]string{"manage.py", "django", "django-admin"}, call.program()) && call.has("test")

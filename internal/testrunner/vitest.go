@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ script=$(realpath "${program[${#program[@]} - 1]}")
 grep -qE '"version": "[012]\.' "${script%/*}/package.json" || args+=(--includeTaskLocation=true)
 ` + jestSelectAndRun
 
+var vitestClosingLine = regexp.MustCompile(`\bTests +\d+ .*\((\d+)\)$`)
+
 // vitest has jest's report and most of its flags.
 type vitest struct{ jest }
 
@@ -32,6 +35,7 @@ func (vitest) Traits() Traits {
 			func(line string) bool { return strings.Contains(line, "import.meta.vitest") })
 	}
 	t.Format, t.Adopts, t.ListsUnselected = config.JestJSON, config.JestJSON, true
+	t.Tally = Tally{Line: vitestClosingLine}
 	return t
 }
 

@@ -1,9 +1,8 @@
 # Settings for earnedpass. Everything but the version is optional.
 version: 1
 
-# Each SPEC.md makes an artifact, and the suites of go test, pytest, node --test,
-# jest and vitest are found on every run. Listing artifacts or suites here
-# replaces the detection of both.
+# Each SPEC.md makes an artifact, and the project's own test commands are found
+# on every run. Listing artifacts or suites here replaces the detection of both.
 #
 # artifacts:
 #   - name: tool
@@ -13,8 +12,8 @@ version: 1
 #     build: make
 # suites:
 #   - name: unit
-#     run: python3 -m pytest --junitxml="$REPORT"
-#     format: junit            # junit, go-json, jest-json or tap
+#     run: python3 -m pytest
+#     format: auto             # or none, junit, go-json, jest-json, tap or trx
 
 # With an API key, Claude Code proposes further cases from each spec.
 #

@@ -1,0 +1,129 @@
+package setup
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
+)
+
+// notInImage are the common tools that the container action's image lacks. It has Node, npm, Python and pytest.
+const notInImage = "make cmake ctest cc gcc g++ clang go cargo rustc java javac mvn mvnw gradle gradlew " +
+	"ruby bundle rake rspec php composer phpunit dotnet pnpm bun deno uv poetry tox"
+
+// notPlainScript matches a command that YAML would not read as it is, if it followed "run: ".
+var notPlainScript = regexp.MustCompile(`^[^\w./]|:(\s|$)|\s#|\n`)
+
+var versionInput = regexp.MustCompile(`\bversion(-file)?: .*`)
+
+// toolchains is what a project's checks need of the job that runs them.
+type toolchains struct {
+	files    *testrunner.Files
+	commands []command // those that need the job's own tools and packages
+	lacking  []string  // the programs among them that the image lacks
+}
+
+// command is a suite's, a build's or a case's, with the folder that it starts in.
+type command struct{ run, dir string }
+
+func toolchainsOf(files *snapshot.Snapshot, checks *plan.Plan) *toolchains {
+	t := &toolchains{files: testrunner.NewFiles(files)}
+	for _, s := range checks.Suites {
+		t.add(command{s.Run, s.Dir}, true)
+	}
+	for _, a := range checks.Artifacts {
+		if a.Build != "" {
+			t.add(command{run: a.Build}, true)
+		}
+		for _, job := range a.Jobs {
+			t.add(command{run: job.Case.Run}, false)
+		}
+	}
+	slices.Sort(t.lacking)
+	t.lacking = slices.Compact(t.lacking)
+	return t
+}
+
+// add keeps a command if it may need installed packages, or if it starts a program that the image lacks.
+func (t *toolchains) add(c command, needsPackages bool) {
+	lacking := slices.DeleteFunc(testrunner.ProgramsOf(t.files, c.run, c.dir), func(program string) bool {
+		return !slices.Contains(strings.Fields(notInImage), program)
+	})
+	if needsPackages || len(lacking) > 0 {
+		t.commands, t.lacking = append(t.commands, c), append(t.lacking, lacking...)
+	}
+}
+
+// imageProblem says what a gate cannot run because it uses the container action, or returns "".
+func (t *toolchains) imageProblem(g *gate) string {
+	uses := at(g.step, "uses").Text
+	inOurImage := uses != "" && !strings.Contains(uses, "/action/host") && !strings.HasPrefix(uses, "docker://")
+	if !inOurImage || g.input("mode").Text == "report" || len(t.lacking) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The container action's image has no %s, which the checks run.", strings.Join(t.lacking, ", "))
+}
+
+const useHostAction = "Use OWNER/earnedpass/action/host, after steps that install the toolchain. " +
+	"If you remove the workflow, earnedpass init writes such a one."
+
+// toolchainSteps returns the steps that install what the commands are seen to use.
+// A job has one version of each tool, so an action comes once: a second would hide what the first had installed.
+func (in *installer) toolchainSteps(t *toolchains) (steps []string, disputed []string) {
+	versions := make(map[string]string)
+	for _, c := range t.commands {
+		for _, step := range testrunner.InstallSteps(t.files, c.run, c.dir) {
+			text := in.stepText(step)
+			first, isRepeat := versions[step.Uses]
+			if isRepeat && first != versionInput.FindString(text) && !slices.Contains(disputed, step.Uses) {
+				disputed = append(disputed, step.Uses)
+			}
+			if isRepeat || slices.Contains(steps, text) {
+				continue
+			}
+			if step.Uses != "" {
+				versions[step.Uses] = versionInput.FindString(text)
+			}
+			steps = append(steps, text)
+		}
+	}
+	return steps, disputed
+}
+
+func (in *installer) stepText(step testrunner.Step) string {
+	lines := []string{"uses: " + step.Uses}
+	if step.Uses == "" {
+		lines = in.scriptLines(step)
+	}
+	inputs := slices.Clone(step.With)
+	for _, name := range slices.Sorted(maps.Keys(step.Files)) {
+		inputs = append(inputs, name+": "+yamlText(path.Clean(in.fromTop(step.Files[name]))))
+	}
+	if len(inputs) > 0 {
+		lines = append(lines, "with:")
+	}
+	for _, input := range inputs {
+		lines = append(lines, "  "+input)
+	}
+	return "      - " + strings.Join(lines, "\n        ")
+}
+
+func (in *installer) scriptLines(step testrunner.Step) []string {
+	lines := []string{"run: " + step.Run}
+	if notPlainScript.MatchString(step.Run) {
+		lines = []string{"run: |"}
+		for line := range strings.SplitSeq(step.Run, "\n") {
+			lines = append(lines, "  "+line)
+		}
+	}
+	if dir := path.Clean(in.fromTop(step.Dir)); dir != "." {
+		lines = append(lines, "working-directory: "+yamlText(dir))
+	}
+	return lines
+}
