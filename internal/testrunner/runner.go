@@ -16,7 +16,6 @@ func All() []Runner {
 		goTest{},
 		pytest{}, unittest{},
 		nodeTest{}, vitest{}, jest{}, mocha{}, ava{},
-		nodeTest{}, vitest{}, jest{},
 		cargo{}, nextest{}, ctest{},
 	}
 }
