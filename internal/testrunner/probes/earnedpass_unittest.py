@@ -1,4 +1,4 @@
-"""The hook of unittest. It wraps TextTestRunner, which Django's runner and most runtests.py scripts also use."""
+"""The hook of unittest. It wraps the call of the outermost suite, which every runner built on unittest makes."""
 
 from __future__ import annotations
 
@@ -11,27 +11,25 @@ from typing import Any, Callable, Iterator
 from earnedpass_probe import IN_RUNNER, Run, Selection
 
 
-def hook(runner_module: ModuleType) -> None:
-    plain_run = runner_module.TextTestRunner.run
+def hook(suite_module: ModuleType) -> None:
+    plain_call = suite_module.BaseTestSuite.__call__
 
-    def run(runner: Any, suite: Any) -> Any:
+    def call(suite: Any, result: Any, *more: Any, **named: Any) -> Any:
         if IN_RUNNER in os.environ:
-            return plain_run(runner, suite)
-        start, selection = Run.begin("unittest"), Selection("unittest")
+            return plain_call(suite, result, *more, **named)
+        run, selection, reporter = Run.begin("unittest"), Selection("unittest"), Reporter(result)
         if selection.names and narrow(suite, selection):
-            start.write("selected", [])
-        reporter, make_result = Reporter(), runner._makeResult
-        runner._makeResult = lambda: reporter.listen(make_result())
-        runner.failfast = False  # the tests after a first failure would seem to be gone
-        result = plain_run(runner, suite)
-        start.record_modules()
-        start.report(reporter.events(stopped=result.shouldStop))
-        start.finish(0 if result.wasSuccessful() else 1)
+            run.write("selected", [])
+        result.failfast = False  # the tests after a first failure would seem to be gone
+        plain_call(suite, result, *more, **named)
+        run.record_modules()
+        run.report(reporter.events(stopped=result.shouldStop))
+        run.finish(0 if result.wasSuccessful() else 1)
         # With no failure the runner ends with 0, and the steps after it run too.
         result.failures, result.errors, result.unexpectedSuccesses = [], [], []
         return result
 
-    runner_module.TextTestRunner.run = run
+    suite_module.BaseTestSuite.__call__ = call
 
 
 def narrow(suite: Any, selection: Selection) -> bool:
@@ -70,12 +68,9 @@ def locate(test: Any) -> tuple[str, str]:
 class Reporter:
     """Makes one result of a test and its subtests."""
 
-    def __init__(self) -> None:
+    def __init__(self, result: Any) -> None:
         self.done: list[dict[str, object]] = []
         self.running: dict[str, object] | None = None
-        self.result: Any = None
-
-    def listen(self, result: Any) -> Any:
         self.result = result
         listeners: dict[str, Callable[..., None]] = {
             "startTest": self.start,
@@ -90,7 +85,6 @@ class Reporter:
         }
         for name, listener in listeners.items():
             setattr(result, name, both(getattr(result, name), listener))
-        return result
 
     def start(self, test: Any) -> None:
         file, name = locate(test)

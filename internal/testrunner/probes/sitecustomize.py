@@ -19,12 +19,12 @@ class HookingLoader(importlib.machinery.SourceFileLoader):
         earnedpass_unittest.hook(module)
 
 
-class RunnerFinder:
+class SuiteFinder:
     @staticmethod
     def find_spec(
         name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == "unittest.runner" else None
+        spec = importlib.machinery.PathFinder.find_spec(name, path) if name == "unittest.suite" else None
         if spec and spec.origin:
             spec.loader = HookingLoader(name, spec.origin)
         return spec
@@ -41,5 +41,5 @@ def load_hidden() -> None:
 
 
 if "EARNEDPASS_IN_RUNNER" not in os.environ:
-    sys.meta_path.insert(0, RunnerFinder)
+    sys.meta_path.insert(0, SuiteFinder)
 load_hidden()
