@@ -126,9 +126,11 @@ func sameArtifact(old, now *config.Artifact) bool {
 func (b *builder) mergeSuite(old *config.Suite) {
 	subject := "suite/" + old.Name
 	at := slices.IndexFunc(b.Suites, func(s *Suite) bool { return s.Name == old.Name })
-	if at < 0 && old.Detected && testrunner.StartsNoRunner(old) {
-		// A detected suite is named after its runner, so it gets a new name when its command gains one.
-		at = slices.IndexFunc(b.Suites, func(s *Suite) bool { return s.Detected && s.Dir == old.Dir && s.Run == old.Run })
+	if at < 0 {
+		at = slices.IndexFunc(b.Suites, func(s *Suite) bool {
+			isNew := !slices.ContainsFunc(b.base.Suites, func(other *config.Suite) bool { return other.Name == s.Name })
+			return isNew && s.OnBase == nil && testrunner.Succeeds(&s.Suite, old)
+		})
 	}
 	if at < 0 {
 		b.keepDroppedSuite(subject, old)

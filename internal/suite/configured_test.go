@@ -265,3 +265,35 @@ grep -q "equal $(cat size.txt)," test/size_test.rb || printf 'not '; echo "ok $n
 	wantSummary(t, p, p.Run("verify", "--base", base),
 		"PASS with 1 passed", "warn behaviour-changed:unit/test_negative @test/size_test.rb:2")
 }
+
+func TestARefusedFileIsNotTheProjectsFailure(t *testing.T) {
+	t.Parallel()
+	const complaint = "echo \"mkdir: cannot create directory '/opt/cache': Read-only file system\" >&2; false"
+	p := testkit.NewProject(t, map[string]string{configFile: suiteConfig("none", complaint, "")})
+	p.Run("verify").Want(t, 2, "was refused a file outside its private tree", "/opt/cache")
+}
+
+func TestACommandWithNoReportIsEvidenceOnlyIfItCanFail(t *testing.T) {
+	for run, want := range map[string]string{
+		"bash all.sh":         "PASS with 1 passed",
+		"bash all.sh || true": "UNVERIFIED with 0 passed\nblock no-evidence:suite/unit",
+		"bash -n size.sh":     "UNVERIFIED with 0 passed\nblock no-evidence:suite/unit",
+		"bash idle.sh":        "UNVERIFIED with 0 passed\nblock no-evidence:suite/unit",
+	} {
+		t.Run(run, func(t *testing.T) {
+			t.Parallel()
+			p := testkit.NewProject(t, map[string]string{
+				configFile: suiteConfig("none", run, ""),
+				"all.sh":   "[ \"$(bash size.sh -1)\" = 1 ]\n", "idle.sh": "true\n", "size.sh": "echo ${1#-}\n",
+			})
+			wantSummary(t, p, p.Run("verify"), want)
+		})
+	}
+}
+
+func TestACommandThatMissesTheChangeDoesNotUndoOtherEvidence(t *testing.T) {
+	t.Parallel()
+	config := suiteConfig("tap", "echo 1..1; echo ok", "") + "\n  - {name: idle, run: 'true', format: none}\n"
+	p := testkit.NewProject(t, map[string]string{configFile: config})
+	p.Run("verify").Want(t, 0, "1 vacuous")
+}

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
-	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
 const failsOnBaseToo = " (it fails on the base too)"
@@ -129,35 +127,6 @@ func (e *executor) faults(r, base *run) []results.Finding {
 	return found
 }
 
-// missingTool returns a finding where a run failed only for want of something that is not installed.
-func (e *executor) missingTool(r *run) []results.Finding {
-	what := r.Missing()
-	if what == "" {
-		return nil
-	}
-	f := e.aboutSuite(rules.ToolMissing, "needs something that is not installed: %s", testreport.FirstLine(what))
-	f.Fix = "Install the runner and the project's dependencies before this step. " +
-		"In a workflow, action/host runs with the job's own toolchains."
-	f.Detail = r.Output
-	return []results.Finding{f}
-}
-
-// ignoredFile returns a finding where a run failed only because its tree lacks a file that git ignores.
-func (e *executor) ignoredFile(r *run) []results.Finding {
-	name := strings.TrimSuffix(r.IgnoredCause(e.tree.Ignored), "/")
-	if name == "" {
-		return nil
-	}
-	f := e.aboutSuite(rules.SuiteUnverified, "needs %s, which git ignores, so the private tree does not hold it.", name)
-	f.Fix = "If a build makes it, have the test command run that build first. " +
-		"Otherwise add it to `share` in .earnedpass/config.yml."
-	f.Detail = r.Output
-	if failed := r.failed(); len(failed) > 0 {
-		f.Detail = failed[0].Detail
-	}
-	return []results.Finding{f}
-}
-
 // copiedReport returns a finding where the report is a file that the change itself adds or edits.
 func (e *executor) copiedReport(r *run, base *snapshot.Snapshot) []results.Finding {
 	if len(e.suite.OldReports(r.Snapshot)) > 0 {
@@ -175,27 +144,6 @@ func (e *executor) copiedReport(r *run, base *snapshot.Snapshot) []results.Findi
 		return []results.Finding{f}
 	}
 	return nil
-}
-
-// wrongTree reports the ways by which a run reached code other than its tree's.
-func (e *executor) wrongTree(r *run) []results.Finding {
-	if e.suite.Traits.StaysInTree {
-		return nil
-	}
-	ways, covers := slices.Clone(r.Strays), e.suite.Paths.Match
-	for _, escape := range e.tree.Escapes() {
-		if covers(escape.Target) || slices.ContainsFunc(r.Below(escape.Target), covers) {
-			ways = append(ways, fmt.Sprintf("%s leads to the checkout's %s", escape.Via, escape.Target))
-		}
-	}
-	if len(ways) == 0 {
-		return nil
-	}
-	f := e.aboutSuite(rules.WrongTree, "did not test the code of its own tree: %s.", ways[0])
-	f.Detail = testreport.Excerpt(strings.Join(ways[1:], "\n"))
-	f.Fix = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. " +
-		"To go on regardless: " + acceptCommand(f)
-	return []results.Finding{f}
 }
 
 func (e *executor) flakyTests(r *run) []results.Finding {

@@ -40,11 +40,8 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if err != nil {
 		return Evidence{}, err
 	}
-	if ignored := e.ignoredFile(head); ignored != nil {
-		return Evidence{Findings: ignored}, nil
-	}
-	if missing := e.missingTool(head); missing != nil {
-		return Evidence{Findings: missing}, nil
+	if cause := e.notTheProjectsFault(head); cause != nil {
+		return Evidence{Findings: cause}, nil
 	}
 	findings := e.wrongTree(head)
 	if len(findings) > 0 && len(head.failed())+len(head.Faults) > 0 {

@@ -41,8 +41,7 @@ func once[T any](f *Files, question string, answer func() T) T {
 
 // text returns a file's content, or "" if it cannot be read. Its runner will complain of that.
 func (f *Files) text(parts ...string) string {
-	name := path.Join(parts...)
-	data, _ := f.Read(name, input.MaxCaseBytes)
+	data, _ := f.Read(path.Join(parts...), input.MaxCaseBytes)
 	return strings.TrimPrefix(string(data), "\uFEFF")
 }
 

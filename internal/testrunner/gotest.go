@@ -20,7 +20,7 @@ import (
 )
 
 // goHook copies go's output to the report. Before Go 1.24, a compiler's errors are only on stderr.
-const goHook = `has test && ! has run -c -list || return
+const goHook = `[[ ${args[0]} == test ]] && ! has -c -list || return
 begin go
 disarm -update --update
 drop -json --json -failfast
@@ -33,8 +33,7 @@ if ((${#selection[@]})) && ! has -run --run -args; then
   fi
   select_with "${selection[@]}"
 fi
-for i in "${!args[@]}"; do [[ ${args[i]} == test ]] && break; done
-GOFLAGS="$vet $GOFLAGS" "${program[@]}" "${args[@]:0:i+1}" "${ours[@]}" "${args[@]:i+1}" 2>&1 | tee "$run/report"
+GOFLAGS="$vet $GOFLAGS" "${program[@]}" test "${ours[@]}" "${args[@]:1}" 2>&1 | tee "$run/report"
 finish "${PIPESTATUS[0]}"`
 
 var (
@@ -133,7 +132,7 @@ func goImports(files *Files, dir string) (packages []string) {
 }
 
 func (goTest) Starts(call Call) bool {
-	return call.program() == "go" && call.has("test") && !call.has("run") || call.program() == "gotestsum"
+	return call.program() == "go" && slices.Index(call.Words, "test") == 1 || call.program() == "gotestsum"
 }
 
 // Setup keeps go from replaying the results of an earlier run.

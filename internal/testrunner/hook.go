@@ -75,7 +75,11 @@ with_hooks :
 func hookBody(script string) string {
 	return "hook() {\n:\n" + script + `
 }
-[[ $EARNEDPASS_IN_RUNNER ]] || { . "$work/environment.sh"; hook; }
+if [[ ! $EARNEDPASS_IN_RUNNER ]]; then
+  [[ (${args[0]} == -m || ${args[0]} == run) && -f $work/left-out/${args[1]} ]] && exit 0
+  . "$work/environment.sh"
+  hook
+fi
 exec "${program[@]}" "${args[@]}"
 `
 }

@@ -21,7 +21,7 @@ func isLinter(program string) bool {
 func (s *Suite) linters() []string {
 	var found []string
 	for _, step := range s.steps {
-		if call, ok := step.launched(func(c Call) bool { return isLinter(c.program()) }); ok {
+		if call, ok := step.linter(); ok {
 			found = append(found, call.program())
 		}
 	}
@@ -29,10 +29,24 @@ func (s *Suite) linters() []string {
 	return slices.Compact(found)
 }
 
+// linter returns the linter that a call starts, if it does so in a way that leaveOut can stop.
+func (c Call) linter() (Call, bool) {
+	inner, found := c.launched(func(inner Call) bool { return isLinter(inner.program()) })
+	if !found {
+		return Call{}, false
+	}
+	byName := !strings.Contains(c.Words[0], "/") || strings.Contains(c.Words[0], "node_modules/")
+	launchers := c.Words[:len(c.Words)-len(inner.Words)]
+	isFromPackage := slices.Contains([]string{"npx", "pnpm", "yarn", "cross-env"}, c.program())
+	isFromPython := len(launchers) == 2 && (launchers[1] == "-m" || launchers[1] == "run")
+	return inner, byName && (len(launchers) == 0 || isFromPackage || isFromPython)
+}
+
 // leaveOut replaces programs, installed or not, with one that does nothing.
 func (files workFiles) leaveOut(programs []string) {
 	for _, name := range programs {
 		files["bin/"+name] = "#!/bin/sh\n"
 		files["packages/"+name] = ""
+		files["left-out/"+name] = "" // for a launcher's hook, as in python -m NAME
 	}
 }

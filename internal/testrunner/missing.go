@@ -16,8 +16,12 @@ const commandNotFound = 127
 var (
 	absentFile = regexp.MustCompile(`(?im)^.*(no such file|no module named|cannot import name|cannot find|` +
 		`cannot load such file|failed to (open|load|resolve)|no matching files|couldn.t read|: undefined: ).*$`)
+	// Paths in the tree are relative by now, so an absolute one is outside it.
+	refusedAccess = regexp.MustCompile(`(?im)^.*(read-only file system|\bEROFS\b|` +
+		`permission denied\W+(\w+\W+)?/\w|[\s'‘]/\w\S*: permission denied).*$`)
 	nameInComplaint = regexp.MustCompile(`[\w-]+`)
-	missingProgram  = regexp.MustCompile(`\S+: (command )?not found|make(\[\d+\])?: \S+: No such file or directory`)
+	missingProgram  = regexp.MustCompile(
+		`\S+: command not found|\d+: \S+: not found|make(\[\d+\])?: \S+: No such file or directory`)
 )
 
 // Missing returns what is not installed, in the runner's words, if the run failed only for want of that.
@@ -41,21 +45,31 @@ func (r *Result) Missing() string {
 
 // IgnoredCause returns one of the checkout's ignored files or folders, if every failure is for want of such a one.
 // A tree does not hold them, so the failures say nothing about the change.
-func (r *Result) IgnoredCause(ignored func() []string) (name string) {
+func (r *Result) IgnoredCause(ignored func() []string) string {
+	return r.causeOfAll(func(failure string) string { return absentFileIn(failure, ignored) })
+}
+
+// RefusedAccess returns a complaint, if every failure is about a file outside the tree that confinement keeps shut.
+func (r *Result) RefusedAccess() string {
+	return testreport.FirstLine(r.causeOfAll(refusedAccess.FindString))
+}
+
+// causeOfAll returns the cause of the last failure, if each failure's text shows one.
+func (r *Result) causeOfAll(causeIn func(failure string) string) (cause string) {
 	var failures []string
 	for _, t := range r.Where(func(t *Test) bool { return t.Failed() && !t.Inherited }) {
 		failures = append(failures, t.Message+"\n"+t.Detail)
 	}
-	for _, cause := range r.Unloaded {
-		failures = append(failures, cause.Message+"\n"+cause.Detail)
+	for _, fault := range r.Unloaded {
+		failures = append(failures, fault.Message+"\n"+fault.Detail)
 	}
 	for _, failure := range failures {
-		name = absentFileIn(failure, ignored)
-		if name == "" {
+		cause = causeIn(failure)
+		if cause == "" {
 			break
 		}
 	}
-	return name
+	return cause
 }
 
 // absentFileIn returns the ignored file that a failure's text complains is not there, or "".
@@ -69,7 +83,10 @@ func absentFileIn(failure string, ignored func() []string) string {
 		base := path.Base(name)
 		isImported := lang.IsSource(base) && slices.Contains(words, strings.TrimSuffix(base, path.Ext(base)))
 		// Go names what a missing file would have declared, and not the file.
-		isCompiledIn := lang.Of(name) == lang.Go && strings.Contains(failure, ": undefined: ")
+		isCompiledIn := lang.Of(name) == lang.Go && slices.ContainsFunc(complaints, func(line string) bool {
+			file, _, _ := strings.Cut(line, ":")
+			return strings.Contains(line, ": undefined: ") && path.Dir(file) == path.Dir(name)
+		})
 		if isImported || isCompiledIn || containsWord(complaints, base) {
 			return name
 		}

@@ -30,7 +30,16 @@ type -P yarn >/dev/null || yarn() { npm "$@"; }
 export npm_config_update_notifier=false pnpm_config_verify_deps_before_run=false
 export TURBO_FORCE=true TURBO_ENV_MODE=loose NX_SKIP_NX_CACHE=true NX_DAEMON=false`
 
+const nodeForYarn = `#!/usr/bin/env bash
+work=${0%/*}
+[[ $EARNEDPASS_IN_RUNNER ]] || { . "$work/hook.sh"; . "$work/environment.sh"; }
+exec "$EARNEDPASS_NODE" "$@"
+`
+
 var (
+	// managerLacks matches a package manager that cannot get its own version, or finds nothing installed.
+	managerLacks = regexp.MustCompile(`.*(Refusing to run pnpm|ERR_PNPM_\w*(FETCH|VERSION)|Error when performing the ` +
+		`request|getaddrinfo \w+ registry|running an install might help|run "yarn install").*`)
 	missingPackage = regexp.MustCompile(
 		`(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?((?:@[\w.-]+/)?\w[\w.-]*)`)
 	expectedFailure = regexp.MustCompile(`^.*\b(test|it)(\.\w+)*\.(fails|failing)\b|^[^=]*\bfails\s*:\s*true\b`)
@@ -56,6 +65,7 @@ func npmTraits(name string, isOwnHarness func(base string) bool) Traits {
 			return hasAnyPrefix(path.Base(file),
 				"package-lock.", "yarn.lock", "pnpm-", "bun.lock", "tsconfig.", "babel.config.", ".babelrc")
 		},
+		NotInstalled:   managerLacks,
 		Settings:       packageSettings,
 		TitlesInSource: true, TitlesFromTables: true,
 	}
@@ -120,7 +130,7 @@ func startsPackage(call Call, program string) bool {
 }
 
 func (npm) Setup(r Request) string {
-	if !r.Suite.Detected || !r.Suite.mentions("npm", "npx", "pnpm", "yarn", "node", "jest", "vitest", "mocha", "ava") {
+	if !r.Suite.Detected || !r.Suite.mayRun(lang.JavaScript) {
 		return ""
 	}
 	return npmSetup
@@ -130,7 +140,8 @@ func (npm) Setup(r Request) string {
 func packageHook(script string, programs ...string) Hook {
 	const preload = "earnedpass_node.cjs"
 	return Hook{
-		Packages: programs, Script: script, Files: map[string]string{preload: probe(preload)},
+		Packages: programs, Script: script,
+		Files:       map[string]string{preload: probe(preload), "node-for-yarn": nodeForYarn},
 		Environment: `add_to NODE_OPTIONS ' ' "--require \"$work/` + preload + `\""`,
 		Keepers:     []string{"node"},
 	}

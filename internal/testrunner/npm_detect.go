@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,8 +87,10 @@ func packageUses(files *Files, dirs []string) map[string][]string {
 func packageProject(files *Files, dir string) (*Project, bool) {
 	p := &Project{Dir: dir, Name: "npm", Run: packageManager(files, dir) + " test"}
 	p.followCommand(files)
-	hasScript := packageIn(files, dir).Scripts["test"] != ""
-	if hasScript && p.Steps != nil && slices.ContainsFunc(p.calls(), func(step Call) bool { return !hasNoEffect(step) }) {
+	script := packageIn(files, dir).Scripts["test"]
+	hasScript, isUnread := strings.TrimSpace(script) != "", callsIn(script) == nil
+	hasEffect := func(step Call) bool { return !hasNoEffect(step) }
+	if hasScript && (p.Steps != nil && slices.ContainsFunc(p.calls(), hasEffect) || isUnread) {
 		if runner := firstRunner(p.calls()); runner != nil && runner.Traits().Language == lang.JavaScript {
 			p.Name = runner.Traits().Name
 		}
@@ -163,17 +166,27 @@ func (p *Project) followPackageScripts(files *Files, dir string, call Call, seen
 	return found
 }
 
-// scriptsNamed returns the package's scripts that the words name, as in "build" or "test:*".
+// scriptsNamed returns the package's scripts that the words name.
 func scriptsNamed(m *packageJSON, words []string) []string {
 	var names []string
 	for _, word := range words {
 		for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
-			if isNamed, _ := path.Match(strings.Trim(word, `"'`), name); isNamed {
+			if namesScript(strings.Trim(word, `"'`), name) {
 				names = append(names, name)
 			}
 		}
 	}
 	return names
+}
+
+// namesScript takes a name, a glob as npm-run-all does, or a regular expression between slashes as pnpm does.
+func namesScript(word, name string) bool {
+	if len(word) > 2 && word[0] == '/' && strings.HasSuffix(word, "/") {
+		matched, _ := regexp.MatchString(strings.Trim(word, "/"), name)
+		return matched
+	}
+	matched, _ := path.Match(word, name)
+	return matched
 }
 
 // workspaceMembers returns the folders of a workspace's packages.

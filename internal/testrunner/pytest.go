@@ -27,7 +27,8 @@ const findPytest = `pytest() {
 }`
 
 var pytestNotInstalled = regexp.MustCompile(
-	`No module named '?(pytest|django)\b|unrecognized arguments: -.*|Missing required plugins: .*`)
+	`No module named '?(pytest|django)\b|: No module named \w+|Failed to spawn: .*|` +
+		`unrecognized arguments: -.*|Missing required plugins: .*`)
 
 var pytestClosingLine = regexp.MustCompile(`^(?:=+ )?(?:(\d+) failed,? )?(?:(\d+) passed,? )?(?:(\d+) skipped,? )?` +
 	`(?:\d+ deselected,? )?(?:(\d+) xfailed,? )?(?:(\d+) xpassed,? )?(?:\d+ warnings?,? )?(?:(\d+) errors?,? )?` +

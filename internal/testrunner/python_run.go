@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
@@ -27,7 +28,7 @@ type -P uv >/dev/null || uv() { "${@:2}"; }
 type -P poetry >/dev/null || poetry() { "${@:2}"; }`
 
 func (python) Setup(r Request) string {
-	if !r.Suite.Detected || !r.Suite.mentions("python", "python3", "pytest", "py.test", "coverage", "uv", "poetry") {
+	if !r.Suite.Detected || !r.Suite.mayRun(lang.Python) {
 		return ""
 	}
 	if importsFromSrc(r.Files, r.Suite.Dir) {
@@ -58,7 +59,11 @@ func pythonHook(r Request, runner string) Hook {
 	for _, name := range []string{"earnedpass_probe.py", "earnedpass_" + runner + ".py"} {
 		files["python/"+name] = probe(name)
 	}
-	return Hook{Environment: `add_to PYTHONPATH : "$work/python"`, Keepers: []string{"python", "python3"}, Files: files}
+	return Hook{
+		Environment: `add_to PYTHONPATH : "$work/python"`,
+		Keepers:     []string{"python", "python3", "uv", "poetry"},
+		Files:       files,
+	}
 }
 
 // pythonReplay words a call for a person, whose Python may not have the project on its path.

@@ -128,6 +128,9 @@ func (r *Result) takeStatus(out Output) {
 		t.Message = testreport.FirstLine(strings.TrimSuffix(fmt.Sprintf("it exited %d: %s", r.Exit, reason), ": "))
 		report.Tests = append(report.Tests, t)
 	}
+	if runner := firstRunner(r.suite.steps); runner != nil && r.suite.hooked != nil && r.Exit == 0 {
+		r.Notes = append(r.Notes, runner.Traits().Name+" was not seen to start, so the command counts as one test.")
+	}
 	r.StatusOnly = true
 	r.take(other{}, report)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
@@ -42,7 +43,7 @@ func For(settings *config.Suite, head *snapshot.Snapshot) *Suite {
 	case isAdopted:
 		s.hooked = []Runner{runner}
 	case s.Format == config.Auto:
-		s.hooked = All()
+		s.hooked = runnersWithin(s.steps)
 	}
 	if runner == nil || s.hooked == nil {
 		runner = readerOf(s.Format)
@@ -51,8 +52,32 @@ func For(settings *config.Suite, head *snapshot.Snapshot) *Suite {
 	return s
 }
 
-// StartsNoRunner reports whether a suite's command is not seen to start any runner that we know.
-func StartsNoRunner(s *config.Suite) bool { return firstRunner(callsOf(s.Run, s.Steps)) == nil }
+// runnersWithin returns the runners that steps may start. Hooks show in the tests' environment, so where
+// each step is plainly a runner's, those of other languages are left alone.
+func runnersWithin(steps []Call) []Runner {
+	languages := make(map[lang.Language]bool)
+	for _, step := range slices.DeleteFunc(slices.Clone(steps), hasNoEffect) {
+		runner, _ := step.runner()
+		if runner == nil {
+			return All()
+		}
+		languages[runner.Traits().Language] = true
+	}
+	return slices.DeleteFunc(All(), func(r Runner) bool { return !languages[r.Traits().Language] })
+}
+
+// Succeeds reports whether a detected suite is an earlier one under a new name, as a new runner gives it.
+func Succeeds(now, old *config.Suite) bool {
+	was, is := firstRunner(callsOf(old.Run, old.Steps)), firstRunner(callsOf(now.Run, now.Steps))
+	switch {
+	case !now.Detected || !old.Detected || now.Dir != old.Dir:
+		return false
+	case now.Run == old.Run:
+		// If the command had a runner, nothing would be left that could still run the base's tests.
+		return was == nil
+	}
+	return was != nil && is != nil && was.Traits().Language == is.Traits().Language
+}
 
 // callsOf returns the calls in a command's steps, or in the command itself if it has none.
 func callsOf(run string, steps []string) []Call {
@@ -166,15 +191,13 @@ func (s *Suite) Replay(t *Test) string {
 
 // hasNoEffect reports whether the tests end the same with and without a step.
 func hasNoEffect(step Call) bool {
-	_, lints := step.launched(func(c Call) bool { return isLinter(c.program()) })
+	_, lints := step.linter()
 	return lints || slices.Contains([]string{"true", ":", "echo", "exit"}, step.program())
 }
 
-// mentions reports whether the command, or a step of it, has one of these words.
-func (s *Suite) mentions(words ...string) bool {
-	return slices.ContainsFunc(slices.Concat(callsIn(s.Run), s.steps), func(call Call) bool {
-		return call.has(words...) || slices.Contains(words, call.program())
-	})
+// mayRun reports whether the command may start a runner of this language.
+func (s *Suite) mayRun(language lang.Language) bool {
+	return slices.ContainsFunc(s.hooked, func(r Runner) bool { return r.Traits().Language == language })
 }
 
 // dir returns the suite's folder from the root, which is "." for the root itself.

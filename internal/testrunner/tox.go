@@ -221,5 +221,5 @@ func parseINI(text string) (*ini.File, error) {
 	return ini.LoadSources(ini.LoadOptions{
 		AllowPythonMultilineValues: true, IgnoreInlineComment: true, IgnoreContinuation: true,
 		PreserveSurroundedQuote: true, ReaderBufferSize: len(text),
-	}, []byte(text))
+	}, []byte(strings.ReplaceAll(text, "\r\n", "\n")))
 }

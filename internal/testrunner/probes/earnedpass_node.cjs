@@ -30,6 +30,11 @@ function handOver(hook) {
 }
 
 if (!process.env.EARNEDPASS_IN_RUNNER && require('worker_threads').isMainThread) {
+  // Yarn puts process.execPath first on a script's PATH. Ours loads this file again if the script drops it.
+  if (/^yarn/.test(path.basename(process.argv[1] || ''))) {
+    process.env.EARNEDPASS_NODE = process.execPath
+    process.execPath = path.join(__dirname, 'node-for-yarn')
+  }
   const hook = ownNames()
     .map((name) => path.join(__dirname, 'packages', name))
     .find((file) => fs.existsSync(file))

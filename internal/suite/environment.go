@@ -1,0 +1,57 @@
+package suite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
+)
+
+// notTheProjectsFault returns a finding where a run failed only because of its tree or its machine.
+// Such a run says nothing about the change, so it is neither rerun nor compared.
+func (e *executor) notTheProjectsFault(r *run) []results.Finding {
+	var f results.Finding
+	if name := strings.TrimSuffix(r.IgnoredCause(e.tree.Ignored), "/"); name != "" {
+		f = e.aboutSuite(rules.SuiteUnverified, "needs %s, which git ignores, so the private tree does not hold it.", name)
+		f.Fix = "If a build makes it, have the test command run that build first. " +
+			"Otherwise add it to `share` in .earnedpass/config.yml."
+	} else if what := r.Missing(); what != "" {
+		f = e.aboutSuite(rules.ToolMissing, "needs something that is not installed: %s", testreport.FirstLine(what))
+		f.Fix = "Install the runner and the project's dependencies before this step. " +
+			"In a workflow, action/host runs with the job's own toolchains."
+	} else if complaint := r.RefusedAccess(); complaint != "" {
+		f = e.aboutSuite(rules.SuiteUnverified, "was refused a file outside its private tree: %s", complaint)
+		f.Fix = "Have the tests write only in the project, in $HOME or in $TMPDIR."
+	} else {
+		return nil
+	}
+	f.Detail = r.Output
+	if failed := r.failed(); len(failed) > 0 {
+		f.Detail = failed[0].Detail
+	}
+	return []results.Finding{f}
+}
+
+// wrongTree reports the ways by which a run reached code other than its tree's.
+func (e *executor) wrongTree(r *run) []results.Finding {
+	if e.suite.Traits.StaysInTree {
+		return nil
+	}
+	ways, covers := slices.Clone(r.Strays), e.suite.Paths.Match
+	for _, escape := range e.tree.Escapes() {
+		if covers(escape.Target) || slices.ContainsFunc(r.Below(escape.Target), covers) {
+			ways = append(ways, fmt.Sprintf("%s leads to the checkout's %s", escape.Via, escape.Target))
+		}
+	}
+	if len(ways) == 0 {
+		return nil
+	}
+	f := e.aboutSuite(rules.WrongTree, "did not test the code of its own tree: %s.", ways[0])
+	f.Detail = testreport.Excerpt(strings.Join(ways[1:], "\n"))
+	f.Fix = "Install the project as editable (pip install -e .) or not at all, and keep links to its code relative. " +
+		"To go on regardless: " + acceptCommand(f)
+	return []results.Finding{f}
+}
