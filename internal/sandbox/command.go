@@ -22,7 +22,8 @@ type Command struct {
 
 	Timeout     time.Duration // 0: none
 	MemoryLimit int64         // resident bytes of all its processes; 0: none
-	Stdout      io.Writer     // if set, output streams here and MaxOutput does not apply
+	Stdout      io.Writer     // if set, output streams here, and Logs is implied
+	Logs        bool          // its output is only a log: past MaxOutput it goes on, and the end is kept
 }
 
 // Outcome is what a command did.
@@ -34,6 +35,8 @@ type Outcome struct {
 	OutOfMemory    bool              // it went past MemoryLimit
 	Files          map[string]string // those of Collect that are regular files
 	Duration       time.Duration
+	Started        time.Time
+	Overlapped     bool // another command ran at the same time
 }
 
 func (o Outcome) succeeded() bool {

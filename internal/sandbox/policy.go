@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
 )
@@ -176,7 +177,7 @@ func (p *policy) open(place string, access supervisor.Access) bool {
 	if err != nil || writesGuarded || p.hidesByName(resolved) {
 		return false
 	}
-	if p.rules.At(resolved) < access {
+	if p.rules.At(resolved) < access || access == supervisor.Write { // a rule keeps a cache out of a private /tmp
 		p.rules[resolved] = access
 		p.hide(filepath.Join(resolved, ".git", "config")) // another checkout has its own token
 	}
@@ -196,15 +197,22 @@ func (p *policy) openProgramFolder(dir string) {
 
 // need notes whether file modes would bar another user from a path.
 func (p *policy) need(place string, access supervisor.Access) {
+	p.barred = p.barred || p.bars(place, access)
+}
+
+func (p *policy) bars(place string, access supervisor.Access) bool {
 	wanted := os.FileMode(0o004)
 	if access == supervisor.Write {
 		wanted = 0o006
 	}
-	for p.support.ChangeUser && !p.barred && place != "/" && place != "" {
+	for place, _ = realPath(place); p.support.ChangeUser && place != "/" && place != ""; {
 		info, err := os.Stat(place)
-		p.barred = err == nil && info.Mode()&wanted != wanted
+		if err == nil && info.Mode()&wanted != wanted && info.Sys().(*syscall.Stat_t).Uid != supervisor.Nobody {
+			return true
+		}
 		place, wanted = filepath.Dir(place), 0o001
 	}
+	return false
 }
 
 // chooseUser decides whether commands run as Nobody: only if they can then still do their work.
@@ -230,6 +238,7 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 
 	j := supervisor.Jail{
 		Rules:         own.rules,
+		Private:       p.writableTemp(),
 		ABI:           p.support.ABI,
 		ChangeUser:    p.changeUser,
 		OverrideModes: p.changeUser && p.support.Override && own.barred,
@@ -254,10 +263,20 @@ func (p *policy) jail(folder string, l *layout) supervisor.Jail {
 
 func isEngine(socket string) bool { return strings.HasSuffix(socket, ".sock") }
 
-// supervise starts a tree's supervisor. Without masks the same paths stay hidden,
-// but commands cannot make new files right beside them.
+// supervise starts a tree's supervisor, with as much as the kernel allows. Without masks the
+// same paths stay hidden, but commands cannot make new files right beside them.
 func (s *Sandbox) supervise(folder string, l *layout) (*supervisor.Supervisor, error) {
 	jail := s.policy.jail(folder, l)
+	if jail.OverrideModes {
+		s.overridesModes.Store(true)
+	}
+	if len(jail.Private) > 0 && !s.noMasks.Load() && !s.sharedTemp.Load() {
+		if parent, err := supervisor.Start(jail); err == nil {
+			return parent, nil
+		}
+	}
+	jail.Private = nil
+	s.sharedTemp.Store(true)
 	if len(jail.Masked) > 0 && !s.noMasks.Load() {
 		if parent, err := supervisor.Start(jail); err == nil {
 			return parent, nil

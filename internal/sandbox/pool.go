@@ -68,6 +68,7 @@ func (p *Pool) Build(ctx context.Context, c Command) (*Pool, Outcome, error) {
 	if err != nil {
 		return nil, Outcome{}, err
 	}
+	c.Logs = true
 	out, err := t.Run(ctx, c)
 	if err != nil || !out.succeeded() {
 		p.giveBack(t)

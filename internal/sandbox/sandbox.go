@@ -30,6 +30,7 @@ type Options struct {
 	PassEnv []string // further variables to hand on
 	Environ []string // our own environment
 	Hide    []string // further paths to keep from commands
+	Jobs    int      // the most commands at one time; 0: any number
 }
 
 // Git locates the repository that holds the root.
@@ -55,7 +56,11 @@ type Sandbox struct {
 	gitFiles func() (overlay, error)
 	python   func() *farm
 	ignored  func() []string
-	noMasks  atomic.Bool // this machine refused a mount namespace
+	turns    *turns
+
+	noMasks        atomic.Bool // this machine refused a mount namespace
+	sharedTemp     atomic.Bool // a command has had the real /tmp
+	overridesModes atomic.Bool // a command has had CAP_DAC_OVERRIDE
 
 	mu    sync.Mutex
 	pools map[*Pool]bool
@@ -88,6 +93,7 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 	}
 	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
 	s.ignored = sync.OnceValue(s.findIgnored)
+	s.turns = newTurns(opts.Jobs)
 	s.bash = s.findProgram("bash")
 	s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock())
 	if err != nil {
@@ -97,6 +103,7 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 	if err := s.prepareToolchains(); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing the toolchains' caches: %w", err), s.temp.remove())
 	}
+	s.keepShared()
 	return s, nil
 }
 
@@ -120,6 +127,18 @@ func (s *Sandbox) Confinement() string {
 		return "uid"
 	}
 	return "none"
+}
+
+// Gaps names what did not hold for the commands so far, though Confinement might suggest it.
+func (s *Sandbox) Gaps() []string {
+	var gaps []string
+	if s.overridesModes.Load() {
+		gaps = append(gaps, "dac-override")
+	}
+	if s.sharedTemp.Load() {
+		gaps = append(gaps, "shared-tmp")
+	}
+	return gaps
 }
 
 // tracked reports whether a revision has files at or below a real path. What one

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/earnedpass/earnedpass/internal/sandbox/mirror"
 	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
 )
 
@@ -81,11 +79,6 @@ var mixedHomes = []mixedHome{
 	},
 }
 
-// ownCaches is what the run's own folder of caches starts with, by name in that folder.
-type ownCaches struct{ links, texts map[string]string }
-
-func (s *Sandbox) ownCachesDir() string { return filepath.Join(s.temp.path, "cache") }
-
 // prepareToolchains opens the toolchains to commands, and decides which user will own the trees.
 func (s *Sandbox) prepareToolchains() error {
 	env, own := s.environ.withGoSettings(), s.ownCachesDir()
@@ -102,46 +95,54 @@ func (s *Sandbox) prepareToolchains() error {
 			s.tools[name] = value
 		}
 	}
-	caches := ownCaches{links: map[string]string{}, texts: map[string]string{}}
+	made := ownCaches{links: map[string]string{}, texts: map[string]string{}, copies: map[string]string{}}
 	for _, home := range mixedHomes {
 		s.tools[home.variable] = filepath.Join(own, home.standIn)
-		s.openMixedHome(home, env.locate(home.variable, home.usual), caches)
+		s.openMixedHome(home, env.locate(home.variable, home.usual), made)
 	}
-	s.openGems(env, caches)
+	s.openGems(env, made)
 	for name, usual := range toolchainHomes {
 		if place := env.locate(name, usual); s.policy.open(place, supervisor.Read) {
 			s.tools[name] = place
 		}
-	}
-	for name, usual := range toolchainCaches {
-		if filepath.IsAbs(env[name]) && !s.policy.guards(env[name]) {
-			_ = os.MkdirAll(env[name], 0o755)
-		}
-		if place := env.locate(name, usual); s.policy.open(place, supervisor.Write) {
-			s.tools[name] = place
-		}
-	}
-	if modules := s.tools["GOMODCACHE"]; modules != "" {
-		caches.links["go/pkg/mod"] = modules
 	}
 	for _, dir := range env.path() {
 		if resolved, err := realPath(dir); err == nil && filepath.IsAbs(dir) && !s.inCheckout(dir) {
 			s.policy.openProgramFolder(resolved)
 		}
 	}
+	s.openCaches(s.findCaches(env), made)
 	if s.policy.chooseUser() {
 		s.owner = supervisor.Nobody
 	}
-	return s.makeOwnCaches(caches)
+	return s.makeOwnCaches(made)
+}
+
+func (s *Sandbox) findCaches(env environ) []cache {
+	var caches []cache
+	for name, usual := range toolchainCaches {
+		c := cache{place: env.locate(name, usual), variable: name, standIn: "named/" + name}
+		c.installed = slices.Contains([]string{"GOMODCACHE", "COREPACK_HOME", "NUGET_PACKAGES", "DENO_DIR"}, name)
+		if name == "GOMODCACHE" {
+			c.standIn = "go/pkg/mod"
+		}
+		if filepath.IsAbs(env[name]) && !s.policy.guards(c.place) && !s.policy.support.ChangeUser {
+			_ = os.MkdirAll(c.place, 0o755)
+		}
+		caches = append(caches, c)
+	}
+	for _, home := range mixedHomes {
+		for _, name := range home.caches {
+			place := filepath.Join(env.locate(home.variable, home.usual), name)
+			caches = append(caches, cache{place: place, standIn: filepath.Join(home.standIn, name), installed: true})
+		}
+	}
+	return caches
 }
 
 func (s *Sandbox) openMixedHome(home mixedHome, dir string, caches ownCaches) {
-	for _, name := range slices.Concat(home.caches, home.programs) {
-		file, access := filepath.Join(dir, name), supervisor.Read
-		if slices.Contains(home.caches, name) {
-			access = supervisor.Write
-		}
-		if s.policy.open(file, access) {
+	for _, name := range home.programs {
+		if file := filepath.Join(dir, name); s.policy.open(file, supervisor.Read) {
 			caches.links[filepath.Join(home.standIn, name)] = file
 		}
 	}
@@ -173,29 +174,6 @@ func (s *Sandbox) openGems(env environ, caches ownCaches) {
 		caches.texts["bundle/config"] = bundlerSettings(string(text))
 		s.tools["BUNDLE_USER_CONFIG"] = filepath.Join(s.ownCachesDir(), "bundle", "config")
 	}
-}
-
-// makeOwnCaches makes the run's own folder of caches, which all its trees share.
-func (s *Sandbox) makeOwnCaches(caches ownCaches) error {
-	own := s.ownCachesDir()
-	err := os.Mkdir(own, 0o755)
-	for name, target := range caches.links {
-		link := filepath.Join(own, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
-	}
-	for name, text := range caches.texts {
-		file := filepath.Join(own, name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644))
-	}
-	s.policy.rules[own] = supervisor.Write
-	if err != nil || s.owner == mirror.Us {
-		return err
-	}
-	err = filepath.WalkDir(own, func(name string, _ fs.DirEntry, err error) error {
-		return errors.Join(err, os.Lchown(name, s.owner, s.owner))
-	})
-	// The folder is open to Nobody's group alone, since the trees hold the project's source.
-	return errors.Join(err, os.Chown(s.temp.path, -1, s.owner), os.Chmod(s.temp.path, 0o750))
 }
 
 // locate returns the variable's value, or else the usual place.

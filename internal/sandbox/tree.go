@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/earnedpass/earnedpass/internal/sandbox/mirror"
 	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
@@ -43,6 +44,7 @@ type Tree struct {
 	env     []string
 	parent  *supervisor.Supervisor // started on first use
 	used    bool                   // a command has run since the last reset
+	started time.Time              // the last command
 	sharers atomic.Int32           // further pools that need this build's tree
 }
 
@@ -133,18 +135,31 @@ func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 	defer cancel()
 	defer context.AfterFunc(t.closing, cancel)()
 
-	var stdout, stderr strings.Builder
+	var stdout, stderr tail
 	sink := c.Stdout
 	if sink == nil {
-		sink, job.MaxStdout = &stdout, MaxOutput
+		sink = &stdout
 	}
-	result, err := t.parent.Run(ctx, job, sink, &stderr)
+	if c.Stdout == nil && !c.Logs {
+		job.MaxStdout, job.MaxStderr = MaxOutput, MaxOutput
+	}
+	endTurn, err := t.box.turns.take(ctx)
 	if err != nil {
 		return Outcome{}, err
+	}
+	t.started = time.Now()
+	result, err := t.parent.Run(ctx, job, sink, &stderr)
+	overlapped := endTurn()
+	if err != nil {
+		return Outcome{}, err
+	}
+	if result.LeftFiles {
+		t.stop() // and its private /tmp with it
 	}
 	out := Outcome{
 		Exit: result.Exit, Stdout: stdout.String(), Stderr: stderr.String(), Duration: result.Duration,
 		TimedOut: result.TimedOut, Overflow: result.Overflow, OutOfMemory: result.OutOfMemory,
+		Started: t.started, Overlapped: overlapped,
 	}
 	if out.Overflow {
 		out.Stdout, out.Stderr = beginning(out.Stdout), beginning(out.Stderr)
@@ -158,7 +173,7 @@ func beginning(output string) string { return strings.Clone(output[:min(len(outp
 func (t *Tree) prepare(c Command) (supervisor.Job, error) {
 	job := supervisor.Job{
 		Env: slices.Clip(t.env), Dir: filepath.Join(t.Dir(), c.Dir), Stdin: c.Stdin,
-		Timeout: c.Timeout, MemoryLimit: c.MemoryLimit, MaxStderr: MaxOutput,
+		Timeout: c.Timeout, MemoryLimit: c.MemoryLimit,
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		job.Env = append(job.Env, name+"="+c.Env[name]) // bash takes the last of a name

@@ -45,7 +45,9 @@ type Jail struct {
 	ABI   int   // the version of Landlock to use
 	// Masked lists folders in which the rules are enforced by mounts in a namespace.
 	// Landlock alone cannot let a job make new files beside a hidden one.
-	Masked     []string
+	Masked []string
+	// Private lists folders whose writes no other supervisor's jobs see. What has a rule of its own in one is real.
+	Private    []string
 	ChangeUser bool // to Nobody
 	// OverrideModes lets Nobody use whatever the rules allow, whoever owns it.
 	OverrideModes bool

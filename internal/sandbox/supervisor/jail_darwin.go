@@ -1,6 +1,9 @@
 package supervisor
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // Probe finds what this machine supports: on macOS, nothing.
 func Probe() Support { return Support{} }
@@ -9,4 +12,4 @@ func (Jail) startAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr
 
 func (Jail) jobAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
-func (Jail) enter() error { return nil }
+func (Jail) enter() ([]*os.File, error) { return nil, nil }

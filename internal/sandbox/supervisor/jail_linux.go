@@ -79,7 +79,7 @@ func dropCapabilities() error {
 
 func (j Jail) startAttributes() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Setsid: true}
-	if len(j.Masked) == 0 {
+	if len(j.Masked)+len(j.Private) == 0 {
 		return attr
 	}
 	attr.Cloneflags = unix.CLONE_NEWNS
@@ -104,7 +104,28 @@ func (j Jail) jobAttributes() *syscall.SysProcAttr {
 }
 
 // enter confines the calling thread, and so all that it starts.
-func (j Jail) enter() error {
+// It returns the folders in which writes to the private ones gather.
+func (j Jail) enter() (writes []*os.File, err error) {
+	if err := giveUpPrivileges(); err != nil || j.Rules == nil {
+		return nil, err
+	}
+	rules, writes, err := mask(j.Rules, j.Masked, j.Private)
+	if err != nil {
+		return nil, err
+	}
+	if err := restrict(rules, j.ABI); err != nil {
+		return nil, fmt.Errorf("applying Landlock: %w", err)
+	}
+	switch {
+	case j.OverrideModes:
+		return writes, keepCapabilities()
+	case j.ChangeUser:
+		return writes, nil // changing user drops them
+	}
+	return writes, dropCapabilities()
+}
+
+func giveUpPrivileges() error {
 	setTimerSlack(usualSlack)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("adopting orphans: %w", err)
@@ -117,21 +138,5 @@ func (j Jail) enter() error {
 	if err := errors.Join(noDumps, noNewPrivileges); err != nil {
 		return fmt.Errorf("giving up privileges: %w", err)
 	}
-	if j.Rules == nil {
-		return nil
-	}
-	rules, err := mask(j.Rules, j.Masked)
-	if err != nil {
-		return err
-	}
-	if err := restrict(rules, j.ABI); err != nil {
-		return fmt.Errorf("applying Landlock: %w", err)
-	}
-	switch {
-	case j.OverrideModes:
-		return keepCapabilities()
-	case j.ChangeUser:
-		return nil // changing user drops them
-	}
-	return dropCapabilities()
+	return nil
 }

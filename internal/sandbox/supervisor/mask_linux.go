@@ -17,29 +17,40 @@ type cover struct {
 	isDir bool
 }
 
-// mask enforces, by mounts in our own namespace, the rules in the given places.
-// It returns the rules that are left for Landlock.
-func mask(rules Rules, places []string) (Rules, error) {
-	if len(places) == 0 {
-		return rules, nil
+// mask makes folders private, and enforces the rules in them and in the masked places by mounts in our
+// own namespace. It returns the rules that are left for Landlock, and where the private writes gather.
+func mask(rules Rules, masked, private []string) (left Rules, writes []*os.File, err error) {
+	if len(masked)+len(private) == 0 {
+		return rules, nil, nil
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return nil, fmt.Errorf("making mounts private: %w", err)
+		return nil, nil, fmt.Errorf("making mounts private: %w", err)
 	}
-	mounted, left := partition(rules, places)
-	paths := slices.Sorted(maps.Keys(mounted))
+	mounted, left := partition(rules, masked, private)
 	// Take hold of every source first: a cover higher up will hide it.
 	covers := map[string]cover{}
-	for _, path := range paths {
-		c, err := coverFor(path, mounted[path])
-		if err != nil {
-			return nil, fmt.Errorf("masking %s: %w", path, err)
+	for path, access := range mounted {
+		covers[path], err = coverFor(path, access)
+		if errors.Is(err, os.ErrNotExist) { // such as the socket of a service that has just ended
+			delete(mounted, path)
+		} else if err != nil {
+			return nil, nil, fmt.Errorf("masking %s: %w", path, err)
 		}
-		covers[path] = c
 	}
-	for _, path := range paths {
+	for _, dir := range private {
+		upper, err := makePrivate(dir)
+		if err != nil {
+			return nil, nil, fmt.Errorf("making %s private: %w", dir, err)
+		}
+		writes = append(writes, upper)
+	}
+	return left, writes, mountAll(mounted, covers)
+}
+
+func mountAll(mounted Rules, covers map[string]cover) error {
+	for _, path := range slices.Sorted(maps.Keys(mounted)) {
 		if err := covers[path].mount(path); err != nil {
-			return nil, fmt.Errorf("masking %s: %w", path, err)
+			return fmt.Errorf("masking %s: %w", path, err)
 		}
 	}
 	for path, access := range mounted {
@@ -48,33 +59,45 @@ func mask(rules Rules, places []string) (Rules, error) {
 		}
 		readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
 		if err := unix.MountSetattr(unix.AT_FDCWD, path, 0, readOnly); err != nil {
-			return nil, fmt.Errorf("masking %s: %w", path, err)
+			return fmt.Errorf("masking %s: %w", path, err)
 		}
 	}
-	return left, nil
+	return nil
 }
 
-func partition(rules Rules, places []string) (mounted, left Rules) {
+func partition(rules Rules, masked, private []string) (mounted, left Rules) {
 	mounted, left = Rules{}, maps.Clone(rules)
 	for path, access := range rules {
-		for _, place := range places {
+		for _, place := range slices.Concat(masked, private) {
 			if !Within(path, place) || path == place && access == Write {
 				continue
 			}
 			delete(left, path)
-			if _, err := os.Lstat(path); err != nil || access == rules.At(filepath.Dir(path)) {
+			overlaid := slices.Contains(private, place)
+			asAround := access == rules.At(filepath.Dir(path)) && (access != Write || !overlaid)
+			if _, err := os.Lstat(path); err != nil || asAround {
 				continue
 			}
 			mounted[path] = access
-			// A mount point cannot be renamed, so no job can swap the folders above a mask.
+			// A mount point cannot be renamed, so no job can swap the real folders above a mask.
 			for dir := filepath.Dir(path); dir != place && Within(dir, place); dir = filepath.Dir(dir) {
-				if rules.At(dir) == Write {
+				if rules.At(dir) == Write && (!overlaid || rules.ruledBetween(dir, place)) {
 					mounted[dir] = Write
 				}
 			}
 		}
 	}
 	return mounted, left
+}
+
+// ruledBetween reports whether a path, or a folder above it and below top, has a rule of its own.
+func (r Rules) ruledBetween(path, top string) bool {
+	for ; path != top; path = filepath.Dir(path) {
+		if _, ruled := r[path]; ruled {
+			return true
+		}
+	}
+	return false
 }
 
 func coverFor(path string, access Access) (cover, error) {

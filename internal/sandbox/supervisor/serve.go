@@ -2,9 +2,12 @@ package supervisor
 
 import (
 	"encoding/gob"
+	"errors"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"syscall"
 )
 
@@ -43,9 +46,10 @@ func serve() {
 	}
 
 	var jail Jail
+	var writes []*os.File
 	err := requests.Decode(&jail)
 	if err == nil {
-		err = jail.enter()
+		writes, err = jail.enter()
 	}
 	buffer := make([]byte, chunk)
 	for last := (report{}); ; {
@@ -60,5 +64,14 @@ func serve() {
 		r := run{job: job, jail: jail, reports: reports, buffer: buffer}
 		err = r.complete()
 		last = r.pending
+		last.Result.LeftFiles = slices.ContainsFunc(writes, holdsFiles)
 	}
+}
+
+func holdsFiles(dir *os.File) bool {
+	if _, err := dir.Seek(0, io.SeekStart); err != nil {
+		return true
+	}
+	_, err := dir.Readdirnames(1)
+	return !errors.Is(err, io.EOF)
 }

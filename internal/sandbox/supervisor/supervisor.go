@@ -36,6 +36,7 @@ type Result struct {
 	Exit                            int
 	TimedOut, Overflow, OutOfMemory bool
 	Duration                        time.Duration
+	LeftFiles                       bool // in a private folder, where this supervisor's next job would see them
 }
 
 // report is one message from a supervisor. The last about a job is Done.
