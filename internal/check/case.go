@@ -26,8 +26,16 @@ func (r *Revision) Case(build string, c *cases.Case) Case { return Case{on: r, b
 // Without returns the case as the control runs it: in the unbuilt tree, with the files taken away.
 func (c Case) Without(files []string) Case { return Case{on: c.on, c: c.c, without: files} }
 
-// Run executes the case once.
+// Run executes the case. A failure beside other commands does not count: the case then runs again, alone.
 func (c Case) Run(ctx context.Context, _ []string) (Execution, error) {
+	e, err := c.once(ctx)
+	if err == nil && e.Status == results.Failed && e.overlapped {
+		return c.once(sandbox.Alone(ctx))
+	}
+	return e, err
+}
+
+func (c Case) once(ctx context.Context) (Execution, error) {
 	pool, err := c.on.Pool(ctx, c.build)
 	if err != nil {
 		return Execution{}, err
@@ -49,18 +57,46 @@ func (c Case) Run(ctx context.Context, _ []string) (Execution, error) {
 	return e, nil
 }
 
-// RunWithReruns executes the case, and reruns a failure. Mixed results are Flaky.
+// RunWithReruns executes the case, and reruns a failure alone. Mixed results are Flaky, except that a
+// case which failed only beside other commands has passed: they may have wanted the same port.
 func (c Case) RunWithReruns(ctx context.Context) (Execution, error) {
-	first, err := c.Run(ctx, nil)
+	first, err := c.once(ctx)
 	if err != nil || first.Status != results.Failed {
 		return first, err
 	}
-	const id = "case"
-	again, err := Rerun(ctx, c, []string{id})
-	if again.Flaky[id] {
-		first.Status = results.Flaky
+	leftover := c.on.box.Leftover(first.started)
+	if leftover != "" && !first.overlapped {
+		first.Leftover = leftover
+		return first, nil
 	}
-	return first, err
+	var passes, failures []Execution
+	for range reruns {
+		again, err := c.once(sandbox.Alone(ctx))
+		if err != nil {
+			return first, err
+		}
+		switch again.Status {
+		case results.Passed:
+			passes = append(passes, again)
+		case results.Failed:
+			failures = append(failures, again)
+		}
+	}
+	if first.overlapped && len(passes) == reruns && leftover == "" {
+		return passes[0], nil
+	}
+	if first.overlapped && len(failures) > 0 {
+		first = failures[0] // the other commands had no part in this one
+	}
+	if len(passes) > 0 {
+		first.Status, first.Leftover = results.Flaky, leftover
+	}
+	return first, nil
+}
+
+// LeftoverNote says why no rerun can clear a failure, given a file that the failing run may have left.
+func LeftoverNote(file string) string {
+	return "a rerun proves nothing, since it would find " + file + " in the shared temporary folder"
 }
 
 // Needs is the case's control: it reports whether the case stops passing once the files are taken away.
@@ -84,7 +120,11 @@ type Execution struct {
 	Expected    string
 	Actual      string
 	MissingTool string
+	Leftover    string // a file that the failing run may have left for a rerun to find
 	Duration    time.Duration
+
+	started    time.Time
+	overlapped bool
 }
 
 // StatusOf returns the case's status.
@@ -100,6 +140,7 @@ func Judge(c *cases.Case, out sandbox.Outcome) Execution {
 		TimedOut: out.TimedOut, Overflow: out.Overflow, Files: out.Files,
 	}
 	e := Execution{Status: results.Passed, Mismatches: c.Judge(got), Duration: out.Duration}
+	e.started, e.overlapped = out.Started, out.Overlapped
 	expected, actual := c.Compared(got, e.Mismatches)
 	e.Expected, e.Actual = cases.Clip(expected), cases.Clip(actual)
 	if len(e.Mismatches) > 0 {
@@ -124,6 +165,9 @@ func (e Execution) Row(id string, source results.Source, c *cases.Case) results.
 		row.Message = e.MissingTool + " is not installed"
 	case results.Flaky:
 		row.Message = "failed, then passed: " + row.Message
+	}
+	if e.Leftover != "" {
+		row.Message += " (" + LeftoverNote(e.Leftover) + ")"
 	}
 	return row
 }

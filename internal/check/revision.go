@@ -16,6 +16,7 @@ const BuildTimeout = 30 * time.Minute
 
 // Revision is one version of the project, with its builds. It is safe for concurrent use.
 type Revision struct {
+	box     *sandbox.Sandbox
 	files   *snapshot.Snapshot
 	unbuilt *sandbox.Pool
 
@@ -52,7 +53,7 @@ func FailedBuild(ctx context.Context, err error) *BuildError {
 
 // NewRevision returns the revision that files describes. It copies nothing until a case runs.
 func NewRevision(box *sandbox.Sandbox, files *snapshot.Snapshot) *Revision {
-	return &Revision{files: files, unbuilt: box.Pool(files), builds: map[string]*build{}}
+	return &Revision{box: box, files: files, unbuilt: box.Pool(files), builds: map[string]*build{}}
 }
 
 // Files returns the revision's files.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/version"
@@ -23,7 +24,8 @@ type App struct {
 	Stdout, Stderr io.Writer
 	Environ        []string
 
-	dir string // -C
+	dir  string // -C
+	jobs int    // --jobs
 }
 
 // exitStatus ends a command that has already said all there is to say.
@@ -92,13 +94,13 @@ Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
 		a.caseCommand(),
 		a.doctorCommand(),
 		a.freezeCommand(),
-		a.gateCommand(),
+		a.withJobs(a.gateCommand()),
 		a.hookCommand(),
 		a.initCommand(),
-		a.plantCommand(),
+		a.withJobs(a.plantCommand()),
 		a.reportCommand(),
-		a.runCommand(),
-		a.verifyCommand(),
+		a.withJobs(a.runCommand()),
+		a.withJobs(a.verifyCommand()),
 	)
 	return root
 }
@@ -107,7 +109,22 @@ Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
 func (a *App) root() (string, error) { return workspace.ResolveRoot(a.dir) }
 
 // options returns what every use of the pipeline starts from.
-func (a *App) options() workspace.Options { return workspace.Options{Root: a.dir, Environ: a.Environ} }
+func (a *App) options() workspace.Options {
+	return workspace.Options{Root: a.dir, Environ: a.Environ, Jobs: a.jobs}
+}
+
+// withJobs gives a command the flag --jobs.
+func (a *App) withJobs(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Func("jobs", "run at most `N` commands at one time (default: one for each core)", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 1 || n > config.MaxJobs {
+			return fmt.Errorf("write a whole number from 1 to %d", config.MaxJobs)
+		}
+		a.jobs = n
+		return nil
+	})
+	return cmd
+}
 
 func (a *App) complain(message string) {
 	fmt.Fprintln(a.Stderr, "earnedpass: "+report.Plain(message))

@@ -21,6 +21,7 @@ type Config struct {
 	Rules     rules.Set
 	PassEnv   []string
 	Share     []string
+	Jobs      int // commands at one time; 0: one for each core
 }
 
 // Artifact is a thing that cases verify.
@@ -83,6 +84,9 @@ type Plant struct {
 	MaxDefects int // 0 turns it off
 	Budget     time.Duration
 }
+
+// MaxJobs is the most that `jobs` can be.
+const MaxJobs = 1024
 
 // DefaultSuiteTimeout bounds one run of a suite that sets no time-out.
 const DefaultSuiteTimeout = 30 * time.Minute

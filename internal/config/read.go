@@ -64,6 +64,7 @@ func Parse(name string, data []byte) (*Config, error) {
 		"plant":     func(n *input.Node) { f.plant(n, &c.Plant) },
 		"rules":     func(n *input.Node) { c.Rules = f.rules(n) },
 		"pass_env":  func(n *input.Node) { c.PassEnv = f.Texts(n) },
+		"jobs":      func(n *input.Node) { c.Jobs = f.Int(n, 1, MaxJobs) },
 		"share":     func(n *input.Node) { c.Share = f.folders(n) },
 	})
 	if err := f.Err(); err != nil {

@@ -81,6 +81,7 @@ func gather(
 	defer w.Close()
 	policy.Rules = w.Plan.Rules
 	*r = *w.NewResults()
+	defer func() { r.Gaps = w.Sandbox.Gaps() }()
 	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
 
 	own := project{w}

@@ -25,6 +25,7 @@ type Plan struct {
 	Rules         rules.Set
 	PassEnv       []string
 	Share         []string
+	Jobs          int // 0 where the config is silent
 
 	Accepted []results.Acceptance
 	Findings []results.Finding

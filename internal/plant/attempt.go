@@ -80,7 +80,7 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 
 func (a *attempt) run(ctx context.Context, c *Check) error {
 	a.mu.Lock()
-	caught := a.caught
+	caught, ranAway := a.caught, a.runaways > 0
 	hopeless := a.invalid != "" || a.runaways >= maxRunaways
 	a.mu.Unlock()
 	if hopeless || caught && a.tester.FirstCatch {
@@ -94,17 +94,10 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 	if complaint := a.defect.compileError(got.Output); complaint != "" {
 		got = result{Unbuilt: true, Message: complaint}
 	}
-	// The catch that decides the status must repeat, or a flaky check would clear any defect.
-	if err == nil && len(got.Failed) > 0 && !caught {
-		again := check.Func[result](func(ctx context.Context, _ []string) (result, error) {
-			return a.tester.run(ctx, c, in)
-		})
-		var repeated []string
-		got, repeated, err = check.Repeat(ctx, again, got.Failed)
-		// A suite that stops at its first failure may name another test each time.
-		if len(repeated) > 0 {
-			got.Failed = repeated
-		}
+	// The catch that decides the status must repeat alone, or a flaky check, or two that want one port,
+	// would clear any defect.
+	if err == nil && !caught && (len(got.Failed) > 0 || got.Runaway && got.Overlapped && !ranAway) {
+		got, err = a.confirm(ctx, c, in, got)
 	}
 	// A check that we cut short has neither passed nor failed.
 	if err := errors.Join(err, ctx.Err()); err != nil {
@@ -112,6 +105,33 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 	}
 	a.record(c, got)
 	return nil
+}
+
+// confirm runs a check again, alone, and returns what counts.
+func (a *attempt) confirm(ctx context.Context, c *Check, in setting, first result) (result, error) {
+	ctx = sandbox.Alone(ctx)
+	again := check.Func[result](func(ctx context.Context, _ []string) (result, error) {
+		return a.tester.run(ctx, c, in)
+	})
+	got, repeated, err := check.Repeat(ctx, again, first.Failed)
+	// A suite that stops at its first failure may name another test each time.
+	if len(repeated) > 0 {
+		got.Failed = repeated
+	}
+	if err == nil && got.passed() && first.Overlapped {
+		a.tester.clashed.Store(true)
+	}
+	if err != nil || len(got.Failed) == 0 {
+		return got, err
+	}
+	// What an earlier defect left in a shared /tmp may fail the check with no defect at all.
+	if file := a.tester.Sandbox.Leftover(c.started); file != "" {
+		healthy, err := a.tester.withoutDefect(ctx, c)
+		if err != nil || !healthy.passed() {
+			return result{Unbuilt: true, Message: c.ID + " now fails with no defect, and " + file + " was left behind"}, err
+		}
+	}
+	return got, nil
 }
 
 func (a *attempt) record(c *Check, got result) {

@@ -26,6 +26,7 @@ type Check struct {
 	covers  func(name string) bool
 	text    string // its words hint at the code that it reaches
 	run     func(context.Context, setting) (result, error)
+	started time.Time     // its run with no defect
 	took    time.Duration // with no defect
 }
 
@@ -45,6 +46,8 @@ type result struct {
 	Output  string   // of a failure, where a compiler may have had its say
 	Runaway bool     // it went past its time, memory or output
 	Unbuilt bool     // nothing was tested
+
+	Overlapped bool // another command may have run at the same time
 }
 
 func (r result) passed() bool { return len(r.Failed) == 0 && !r.Runaway && !r.Unbuilt }
@@ -85,14 +88,17 @@ func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 			return result{}, err
 		}
 		if stopped := runaway(out); stopped != nil {
+			stopped.Overlapped = out.Overlapped
 			return *stopped, nil
 		}
 		e := check.Judge(c, out)
 		if len(e.Mismatches) == 0 {
 			return result{}, nil
 		}
-		output := e.Got.Stderr + "\n" + e.Got.Stdout
-		return result{Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: output}, nil
+		return result{
+			Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: e.Got.Stderr + "\n" + e.Got.Stdout,
+			Overlapped: out.Overlapped,
+		}, nil
 	}
 	covers := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
 	return &Check{

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -118,7 +117,7 @@ func (w project) tryAll(ctx context.Context, tester *Tester, defects []*Defect) 
 	}
 	width := 1
 	if !tester.FirstCatch {
-		width = max(1, runtime.GOMAXPROCS(0)/len(defects))
+		width = max(1, w.Jobs/len(defects))
 	}
 	tested := make([]results.TestedDefect, len(defects))
 	err := w.Each(ctx, "defects", len(defects), func(ctx context.Context, i int) (err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -36,7 +37,8 @@ type Tester struct {
 
 	history   history
 	suiteTurn sync.Mutex
-	builds    sync.Map // by command: how long it took with no defect
+	clashed   atomic.Bool // a check failed only beside others, so each now runs alone
+	builds    sync.Map    // by command: how long it took with no defect
 }
 
 // NotGreen is a check that does not pass with no defect, so its failing would mean nothing.
@@ -51,31 +53,49 @@ func (e *NotGreen) Error() string {
 // Baseline runs a check with no defect, and times it. Each check needs this before Try.
 func (t *Tester) Baseline(ctx context.Context, c *Check) error {
 	start := time.Now()
-	pool, err := t.Head.Pool(ctx, c.build)
+	_, err := t.Head.Pool(ctx, c.build)
 	if failed := check.FailedBuild(ctx, err); failed != nil {
 		return &NotGreen{c.ID, failed.Error()}
 	} else if err != nil {
 		return err
 	}
 	t.builds.LoadOrStore(c.build, time.Since(start))
-	start = time.Now()
-	in := setting{Pool: pool, Revision: t.Head.Files(), Timeout: c.timeout, MemoryLimit: c.memory()}
-	got, err := t.run(ctx, c, in)
+	c.started = time.Now()
+	got, err := t.withoutDefect(ctx, c)
+	if err == nil && !got.passed() && got.Overlapped && t.Sandbox.Leftover(c.started) == "" {
+		t.clashed.Store(true) // or it fails again, and nothing more runs
+		got, err = t.withoutDefect(ctx, c)
+	}
 	err = errors.Join(err, ctx.Err())
 	if err == nil && !got.passed() {
 		return &NotGreen{c.ID, got.Message}
 	}
-	c.took = time.Since(start)
+	c.took = time.Since(c.started)
 	return err
 }
 
+func (t *Tester) withoutDefect(ctx context.Context, c *Check) (result, error) {
+	pool, err := t.Head.Pool(ctx, c.build)
+	if err != nil {
+		return result{}, err
+	}
+	return t.run(ctx, c, setting{Pool: pool, Revision: t.Head.Files(), Timeout: c.timeout, MemoryLimit: c.memory()})
+}
+
 func (t *Tester) run(ctx context.Context, c *Check, in setting) (result, error) {
+	if t.clashed.Load() {
+		ctx = sandbox.Alone(ctx)
+	}
 	// Two runs of suites may want the same port or database, and their clash would count as a catch.
 	if c.isSuite() {
 		t.suiteTurn.Lock()
 		defer t.suiteTurn.Unlock()
 	}
-	return c.run(ctx, in)
+	got, err := c.run(ctx, in)
+	if c.isSuite() {
+		got.Overlapped = len(t.Checks) > 1 && !t.clashed.Load() // with a case
+	}
+	return got, err
 }
 
 func (c *Check) isSuite() bool { return c.Artifact == "" }

@@ -42,16 +42,17 @@ func (v Verdict) ExitCode() int {
 // Results is everything that a run executed and found. The verdict follows
 // from the rest, so shards can be merged and any file can be checked again.
 type Results struct {
-	Version     int     `json:"version"`
-	Verdict     Verdict `json:"verdict"`
-	Base        string  `json:"base,omitempty"`
-	Head        string  `json:"head,omitempty"`
-	PullHead    string  `json:"pull_head,omitempty"` // a pull request's own head, where Head is its test merge commit
-	Dir         string  `json:"dir,omitempty"`       // the root's path in its repository; other paths are from the root
-	Confinement string  `json:"confinement"`
-	Skipped     string  `json:"skipped,omitempty"` // why there was nothing to verify
-	Fault       *Fault  `json:"error,omitempty"`
-	Shard       *Shard  `json:"shard,omitempty"`
+	Version     int      `json:"version"`
+	Verdict     Verdict  `json:"verdict"`
+	Base        string   `json:"base,omitempty"`
+	Head        string   `json:"head,omitempty"`
+	PullHead    string   `json:"pull_head,omitempty"` // a pull request's own head, where Head is its test merge commit
+	Dir         string   `json:"dir,omitempty"`       // the root's path in its repository; other paths are from the root
+	Confinement string   `json:"confinement"`
+	Gaps        []string `json:"confinement_gaps,omitempty"` // what did not hold: dac-override, shared-tmp
+	Skipped     string   `json:"skipped,omitempty"`          // why there was nothing to verify
+	Fault       *Fault   `json:"error,omitempty"`
+	Shard       *Shard   `json:"shard,omitempty"`
 
 	Artifacts []Artifact    `json:"artifacts"`
 	Suites    []Suite       `json:"suites,omitempty"`

@@ -48,6 +48,12 @@ func (e *executor) rerunHead(ctx context.Context, head *run) error {
 		return nil
 	}
 	failed := head.failed()
+	if len(failed) > 0 {
+		if file := e.tree.Leftover(); file != "" {
+			failed[0].Message += " (" + check.LeftoverNote(file) + ")"
+			return nil
+		}
+	}
 	whole, err := e.rerun(ctx, head, failed)
 	if err != nil || whole == nil || slices.ContainsFunc(failed, func(t *test) bool { return !t.Flaky }) {
 		return err

@@ -95,6 +95,7 @@ func add(merged, part *results.Results) {
 	if part.Confinement != merged.Confinement {
 		merged.Confinement = "none" // claim no more than held everywhere
 	}
+	merged.Gaps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.Gaps, part.Gaps))))
 	merged.Cases = append(merged.Cases, part.Cases...)
 	merged.Findings = append(merged.Findings, part.Findings...)
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)

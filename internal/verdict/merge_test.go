@@ -131,6 +131,7 @@ func TestMergeHandlesEveryField(t *testing.T) {
 			Verifiers: []results.VerifierRun{{Artifact: name}},
 			Defects:   []results.Defect{{ID: name}},
 			Untried:   1,
+			Gaps:      []string{name},
 		}
 	}
 	sameInEveryShard := []string{"Version", "Base", "Head", "PullHead", "Dir", "Skipped", "Accepted"}

@@ -3,19 +3,18 @@ package workspace
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// Each calls do for every index below n, on all cores, and stops at the first error.
+// Each calls do for every index below n, Jobs at a time, and stops at the first error.
 func (w *Workspace) Each(ctx context.Context, stage string, n int, do func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var started, finished atomic.Int64
 	w.Progress.Update(stage, 0, n)
-	for range min(n, runtime.GOMAXPROCS(0)) {
+	for range min(n, w.Jobs) {
 		group.Go(func() (err error) {
 			defer RecoverInto(&err)
 			for i := int(started.Add(1)) - 1; i < n; i = int(started.Add(1)) - 1 {

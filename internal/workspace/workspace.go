@@ -3,11 +3,13 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/change"
@@ -29,6 +31,7 @@ type Options struct {
 	Gate      string       // someone else's results file, which is then required
 	Shard     *results.Shard
 	Scope     plan.Scope
+	Jobs      int // commands at one time; 0: as the config says, or else one for each core
 	Environ   []string
 	Progress  Progress // may be nil
 
@@ -73,6 +76,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 	if err != nil {
 		return nil, err
 	}
+	w.Jobs = cmp.Or(w.Jobs, w.Plan.Jobs, runtime.GOMAXPROCS(0))
 	w.Sandbox, err = sandbox.Open(w.sandboxOptions())
 	if err != nil {
 		return nil, fmt.Errorf("preparing the private trees: %w", err)
@@ -85,7 +89,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 }
 
 func (w *Workspace) sandboxOptions() sandbox.Options {
-	box := sandbox.Options{Root: w.Root, Share: w.Plan.Share, PassEnv: w.Plan.PassEnv, Environ: w.Environ}
+	box := sandbox.Options{Root: w.Root, Share: w.Plan.Share, PassEnv: w.Plan.PassEnv, Environ: w.Environ, Jobs: w.Jobs}
 	for _, name := range []string{w.Results, w.Gate, state.Find(w.Environ).Dir} {
 		if name != "" {
 			box.Hide = append(box.Hide, w.File(name).Path())
