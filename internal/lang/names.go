@@ -2,8 +2,15 @@ package lang
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+)
+
+var (
+	// sourceSet matches the layout of Maven and Gradle, as in src/main/java and src/integrationTest/resources.
+	sourceSet     = regexp.MustCompile(`(?:^|/)src/([\w-]+)/(?:java|kotlin|groovy|scala|resources)/`)
+	testSourceSet = regexp.MustCompile(`^(?:test|it$)|(?:Test|-test)s?$`)
 )
 
 // IsTest reports whether a file is a test or a test's data, by the conventions of any language.
@@ -15,6 +22,10 @@ func IsTest(name string) bool {
 
 // IsTest reports whether a file is a test or a test's data in a project of this language.
 func (l Language) IsTest(name string) bool {
+	// Below a source set, folders are packages, which may have any name.
+	if set := sourceSet.FindStringSubmatch(name); l == Java && set != nil {
+		return testSourceSet.MatchString(set[1])
+	}
 	if l.IsTestModule(name) {
 		return true
 	}

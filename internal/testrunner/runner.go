@@ -16,6 +16,7 @@ func All() []Runner {
 		goTest{},
 		pytest{}, unittest{},
 		nodeTest{}, vitest{}, jest{}, mocha{}, ava{},
+		maven{}, gradle{},
 		cargo{}, nextest{}, ctest{},
 	}
 }
