@@ -28,7 +28,7 @@ func HarnessFiles(s *config.Suite) config.PathSet {
 	isStarted, tests := startedScripts(s), TestFiles(s)
 	notExcluded := config.Globs(append([]string{"**"}, s.Harness.Patterns()...)...)
 	return config.Where(func(name string) bool {
-		isSettings := isOtherHarness(name) || anyTraits(func(t Traits) bool { return matches(t.IsHarness, name) })
+		isSettings := anyTraits(func(t Traits) bool { return matches(t.IsHarness, name) })
 		isUsual := isSettings || isStarted(name) && !tests.Match(name)
 		return s.Harness.Match(name) || isUsual && notExcluded.Match(name)
 	})

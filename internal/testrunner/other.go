@@ -1,7 +1,6 @@
 package testrunner
 
 import (
-	"path"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
@@ -13,12 +12,6 @@ import (
 type other struct{ defaults }
 
 func (other) Traits() Traits { return Traits{Name: "tests"} }
-
-func isOtherHarness(name string) bool {
-	base := path.Base(name)
-	return base == ".rspec" || base == "spec_helper.rb" ||
-		hasAnyPrefix(base, "phpunit.xml")
-}
 
 func (other) Identify(r *Result, t *Test) bool {
 	isJUnit, language := r.suite.Format == config.JUnit, lang.Of(t.Path)

@@ -10,11 +10,15 @@ import (
 
 var errorLine = regexp.MustCompile(`(?m)^.*(\w*(Error|Exception)\b|\berror:).*$`)
 
-// withProbe adds a probe to a hook, and the file RUNNER.selection from which it reads the selected tests' names.
+// selectedNames returns the file RUNNER.selection, from which a probe reads the selected tests' names.
 // Each name follows a NUL. With none, all tests run.
+func selectedNames(sel Selection) string {
+	return strings.Join(Distinct(sel.Only, func(t *Test) string { return "\x00" + t.Name }), "")
+}
+
+// withProbe adds a runner's probe and its selection to a hook.
 func (h Hook) withProbe(name, runner string, sel Selection) Hook {
-	h.Files[name] = probe(name)
-	h.Files[runner+".selection"] = strings.Join(Distinct(sel.Only, func(t *Test) string { return "\x00" + t.Name }), "")
+	h.Files[name], h.Files[runner+".selection"] = probe(name), selectedNames(sel)
 	return h
 }
 

@@ -45,7 +45,7 @@ func (p *Project) follow(files *Files, dir, script string, seen map[string]bool)
 		p.Notes = append(p.Notes, "`"+strings.TrimSpace(ending)+"` was disarmed: a test that fails still counts.")
 	}
 	for _, call := range callsIn(script) {
-		if p.followPackageScripts(files, dir, call, seen) {
+		if p.followPackageScripts(files, dir, call, seen) || p.followComposer(files, dir, call, seen) {
 			continue
 		}
 		p.Steps = append(p.Steps, call.String())

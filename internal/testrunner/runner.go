@@ -18,6 +18,7 @@ func All() []Runner {
 		nodeTest{}, vitest{}, jest{}, mocha{}, ava{},
 		maven{}, gradle{},
 		cargo{}, nextest{}, ctest{},
+		rspec{}, minitest{}, phpunit{},
 	}
 }
 
