@@ -8,7 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
-var errorLine = regexp.MustCompile(`(?m)^.*(\w*(Error|Exception)\b|\berror:).*$`)
+var errorLine = regexp.MustCompile(`(?m)^.*(\w*(Error|Exception)\b|\berror:)(.*:\n)?.*$`)
 
 // selectedNames returns the file RUNNER.selection, from which a probe reads the selected tests' names.
 // Each name follows a NUL. With none, all tests run.
@@ -37,7 +37,8 @@ func (r *Result) takeCrash(start Start) {
 		return
 	}
 	reason := cmp.Or(errorLine.FindString(r.Output), lastLine(r.Output))
-	message := start.Runner.Traits().Name + " stopped with no results: " + testreport.FirstLine(reason)
+	oneLine := strings.ReplaceAll(reason, "\n", " ")
+	message := start.Runner.Traits().Name + " stopped with no results: " + testreport.FirstLine(oneLine)
 	r.Unreadable = ""
 	r.addFault(Fault{Fault: testreport.Fault{Message: message, Detail: r.Output}})
 }

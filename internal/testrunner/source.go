@@ -14,7 +14,7 @@ import (
 )
 
 // place matches "a/b.go:12", `File "a/b.py", line 12`, "in test file b.bats, line 12" and "at t/b.t line 12".
-var place = regexp.MustCompile(`([\w@./+\[\]\pL-]*[\w\]\pL]\.[A-Za-z]\w*)(?::|"?,? line |\s+Line: )(\d+)`)
+var place = regexp.MustCompile(`([\w@./+\[\]\pL-]*[\w\]\pL]\.[A-Za-z]\w*)(?::|"?,? (?:on )?line |\s+Line: )(\d+)`)
 
 // Source finds a suite's tests and failures in one revision's files.
 type Source struct {

@@ -38,7 +38,8 @@ module Earnedpass
 
         crashed = error && !(error.is_a?(SystemExit) && error.success?)
         loads_tests = File.basename($PROGRAM_NAME).match?(/\A(rake_test_loader|test_.*|.*_test)\.rb\z/)
-        has_tests = defined?(::Minitest::Test) && ::Minitest::Runnable.runnables.any? { |c| c.runnable_methods.any? }
+        classes = defined?(::Minitest::Test) ? ::Minitest::Runnable.runnables : []
+        has_tests = classes.any? { |c| c.methods_matching(/^test_/).any? }
         return unless has_tests || crashed && loads_tests
 
         run = Run.new("minitest")
