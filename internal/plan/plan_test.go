@@ -303,7 +303,8 @@ func TestWithoutABaseEverythingRuns(t *testing.T) {
 	for scope, want := range map[plan.Scope]string{
 		plan.AllCases: "tool![1 example-2d7116] unit(go)", plan.FrozenOnly: "tool![1] unit(go)",
 	} {
-		if p, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.Options{Scope: scope}); err != nil || summary(p) != want {
+		p, err := plan.Build(&change.Change{HeadFiles: head.snapshot()}, plan.Options{Scope: scope})
+		if err != nil || summary(p) != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

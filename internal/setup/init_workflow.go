@@ -70,10 +70,8 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	case !isNew && len(gates) == 0:
 		in.step("Rename your own %s, which does not run earnedpass, and run init again.", name)
 	case isNew && action == "", strings.Contains(in.text(name), "OWNER/earnedpass"):
-		in.step(
-			"In %s, replace OWNER and REF with the repository and commit that you take earnedpass from. For a new workflow, --action does that.",
-			name,
-		)
+		in.step("In %s, replace OWNER and REF with the repository and commit that you take earnedpass from. "+
+			"For a new workflow, --action does that.", name)
 	}
 	if !in.exists(name) && len(tools.commands) > 0 {
 		in.step("Check that the steps of %s install all that your builds and tests need.", name)

@@ -49,12 +49,12 @@ func (d *doctor) judgeTrial(s *config.Suite, trial suite.Trial) {
 		d.warn("suite-differs", where,
 			strings.Join(append([]string{"The outcomes differ: " + both + "."}, trial.Notes...), " "),
 			listIt+quoteEnd(failed.Output))
+	case !ours.Passed: // the counts may differ, since a plain run can stop at a failure
+		d.warn("suite-fails", where, "Both runs fail: "+both+".",
+			"Install the project's dependencies, or fix its tests."+quoteEnd(plain.Output))
 	case bothCounted && ours.Tests != plain.Tests:
 		d.warn("suite-differs", where, "The counts differ: "+both+".",
 			"earnedpass verify lists our tests in results.json. "+listIt)
-	case !ours.Passed:
-		d.warn("suite-fails", where, "Both runs fail: "+both+".",
-			"Install the project's dependencies, or fix its tests."+quoteEnd(plain.Output))
 	case trial.StatusOnly:
 		d.checked("suite %s: `%s` passes both ways; it starts no runner that we know, so it counts as one test",
 			s.Name, s.Run)

@@ -74,26 +74,23 @@ const useHostAction = "Use OWNER/earnedpass/action/host, after steps that instal
 	"If you remove the workflow, earnedpass init writes such a one."
 
 // toolchainSteps returns the steps that install what the commands are seen to use.
-// A job has one version of each tool, so an action comes once: a second would hide what the first had installed.
-func (in *installer) toolchainSteps(t *toolchains) (steps []string, disputed []string) {
+// A job has one version of each tool, since a second would hide what was installed for the first.
+// disputed names the actions of which another version was asked.
+func (in *installer) toolchainSteps(t *toolchains) (steps, disputed []string) {
 	versions := make(map[string]string)
 	for _, c := range t.commands {
 		for _, step := range testrunner.InstallSteps(t.files, c.run, c.dir) {
 			text := in.stepText(step)
-			first, isRepeat := versions[step.Uses]
-			if isRepeat && first != versionInput.FindString(text) && !slices.Contains(disputed, step.Uses) {
+			version := versionInput.FindString(text)
+			if first, ok := versions[step.Uses]; ok && step.Uses != "" && first != version {
 				disputed = append(disputed, step.Uses)
+			} else if !slices.Contains(steps, text) {
+				steps, versions[step.Uses] = append(steps, text), version
 			}
-			if isRepeat || slices.Contains(steps, text) {
-				continue
-			}
-			if step.Uses != "" {
-				versions[step.Uses] = versionInput.FindString(text)
-			}
-			steps = append(steps, text)
 		}
 	}
-	return steps, disputed
+	slices.Sort(disputed)
+	return steps, slices.Compact(disputed)
 }
 
 func (in *installer) stepText(step testrunner.Step) string {
@@ -103,7 +100,9 @@ func (in *installer) stepText(step testrunner.Step) string {
 	}
 	inputs := slices.Clone(step.With)
 	for _, name := range slices.Sorted(maps.Keys(step.Files)) {
-		inputs = append(inputs, name+": "+yamlText(path.Clean(in.fromTop(step.Files[name]))))
+		if file := path.Clean(in.fromTop(step.Files[name])); file != "." { // the top is every action's default
+			inputs = append(inputs, name+": "+yamlText(file))
+		}
 	}
 	if len(inputs) > 0 {
 		lines = append(lines, "with:")

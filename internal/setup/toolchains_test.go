@@ -111,7 +111,8 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 		},
 		"tox": {
 			pythonProject("[build-system]\n", files{"tox.ini": "[testenv]\nextras = cli, yaml\ncommands = pytest\n" +
-				"deps =\n  freezegun>=1 # why\n  -r{toxinidir}/ci.txt\n  old: six\n  x @ https://example.com/x.zip #y\n"}),
+				"deps =\n  freezegun>=1 # why\n  -r{toxinidir}/ci.txt\n" +
+				"  old: six\n  x @ https://example.com/x.zip #y\n"}),
 			[]string{`pytest 'freezegun>=1' -r ci.txt 'x @ https://example.com/x.zip' -e ".[cli,yaml]"`, "!six"},
 		},
 		"tox in TOML": {
@@ -119,6 +120,12 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 			[]string{"run: |\n          python -m pip install pytest \"a; os_name"},
 		},
 
+		"nextest": {
+			files{
+				"Cargo.toml": "[package]\nname = 'c'\n", "src/lib.rs": "#[test]\nfn a() {}\n", ".config/nextest.toml": "",
+			},
+			[]string{"setup-rust-toolchain", "cargo fetch", "tool: cargo-nextest", "!rust-src-dir"},
+		},
 		"make": {
 			with(goProject(), nodeProject("", pythonProject("", files{
 				"Makefile": "test: unit\n\tnpm test\n\tpytest\nunit:\n\tgo test ./...\n",

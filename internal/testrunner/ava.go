@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
@@ -12,12 +13,15 @@ drop --watch -w
 "${program[@]:0:${#program[@]}-1}" "$work/earnedpass_ava.cjs" "${program[@]: -1}" "${args[@]}"
 finish $?`
 
+var avaClosingLine = regexp.MustCompile(`(?:^|: +)(\d+) (?:tests? (?:passed|failed|skipped|todo)|known failures?)$`)
+
 type ava struct{ npm }
 
 func (ava) Traits() Traits {
 	t := npmTraits("ava", func(base string) bool { return strings.HasPrefix(base, "ava.config.") })
 	t.Format = testreport.Events
 	t.HoldsOnlyTests = func([]string) bool { return true }
+	t.Tally = Tally{Line: avaClosingLine}
 	return t
 }
 

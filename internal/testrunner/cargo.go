@@ -42,6 +42,8 @@ var (
 	rustPanicPlace = regexp.MustCompile(`(?m)^thread '.* panicked at (?:'.*', )?(.+?):(\d+):(\d+):?$`)
 )
 
+var cargoClosingLine = regexp.MustCompile(`^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored`)
+
 // rust is what cargo test and cargo nextest have in common.
 type rust struct{ defaults }
 
@@ -58,6 +60,7 @@ func rustTraits() Traits {
 func (cargo) Traits() Traits {
 	traits := rustTraits()
 	traits.Name, traits.Format, traits.Programs = "cargo", testreport.Cargo, []string{"cargo"}
+	traits.Tally = Tally{Line: cargoClosingLine}
 	return traits
 }
 
@@ -68,9 +71,7 @@ func (cargo) Detect(files *Files) []Project {
 func (cargo) Install(files *Files, dir string) []Step {
 	// The action reads rust-toolchain.toml at the root, and caches. Its own RUSTFLAGS would fail on any warning.
 	setup := Step{Uses: "actions-rust-lang/setup-rust-toolchain@v1", With: []string{`rustflags: ""`}}
-	if path.Clean(dir) != "." {
-		setup.With = append(setup.With, "rust-src-dir: "+strconv.Quote(dir))
-	}
+	setup.Files = map[string]string{"rust-src-dir": dir}
 	fetch := Step{Run: "cargo fetch", Dir: dir}
 	if files.Has(path.Join(dir, "Cargo.lock")) {
 		fetch.Run += " --locked"

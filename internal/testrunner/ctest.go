@@ -39,6 +39,8 @@ var (
 		`(CMake was unable to find a build program.*)`)
 )
 
+var ctestResultLine = regexp.MustCompile(`^\d+/\d+ +Test +#\d+: `)
+
 // ctest is CMake's runner. One of its tests is one command, which may hold many checks.
 type ctest struct{ defaults }
 
@@ -46,6 +48,7 @@ func (ctest) Traits() Traits {
 	return Traits{
 		Name: "ctest", Language: lang.C, Format: config.JUnit, Programs: []string{"ctest"},
 		IsHarness: isCMakeHarness, Settings: cmakeSettings,
+		Tally: Tally{Line: ctestResultLine},
 	}
 }
 

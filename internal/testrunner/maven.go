@@ -34,6 +34,8 @@ var (
 		`(?:maven\.test|surefire|failsafe)\..*)$`)
 )
 
+var mavenClosingLine = regexp.MustCompile(`^(?:\[\w+\] )?Tests run: (\d+), .*(?:Skipped|Flakes): \d+$`)
+
 // maven is Maven with Surefire and Failsafe.
 type maven struct{ jvm }
 
@@ -47,6 +49,7 @@ func (maven) Traits() Traits {
 		Settings:      mavenSettings,
 		NotInstalled:  jvmWrongVersion,
 		SharesProcess: true,
+		Tally:         Tally{Line: mavenClosingLine},
 	}
 }
 

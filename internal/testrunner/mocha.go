@@ -13,12 +13,15 @@ const mochaHook = `drop --watch -w
 "${program[@]}" --require "$work/earnedpass_mocha.cjs" "${args[@]}"
 finish $?`
 
+var mochaClosingLine = regexp.MustCompile(`(?:^|: +)(\d+) (?:passing \(\w+\)|pending|failing)$`)
+
 type mocha struct{ npm }
 
 func (mocha) Traits() Traits {
 	t := npmTraits("mocha", isMochaSettings)
 	t.Format, t.SharesProcess = testreport.Events, true
 	t.HoldsOnlyTests = func([]string) bool { return true }
+	t.Tally = Tally{Line: mochaClosingLine}
 	return t
 }
 

@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,12 +44,15 @@ status=${PIPESTATUS[0]}
 [[ -f $work/nextest.xml ]] && cat "$work/nextest.xml" >>"$run/report" && rm "$work/nextest.xml"
 finish "$status"`
 
+var nextestClosingLine = regexp.MustCompile(`^Summary \[.*\] (\d+)(?:/\d+)? tests? run:.* (\d+) skipped$`)
+
 // nextest is cargo nextest, which runs each test in a process of its own, and no doctest.
 type nextest struct{ rust }
 
 func (nextest) Traits() Traits {
 	traits := rustTraits()
 	traits.Name, traits.Format, traits.Programs = "nextest", testreport.Nextest, []string{"nextest"}
+	traits.Tally = Tally{Line: nextestClosingLine}
 	return traits
 }
 
@@ -68,8 +72,9 @@ func (nextest) Detect(files *Files) []Project {
 	return projects
 }
 
-func (nextest) Install(*Files, string) []Step {
-	return []Step{{Uses: "taiki-e/install-action@v2", With: []string{"tool: cargo-nextest"}}}
+func (nextest) Install(files *Files, dir string) []Step {
+	install := Step{Uses: "taiki-e/install-action@v2", With: []string{"tool: cargo-nextest"}}
+	return append(cargo{}.Install(files, dir), install)
 }
 
 func (nextest) Starts(call Call) bool {

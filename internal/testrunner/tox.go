@@ -151,7 +151,8 @@ func toxInINI(text string) toxEnvironment {
 		variables: toxLines(keys["setenv"] + keys["set_env"]),
 		dir:       keys["changedir"] + keys["change_dir"],
 		commands:  toxLines(keys["commands_pre"] + "\n" + keys["commands"]),
-		deps:      toxLines(keys["deps"]), extras: toxLines(keys["extras"]), groups: toxLines(keys["dependency_groups"]),
+		deps:      toxLines(keys["deps"]), extras: toxLines(keys["extras"]),
+		groups: toxLines(keys["dependency_groups"]),
 	}
 }
 

@@ -299,7 +299,8 @@ func generate(format config.Format, n int) []byte {
 		},
 		config.TRX: {
 			`<TestRun><Results>`, `<UnitTestResult testName="T%d" outcome="Passed"/>`,
-			`<UnitTestResult testName="T%d" outcome="Failed"/>`, `</Results><ResultSummary outcome="Failed"/></TestRun>`,
+			`<UnitTestResult testName="T%d" outcome="Failed"/>`,
+			`</Results><ResultSummary outcome="Failed"/></TestRun>`,
 		},
 		config.TAP: {
 			"TAP version 13\n", "# Subtest: t%[1]d\nok %[1]d - t%[1]d\n  ---\n  duration_ms: 0.1\n  ...\n",

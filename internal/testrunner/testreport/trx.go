@@ -107,7 +107,8 @@ func (t *trxReader) readResult(result xml.StartElement, depth int) error {
 	test := trxTest(attribute(result, "testName"), attribute(result, "outcome"), words.String())
 	// A test with data rows only sums them up, unless it failed where none of them did.
 	rows := t.report.Tests[first:]
-	failedAlone := test.Status == Failed && !slices.ContainsFunc(rows, func(row Test) bool { return row.Status == Failed })
+	rowFailed := slices.ContainsFunc(rows, func(row Test) bool { return row.Status == Failed })
+	failedAlone := test.Status == Failed && !rowFailed
 	if len(rows) == 0 || failedAlone {
 		t.report.Tests, t.ids = append(t.report.Tests, test), append(t.ids, attribute(result, "testId"))
 	}
