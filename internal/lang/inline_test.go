@@ -82,7 +82,8 @@ func TestOneRustTestIsPutBack(t *testing.T) {
 		"mod m { use b; }":                            "mod m { use b; #[test] fn lost() {} }",
 		"":                                            "fn old() {} #[cfg(test)] mod m { use a; #[test] fn lost() {} }",
 	} {
-		if got := lang.WithRustTest(code, old, strings.Index(old, "lost")); strings.Join(strings.Fields(got), " ") != want {
+		got := lang.WithRustTest(code, old, strings.Index(old, "lost"))
+		if strings.Join(strings.Fields(got), " ") != want {
 			t.Errorf("%q became %q, want %q", code, got, want)
 		}
 	}

@@ -146,7 +146,8 @@ func (s *Source) Failure(t *Test) (file string, line int) {
 	own, declared := s.Declaration(t)
 	file, line = s.from(t.dir).placeIn(t.Message+"\n"+t.Detail, own, t.Folder)
 	inProductCode := own != "" && file != own && !s.TestFiles.Match(file) && !t.StandIn
-	if file == "" || inProductCode {
+	isInGeneratedCode := t.Doctest && t.runner == cargo{} // rustdoc gives the lines of the program that it makes
+	if file == "" || inProductCode || isInGeneratedCode {
 		return own, max(declared, firstLineOf(own))
 	}
 	return file, line

@@ -32,8 +32,9 @@ var (
 	libtestOutput  = regexp.MustCompile(`^---- (.+?)(?: stdout)? ----$`)
 	rustPath       = regexp.MustCompile(`^[\pL\pN_:#]+$|\(line \d+\)$`)
 	doctestName    = regexp.MustCompile(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
-	rustPanic      = regexp.MustCompile(`(?m)^thread '.* panicked at (?:.*:\d+:\d+:\n(.*)(\n +left: .*\n +right: .*)?|(.*))`)
-	rustCrash      = regexp.MustCompile(`thread '.*has overflowed its stack|\((?:signal|exit status): .*\)`)
+	rustPanic      = regexp.MustCompile(`(?m)^thread '.* panicked at ` +
+		`(?:.*:\d+:\d+:\n(.*)(\n +left: .*\n +right: .*)?|(.*))`)
+	rustCrash = regexp.MustCompile(`thread '.*has overflowed its stack|\((?:signal|exit status): .*\)`)
 )
 
 // cargoBuild gathers the errors of cargo and the compiler, without their warnings.
@@ -274,7 +275,7 @@ func (t *Test) failWith(output string) {
 	if match := rustPanic.FindStringSubmatch(output); match != nil {
 		reason = cmp.Or(match[1]+match[3], reason)
 		if match[2] != "" {
-			reason += " (" + strings.Join(strings.Fields(strings.Replace(match[2], "\n right", ", right", 1)), " ") + ")"
+			reason += " (" + strings.Replace(strings.TrimSpace(match[2]), "\n", ",", 1) + ")"
 		}
 	}
 	t.Message = FirstLine(reason)
