@@ -42,6 +42,7 @@ var (
 var ctestResultLine = regexp.MustCompile(`^\d+/\d+ +Test +#\d+: `)
 
 // ctest is CMake's runner. One of its tests is one command, which may hold many checks.
+// It has no Install steps, since GitHub's runners come with CMake and a compiler.
 type ctest struct{ defaults }
 
 func (ctest) Traits() Traits {
@@ -102,10 +103,6 @@ func ctestCommand(files *Files, dir string) string {
 		" && ctest --test-dir " + shell.Quote(tests) + " --output-on-failure"
 }
 
-// Install has nothing to add on GitHub's runners, which have CMake and a compiler.
-// Its step makes sure of that, and keeps the job out of the container, which has neither.
-func (ctest) Install(*Files, string) []Step { return []Step{{Run: "cmake --version"}} }
-
 func (ctest) Starts(call Call) bool {
 	return call.program() == "ctest" && !call.has("-N", "--show-only", "--version", "--build-and-test", "-S")
 }
@@ -154,7 +151,7 @@ func (ctest) Audit(r *Result, start Start) {
 		case t.Passed() && !t.Repeated: // under --repeat until-pass
 			t.Retried, t.Flaky, t.Message = true, true, "an earlier attempt ended with: "+how
 		case t.Failed() && ctestCrash.MatchString(how):
-			t.Assertion, t.Message = false, how+": "+t.Message
+			t.Assertion, t.Message = false, strings.TrimSuffix(how+": "+t.Message, ": failed")
 		case t.Failed():
 			t.Assertion = true
 		}

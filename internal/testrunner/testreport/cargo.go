@@ -270,7 +270,11 @@ func (t *testProgram) newTest(name string, status Status) Test {
 
 // failWith marks a Rust test as failed. Any panic counts as a check here: only its place can tell a crash.
 func (t *Test) failWith(output string) {
-	t.Status, t.Assertion, t.Detail = Failed, true, output
+	t.Status, t.Assertion, t.Detail, t.Message = Failed, true, output, rustReason(output)
+}
+
+// rustReason returns why a test failed, with the two sides of a failed comparison.
+func rustReason(output string) string {
 	reason := cmp.Or(reasonLine.FindString(output), output, "failed")
 	if match := rustPanic.FindStringSubmatch(output); match != nil {
 		reason = cmp.Or(match[1]+match[3], reason)
@@ -278,5 +282,5 @@ func (t *Test) failWith(output string) {
 			reason += " (" + strings.Replace(strings.TrimSpace(match[2]), "\n", ",", 1) + ")"
 		}
 	}
-	t.Message = FirstLine(reason)
+	return FirstLine(reason)
 }

@@ -59,6 +59,8 @@ func readNextestJUnit(data []byte) (*Report, error) {
 	for i := range report.Tests {
 		if t := &report.Tests[i]; t.Status == Failed {
 			t.failWith(t.Detail)
+		} else if t.Retried {
+			t.Message = rustReason(t.Detail)
 		}
 	}
 	// nextest passes any test whose process ends with 0, also one that exits before its checks.
