@@ -192,7 +192,8 @@ func TestATestCommandIsASuite(t *testing.T) {
 	t.Parallel()
 	s := newWorld(t).pushFix().pullRequest()
 	const input = "INPUT_TEST_COMMAND=test -e absent"
-	if stored := s.run(input).Read("results.json"); !strings.Contains(stored, `"test -e absent"`) {
+	stored := s.run(input).want(results.Fail).Read("results.json")
+	if !strings.Contains(stored, `"test -e absent"`) {
 		t.Errorf("no such suite in %s", stored)
 	}
 	s.run(input, "INPUT_MODE=report").want(results.Error)

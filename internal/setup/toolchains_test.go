@@ -145,13 +145,19 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 
 func TestAnActionsFilesAreFromTheTopOfTheRepository(t *testing.T) {
 	p := testkit.NewProject(t, nil)
-	for name, content := range nodeProject("", files{".nvmrc": "22", "package-lock.json": ""}) {
+	for name, content := range nodeProject("", files{
+		".nvmrc": "22", "package-lock.json": "", ".java-version": "21", ".php-version": "8.3", "Gemfile": "",
+		"Makefile": "test:\n\tnpm test\n\tmvn test\n\tphpunit\n\tbundle exec rspec\n\tcargo test\n",
+	}) {
 		p.Write("web/"+name, content)
 	}
 	p.Commit()
 	p.Run("init", "-C", "web").Want(t, 0)
-	wantText(t, p.Read(".github/workflows/earnedpass-web.yml"),
-		"node-version-file: web/.nvmrc", "cache-dependency-path: web/package-lock.json")
+	const written = ".github/workflows/earnedpass-web.yml"
+	wantText(t, p.Read(written), "node-version-file: web/.nvmrc", "cache-dependency-path: web/package-lock.json",
+		"java-version-file: web/.java-version", "php-version-file: web/.php-version", "rust-src-dir: web",
+		"bundler-cache: true\n          working-directory: web")
+	testkit.Run(t, p.Command(testkit.Program(t, "actionlint"), written)).Want(t, 0)
 }
 
 func TestAJobGetsOneVersionOfATool(t *testing.T) {

@@ -107,7 +107,7 @@ func composerSteps(files *Files, dir string) []Step {
 	parts := strings.Split(manifest.Config.Platform.PHP, ".")
 	switch versionFile := path.Join(dir, ".php-version"); {
 	case files.Has(versionFile):
-		setup.With = []string{"php-version-file: " + versionFile}
+		setup.Files = map[string]string{"php-version-file": versionFile}
 	case len(parts) > 1:
 		setup.With = []string{"php-version: '" + parts[0] + "." + parts[1] + "'"}
 	default:

@@ -128,12 +128,13 @@ func setUpJava(files *Files, dir, cache string, manifests ...string) Step {
 			version = "java-version: " + match[1]
 		}
 	}
-	for _, name := range []string{".java-version", path.Join(dir, ".java-version")} {
-		if files.Has(name) {
-			version = "java-version-file: " + name
-		}
+	step := Step{Uses: "actions/setup-java@v5", With: []string{"distribution: temurin", "cache: " + cache}}
+	if file := nearestFile(files, dir, nil, ".java-version"); file != "" {
+		step.Files = map[string]string{"java-version-file": file}
+	} else {
+		step.With = append(step.With, version)
 	}
-	return Step{Uses: "actions/setup-java@v5", With: []string{"distribution: temurin", version, "cache: " + cache}}
+	return step
 }
 
 // Restore puts a test's method back in its class, with the imports that it uses.

@@ -13,9 +13,15 @@ import (
 var rakeTestTask = regexp.MustCompile(`(?m)TestTask\.(new|create)\b[ (]*([:'"]test\b|do\b|\{|\)|$)|` +
 	`\bHoe\.spec\b|^task[ (]+(:test\b|test:)`)
 
+var minitestClosingLine = regexp.MustCompile(`^(\d+) (?:runs|tests), \d+ assertions, `)
+
 type minitest struct{ ruby }
 
-func (minitest) Traits() Traits { return rubyTraits("minitest", "test_helper.rb") }
+func (minitest) Traits() Traits {
+	t := rubyTraits("minitest", "test_helper.rb")
+	t.Tally = Tally{Line: minitestClosingLine}
+	return t
+}
 
 func isMinitestFile(base string) bool {
 	isNamedTest := strings.HasPrefix(base, "test_") || strings.HasSuffix(base, "_test.rb") || isSpecFile(base)

@@ -56,6 +56,8 @@ var phpNotInstalled = regexp.MustCompile(`vendor/bin/phpunit: No such file or di
 	`Could not open input file: \S*phpunit\S*|PHPUnit requires .*|This version of PHPUnit (requires|is supported).*|` +
 	`Composer detected issues in your platform.*`)
 
+var phpunitClosingLine = regexp.MustCompile(`^(?:OK \((\d+) tests?|Tests: (\d+)), `)
+
 type phpunit struct{ defaults }
 
 func (phpunit) Traits() Traits {
@@ -69,6 +71,7 @@ func (phpunit) Traits() Traits {
 		HoldsOnlyTests: func([]string) bool { return true },
 		NotInstalled:   phpNotInstalled,
 		SharesProcess:  true,
+		Tally:          Tally{Line: phpunitClosingLine},
 	}
 }
 

@@ -10,11 +10,14 @@ import (
 
 var rspecTask = regexp.MustCompile(`(?m)^RSpec::Core::RakeTask\.new[ (]*[:'"]?(\w*)`)
 
+var rspecClosingLine = regexp.MustCompile(`^(\d+) examples?, \d+ failures?`)
+
 type rspec struct{ ruby }
 
 func (rspec) Traits() Traits {
 	t := rubyTraits("rspec", ".rspec", "spec_helper.rb", "rails_helper.rb")
 	t.TitlesFromTables = true
+	t.Tally = Tally{Line: rspecClosingLine}
 	return t
 }
 

@@ -106,9 +106,7 @@ func (ruby) Install(files *Files, dir string) []Step {
 	default:
 		setup.With = append(setup.With, "ruby-version: ruby")
 	}
-	if home != "." {
-		setup.With = append(setup.With, "working-directory: "+home)
-	}
+	setup.Files = map[string]string{"working-directory": home}
 	if hasGemfile {
 		setup.With = append(setup.With, "bundler-cache: true")
 	} else if len(rubyFolders(files, "spec", isSpecFile)[path.Clean(dir)]) > 0 {
