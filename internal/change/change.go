@@ -20,9 +20,17 @@ type Change struct {
 	Files     []string
 	HeadFiles *snapshot.Snapshot
 	BaseFiles *snapshot.Snapshot // nil without a base
+	// Missing are the files whose true content, in either revision, could not be had.
+	Missing []Missing
 
 	untracked, links []string
 	linksTo          map[string][]string // by the file or folder that they lead to
+}
+
+// Missing is a file or a submodule that a snapshot holds only as git stores it, or not at all.
+type Missing struct {
+	Path, Cause string
+	Unlisted    bool // not at all, so nothing that follows from the list of files is sure
 }
 
 // HasBase reports whether there is a revision to compare with.

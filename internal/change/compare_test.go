@@ -83,8 +83,9 @@ func TestASubmodulesFilesAreInTheTree(t *testing.T) {
 	base := p.Commit()
 	p.Write("sub/file", "new")
 	commitSub()
-	if c := compare(t, p, base); !slices.Equal(c.Files, []string{"sub"}) || !c.HeadFiles.Has("sub/file") {
-		t.Errorf("changed %q, in a tree of %q", c.Files, c.HeadFiles.Paths())
+	c := compare(t, p, base)
+	if old, _ := c.BaseFiles.Read("sub/file", 100); !slices.Equal(c.Files, []string{"sub/file"}) || string(old) != "old" {
+		t.Errorf("changed %q, from %q", c.Files, old)
 	}
 }
 

@@ -2,7 +2,6 @@ package change
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,30 +9,68 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/earnedpass/earnedpass/internal/input"
 )
-
-// Remote is the server that a checkout came from.
-type Remote struct {
-	Server     string // such as https://github.com; the token goes nowhere else
-	Repository string // OWNER/NAME
-	Token      string
-}
 
 // Fetcher brings the commits that a shallow checkout lacks. They go in a
 // temporary store that its Repo can read, so the checkout's .git stays as it was.
 type Fetcher struct {
-	repo   *Repo
-	remote Remote
-	dirs   []string
+	repo *Repo
+	dirs []string
 }
 
 // Fetcher returns a fetcher, which must be closed once the Repo is no longer used.
-func (r *Repo) Fetcher(remote Remote) *Fetcher { return &Fetcher{repo: r, remote: remote} }
+// From now on the Repo also asks that server for the files that the checkout lacks.
+func (r *Repo) Fetcher(remote Remote) *Fetcher {
+	r.remote = remote
+	r.remote.Server = strings.TrimSuffix(remote.Server, "/")
+	return &Fetcher{repo: r}
+}
+
+// errUnfetched marks a commit that is neither here nor to be had.
+var errUnfetched = errors.New("it could not be fetched")
+
+// holding returns the repository with a commit readable until release is called.
+func (r *Repo) holding(ctx context.Context, commit string) (with *Repo, release func(), err error) {
+	copied := *r
+	copied.extraObjects = slices.Clone(r.extraObjects)
+	f := &Fetcher{repo: &copied}
+	if err := f.Ensure(ctx, commit); err != nil {
+		f.Close()
+		return nil, nil, fmt.Errorf("%w: %w", errUnfetched, err)
+	}
+	return &copied, f.Close, nil
+}
+
+// readBlob returns a file as git stores it, given as REVISION:PATH.
+func (r *Repo) readBlob(ctx context.Context, name string) ([]byte, error) {
+	data, err := r.git(ctx, "cat-file", "blob", name)
+	if err == nil || !r.config.isPartial() {
+		return data, err
+	}
+	id, err := r.git(ctx, "rev-parse", "--verify", "--end-of-options", name)
+	if err != nil {
+		return nil, err
+	}
+	f, with := &Fetcher{repo: r}, *r
+	defer f.Close()
+	objects, err := f.fetchBlobs(ctx, strings.Fields(string(id)))
+	if err != nil {
+		return nil, err
+	}
+	with.extraObjects = append(slices.Clone(r.extraObjects), objects)
+	return with.git(ctx, "cat-file", "blob", name)
+}
+
+// fetchBlobs returns a folder of objects that holds the files with these ids.
+func (f *Fetcher) fetchBlobs(ctx context.Context, ids []string) (objects string, err error) {
+	store, err := f.newStore(ctx, ids...)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(store.Root, "objects"), f.fetch(ctx, store, ids, "--filter=blob:none")
+}
 
 // Close removes what was fetched.
 func (f *Fetcher) Close() {
@@ -64,29 +101,46 @@ func (r *Repo) Tracks(ctx context.Context, name string) (bool, error) {
 	return len(out) > 0, err
 }
 
-// Ensure makes a commit and its files readable, without its history.
+// Ensure makes a commit readable, without its history. In a partial clone its files come only when they are needed.
 func (f *Fetcher) Ensure(ctx context.Context, commit string) error {
-	if _, err := f.repo.Resolve(ctx, commit); err == nil && isCommitID(commit) {
+	partial := f.repo.config.isPartial()
+	_, err := f.repo.Resolve(ctx, commit)
+	if err == nil && partial {
+		_, err = f.repo.git(ctx, "ls-tree", "-r", "-d", "--full-tree", commit)
+	}
+	if err == nil && isCommitID(commit) {
 		return nil
 	}
 	store, err := f.newStore(ctx, commit)
 	if err != nil {
 		return err
 	}
-	// Told what the checkout has, the server sends only the files that differ.
-	store.extraObjects = f.repo.ObjectDirs()
-	err = copyWithTime(filepath.Join(f.repo.CommonDir, "shallow"), filepath.Join(store.Root, "shallow"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("preparing to fetch: %w", err)
-	}
-	if _, err := store.git(ctx, "update-ref", "refs/heads/checkout", f.repo.Head(ctx)); err != nil {
+	options := []string{"--depth=1"}
+	if partial {
+		options = append(options, "--filter=blob:none")
+	} else if err := f.offerCheckout(ctx, store); err != nil {
 		return err
 	}
-	if err := f.fetch(ctx, store, "--depth=1", commit); err != nil {
+	if err := f.fetch(ctx, store, []string{commit}, options...); err != nil {
 		return err
 	}
 	f.repo.extraObjects = append(f.repo.extraObjects, filepath.Join(store.Root, "objects"))
 	return nil
+}
+
+// offerCheckout lets a store tell the server what the checkout has, so that it sends only the files that differ.
+func (f *Fetcher) offerCheckout(ctx context.Context, store *Repo) error {
+	head := f.repo.Head(ctx)
+	if head == "" {
+		return nil
+	}
+	store.extraObjects = f.repo.ObjectDirs()
+	err := copyWithTime(filepath.Join(f.repo.CommonDir, "shallow"), filepath.Join(store.Root, "shallow"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("preparing to fetch: %w", err)
+	}
+	_, err = store.git(ctx, "update-ref", "refs/heads/checkout", head)
+	return err
 }
 
 // MergeBase returns the last common ancestor of two commits. In a shallow clone, where
@@ -102,7 +156,7 @@ func (f *Fetcher) MergeBase(ctx context.Context, a, b string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := f.fetch(ctx, store, "--filter=tree:0", a, b); err != nil {
+	if err := f.fetch(ctx, store, []string{a, b}, "--filter=tree:0"); err != nil {
 		return "", err
 	}
 	out, err = store.git(ctx, "merge-base", a, b)
@@ -138,7 +192,10 @@ func (f *Fetcher) newStore(ctx context.Context, commits ...string) (*Repo, error
 	if len(commits[0]) == sha256Digits {
 		format = "sha256"
 	}
-	store := &Repo{Root: dir, environ: append(slices.Clone(f.repo.environ), "GIT_DIR="+dir)}
+	environ := slices.DeleteFunc(slices.Clone(f.repo.environ), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_WORK_TREE=")
+	})
+	store := &Repo{Root: dir, environ: append(environ, "GIT_DIR="+dir), fetches: true}
 	_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format)
 	return store, err
 }
@@ -155,14 +212,14 @@ func newStoreFolder() (string, error) {
 	return os.MkdirTemp("", prefix)
 }
 
-func (f *Fetcher) fetch(ctx context.Context, store *Repo, option string, commits ...string) error {
+func (f *Fetcher) fetch(ctx context.Context, store *Repo, ids []string, options ...string) error {
 	const attempts = 3
 	transient := regexp.MustCompile(`returned error: (429|5)|RPC failed|early EOF|Connection reset|timed out`)
-	env := configEnv(store.environ, f.settings(ctx))
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", option, "origin"}
-	args = append(args, commits...)
+	env := []string{f.repo.fetchSettings().variable(store.environ)}
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head"}
+	args = append(append(args, options...), "--stdin", "origin")
 	for attempt := 1; ; attempt++ {
-		_, err := store.gitWith(ctx, env, args...)
+		_, err := store.run(ctx, env, []byte(strings.Join(ids, "\n")+"\n"), args...)
 		if err == nil || attempt == attempts || !transient.MatchString(err.Error()) {
 			return err
 		}
@@ -172,43 +229,4 @@ func (f *Fetcher) fetch(ctx context.Context, store *Repo, option string, commits
 			return err
 		}
 	}
-}
-
-// settings are git's settings for a fetch, as keys and values.
-func (f *Fetcher) settings(ctx context.Context) [][2]string {
-	out, _ := f.repo.git(ctx, "config", "--get", "remote.origin.url")
-	origin, server := strings.TrimSpace(string(out)), strings.TrimSuffix(f.remote.Server, "/")
-	// An SSH key was the checkout step's, and is not ours to use.
-	overSSH := regexp.MustCompile(`^(ssh://|[^/]+@[^/]+:)`).MatchString(origin)
-	if server != "" && (origin == "" || overSSH) {
-		origin = server + "/" + f.remote.Repository
-	} else if strings.HasPrefix(origin, ".") {
-		origin = filepath.Join(f.repo.TopLevel, origin)
-	}
-	settings := [][2]string{
-		{"remote.origin.url", origin},
-		{"credential.helper", ""},
-		{"http.followRedirects", "false"}, // the header would follow too
-		{"http.lowSpeedLimit", "1"},
-		{"http.lowSpeedTime", "60"},
-	}
-	if server != "" && f.remote.Token != "" {
-		key := "http." + server + "/.extraHeader"
-		login := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + f.remote.Token))
-		settings = append(settings, [2]string{key, ""}, [2]string{key, "Authorization: Basic " + login})
-	}
-	return settings
-}
-
-// configEnv passes settings in the environment, after any that are there,
-// which keeps them off the command line and the disk.
-func configEnv(environ []string, settings [][2]string) []string {
-	count, _ := strconv.Atoi(input.Getenv(environ, "GIT_CONFIG_COUNT"))
-	var env []string
-	for _, setting := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]),
-			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
-		count++
-	}
-	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
 }

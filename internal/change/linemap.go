@@ -41,8 +41,8 @@ func (m *LineMap) Line(ctx context.Context, name string, line int) int {
 	}
 	if _, known := m.hunks[name]; !known {
 		m.hunks[name] = nil
-		from, fromErr := m.repo.git(ctx, "cat-file", "blob", "HEAD:./"+name)
-		to, toErr := m.repo.git(ctx, "cat-file", "blob", m.commit+":./"+name)
+		from, fromErr := m.repo.readBlob(ctx, "HEAD:./"+name)
+		to, toErr := m.repo.readBlob(ctx, m.commit+":./"+name)
 		if fromErr == nil && toErr == nil && max(len(from), len(to)) <= maxDiffBytes {
 			m.hunks[name] = hunksBetween(string(from), string(to))
 		}

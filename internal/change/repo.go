@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,11 @@ type Repo struct {
 	CommonDir string
 
 	environ      []string
+	config       settings
+	remote       Remote
 	extraObjects []string // object folders beside the repository's own
+	spool        *spool
+	fetches      bool // it is a store of ours, into which git may fetch
 }
 
 // Open finds the repository that holds root.
@@ -40,26 +45,73 @@ func Open(ctx context.Context, root string, environ []string) (*Repo, error) {
 		return slices.Contains(inherited, name)
 	})
 	environ = append(environ, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1")
-	r := &Repo{Root: root, environ: environ}
-	out, err := r.git(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
-	outsideRepository := err != nil && strings.Contains(err.Error(), "not a git repository")
-	if errors.Is(err, exec.ErrNotFound) || outsideRepository {
-		return nil, fmt.Errorf("%w (%w)", ErrNoRepository, err)
-	} else if err != nil {
+	r := &Repo{Root: root, environ: environ, spool: &spool{}}
+	if err := r.checkVersion(ctx); err != nil {
 		return nil, err
 	}
-	fields := strings.Split(string(out), "\n")
-	if len(fields) != 5 {
-		return nil, fmt.Errorf("git rev-parse gave an answer that cannot be read: %q", out)
+	err := r.locate(ctx)
+	// Before 2.38, git takes safe.directory only from a file. It does not ask who owns a repository that it is told of.
+	if err != nil && regexp.MustCompile("dubious ownership|unsafe repository").MatchString(err.Error()) {
+		top := root
+		for !exists(filepath.Join(top, ".git")) && top != filepath.Dir(top) {
+			top = filepath.Dir(top)
+		}
+		r.environ = append(r.environ, "GIT_DIR="+filepath.Join(top, ".git"), "GIT_WORK_TREE="+top)
+		err = r.locate(ctx)
 	}
-	r.TopLevel, r.GitDir, r.CommonDir, r.Prefix = fields[0], fields[1], fields[2], strings.TrimSuffix(fields[3], "/")
-	if !filepath.IsAbs(r.CommonDir) {
-		r.CommonDir = filepath.Join(root, r.CommonDir)
+	if err != nil {
+		return nil, err
 	}
 	if r.Prefix != "" && r.ignoresRoot(ctx) {
 		return nil, fmt.Errorf("%w (the one around it ignores this folder)", ErrNoRepository)
 	}
 	return r, nil
+}
+
+// openOther opens a repository in the checkout, such as a submodule.
+func (r *Repo) openOther(ctx context.Context, gitDir, top string) (*Repo, error) {
+	other := &Repo{
+		Root: top, environ: append(slices.Clone(r.environ), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+top),
+		remote: Remote{Server: r.remote.Server, Token: r.remote.Token}, spool: r.spool,
+	}
+	return other, other.locate(ctx)
+}
+
+// checkVersion refuses a git that would fail later, with a misleading cause.
+func (r *Repo) checkVersion(ctx context.Context) error {
+	const leastMajor, leastMinor = 2, 30
+	out, _ := r.git(ctx, "version")
+	var major, minor int
+	_, err := fmt.Sscanf(string(out), "git version %d.%d", &major, &minor)
+	if err != nil || major > leastMajor || major == leastMajor && minor >= leastMinor {
+		return nil
+	}
+	return &input.Error{
+		Problem: fmt.Sprintf("git %d.%d is too old", major, minor),
+		Fix:     fmt.Sprintf("install git %d.%d or later", leastMajor, leastMinor),
+	}
+}
+
+// locate reads the repository's folders and settings.
+func (r *Repo) locate(ctx context.Context) error {
+	out, err := r.git(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir", "--show-prefix")
+	outsideRepository := err != nil && strings.Contains(err.Error(), "not a git repository")
+	if errors.Is(err, exec.ErrNotFound) || outsideRepository {
+		return fmt.Errorf("%w (%w)", ErrNoRepository, err)
+	} else if err != nil {
+		return err
+	}
+	fields := strings.Split(string(out), "\n")
+	if len(fields) != 5 {
+		return fmt.Errorf("git rev-parse gave an answer that cannot be read: %q", out)
+	}
+	r.TopLevel, r.GitDir, r.CommonDir, r.Prefix = fields[0], fields[1], fields[2], strings.TrimSuffix(fields[3], "/")
+	if !filepath.IsAbs(r.CommonDir) {
+		r.CommonDir = filepath.Join(r.Root, r.CommonDir)
+	}
+	out, err = r.git(ctx, "config", "--list", "-z")
+	r.config = parseSettings(out)
+	return err
 }
 
 func (r *Repo) ignoresRoot(ctx context.Context) bool {
@@ -106,18 +158,22 @@ func (r *Repo) MergeBase(ctx context.Context, commit string) (string, error) {
 }
 
 func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
-	return r.gitWith(ctx, nil, args...)
+	return r.run(ctx, nil, nil, args...)
 }
 
-// gitWith runs git at the root with more variables set.
-func (r *Repo) gitWith(ctx context.Context, env []string, args ...string) ([]byte, error) {
+// run runs git at the root, with more variables set and with an input.
+func (r *Repo) run(ctx context.Context, env []string, stdin []byte, args ...string) ([]byte, error) {
 	// In a container another uid owns the checkout. Trusting it must not start its monitor or hooks.
-	settings := []string{
-		"-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c",
-		"core.hooksPath=" + os.DevNull,
+	options := []string{
+		"-c", "safe.directory=*", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull,
+		"-c", "core.splitIndex=false", "-c", "index.sparse=false",
 	}
-	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	cmd.Dir, cmd.Env = r.Root, slices.Concat(r.environ, env)
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stdin = r.Root, slices.Concat(r.environ, env), bytes.NewReader(stdin)
+	cmd.Env = append(cmd.Env, r.config.withoutFilters().variable(cmd.Env))
+	if !r.fetches { // a partial clone would fetch into the checkout's .git
+		cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	}
 	if len(r.extraObjects) > 0 {
 		folders := strings.Join(r.extraObjects, string(os.PathListSeparator))
 		cmd.Env = append(cmd.Env, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+folders)

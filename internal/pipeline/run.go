@@ -35,6 +35,10 @@ func RunCases(ctx context.Context, opts workspace.Options, names []string) (*res
 		}
 	}
 	r := p.NewResults()
+	if p.lacksContent(r) {
+		verdict.Decide(r, verdict.Policy{CasesOnly: true})
+		return r, nil
+	}
 	if err := p.execute(ctx, r, artifacts, tasks); err != nil {
 		return nil, err
 	}

@@ -85,6 +85,10 @@ func gather(
 	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
 
 	own := project{w}
+	if own.lacksContent(r) {
+		r.Skipped = ""
+		return policy, nil
+	}
 	sources := []source{own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run}
 	if opts.Plant {
 		sources = append(sources, func(ctx context.Context, r *results.Results) error {

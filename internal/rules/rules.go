@@ -13,6 +13,7 @@ const (
 	TestNotRun           Kind = "test-not-run"
 	FlakyCase            Kind = "flaky-case"
 	WrongTree            Kind = "wrong-tree"
+	ContentMissing       Kind = "content-missing"
 	VerifierFailed       Kind = "verifier-failed"
 	VerifierCaseFailed   Kind = "verifier-case-failed"
 	AlreadyOnBase        Kind = "already-on-base"
@@ -57,6 +58,7 @@ var table = []definition{
 	{kind: TestNotRun, level: Block, unknown: true},
 	{kind: FlakyCase, level: Block, unknown: true},
 	{kind: WrongTree, level: Block, unknown: true},
+	{kind: ContentMissing, level: Block, unknown: true},
 	{kind: VerifierFailed, level: Block, unknown: true},
 	{kind: VerifierCaseFailed, level: Block},
 	{kind: AlreadyOnBase, level: Warn},

@@ -99,14 +99,16 @@ func (s *Sandbox) gitIndex() (string, error) {
 }
 
 // git runs git with GIT_DIR set, so that it does not refuse a repository that another user owns.
+// Its work tree holds none of the project's files, so that it runs no filter on one.
 func (s *Sandbox) git(env []string, stdin []byte, args ...string) ([]byte, error) {
-	settings := []string{"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull}
+	settings := []string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "index.sparse=false"}
 	cmd := exec.Command(s.findProgram("git"), append(settings, args...)...)
 	cmd.Env = append([]string{
-		"GIT_DIR=" + s.opts.Git.GitDir, "GIT_WORK_TREE=" + s.top, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + s.environ["PATH"],
+		"GIT_DIR=" + s.opts.Git.GitDir, "GIT_WORK_TREE=" + s.temp.path, "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "PATH=" + s.environ["PATH"],
 	}, env...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stderr = s.top, bytes.NewReader(stdin), &stderr
+	cmd.Dir, cmd.Stdin, cmd.Stderr = s.temp.path, bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
