@@ -16,6 +16,7 @@ var (
 	// jvmMethod splits "adds", "adds()", "adds(int)[1]" and "adds{int}[1]" into the method and the row.
 	jvmMethod     = regexp.MustCompile(`^([^({\[]+)(?:\([\w$.,\[\] ]*\)|\{[\w$.,\[\] ]*\})?(\[.*)?$`)
 	jvmIdentifier = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+	jvmName       = regexp.MustCompile(`\w+`)
 	jvmImport     = regexp.MustCompile(`^import .*\.(\w+|\*);?\s*$`)
 	jvmToolFrame  = regexp.MustCompile(`(?m)\n\s+at (?:\S+/)?(?:java\.(?:lang\.reflect|util)|jdk|sun|com\.sun|` +
 		`(?:org\.)?junit|org\.testng|(?:worker\.)?org\.gradle|org\.apache\.maven)\..*`)
@@ -155,10 +156,11 @@ func (jvm) Restore(r *Restoration, t *Test) bool {
 			lines = slices.Delete(lines, skipped.First-1, skipped.Last)
 		}
 	}
+	names := jvmName.FindAllString(method, -1)
 	afterPackage := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "package ") })
 	for _, line := range r.base.Lines(t.Path) {
 		match := jvmImport.FindStringSubmatch(line)
-		isUsed := match != nil && (match[1] == "*" || containsWord([]string{strings.ReplaceAll(method, ".", " ")}, match[1]))
+		isUsed := match != nil && (match[1] == "*" || slices.Contains(names, match[1]))
 		if isUsed && !slices.Contains(lines, line) {
 			lines = slices.Insert(lines, afterPackage, line)
 		}

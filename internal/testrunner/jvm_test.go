@@ -49,7 +49,7 @@ func TestOnlyTestSettingsOfABuildAreHarness(t *testing.T) {
 		before, _ := settings(nil, tc.file, text)
 		after, _ := settings(nil, tc.file, strings.ReplaceAll(text, tc.old, tc.replacement))
 		if (before != after) != tc.differs {
-			t.Errorf("%s with %q for %q: the settings go from\n%s\nto\n%s", tc.file, tc.replacement, tc.old, before, after)
+			t.Errorf("%+v: the settings go from\n%s\nto\n%s", tc, before, after)
 		}
 	}
 }

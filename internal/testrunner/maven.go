@@ -43,8 +43,8 @@ func (maven) Traits() Traits {
 	return Traits{
 		Name: "maven", Language: lang.Java, Format: config.JUnit, Programs: []string{"mvn", "mvnw"},
 		IsHarness: func(name string) bool {
-			return slices.Contains([]string{"pom.xml", "mvnw", "maven.config", "junit-platform.properties", "testng.xml"},
-				path.Base(name))
+			names := []string{"pom.xml", "mvnw", "maven.config", "junit-platform.properties", "testng.xml"}
+			return slices.Contains(names, path.Base(name))
 		},
 		Settings:      mavenSettings,
 		NotInstalled:  jvmWrongVersion,
@@ -96,7 +96,8 @@ func (e pomElement) testSettings(place string) string {
 	for _, child := range e.Children {
 		isTestPlugin := containsAny(child.child("artifactId").Text, "surefire-plugin", "failsafe-plugin")
 		isTestProperty := e.name() == "properties" && mavenTestProperty.MatchString(child.name())
-		if isTestPlugin || isTestProperty || hasAnyPrefix(child.name(), "modules", "testSource", "testExcl", "testIncl") {
+		choosesSources := hasAnyPrefix(child.name(), "modules", "testSourceDirectory", "testExcludes", "testIncludes")
+		if isTestPlugin || isTestProperty || choosesSources {
 			parts.WriteString(place + child.String())
 		} else {
 			parts.WriteString(child.testSettings(place + child.name() + child.child("activation").String()))
@@ -213,11 +214,13 @@ func (maven) Audit(r *Result, start Start) {
 	errors, ended := start.text("errors")
 	reason := mavenReason.FindStringSubmatch(errors)
 	onlyTestsFailed := strings.Contains(errors, "There are test failures") && !jvmCompileError.MatchString(errors)
+	// A build whose settings make it quiet logs neither its start nor its end.
+	stoppedEarly := strings.Contains(errors, "Scanning for projects") && !strings.Contains(errors, "BUILD SUCCESS")
 	switch crash := mavenCrash.FindString(errors); {
 	case !ended:
 	case crash != "":
 		r.Incomplete = cmp.Or(r.Incomplete, "Surefire says: "+crash)
-	case start.Exit == 0 && !strings.Contains(errors, "BUILD SUCCESS"):
+	case start.Exit == 0 && stoppedEarly:
 		r.Incomplete = cmp.Or(r.Incomplete, "Maven stopped before the end of its build")
 	case start.Exit == 0, onlyTestsFailed:
 	case reason != nil:

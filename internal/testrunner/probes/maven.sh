@@ -15,7 +15,8 @@ args+=(--batch-mode --fail-at-end -Dmaven.test.failure.ignore=true -Dsurefire.sk
 [[ " ${args[*]}" =~ \ (-D)?test= ]] || reaches_failsafe || select_with "${selection[@]}"
 "${program[@]}" "${args[@]}" 2>&1 | tee "$run/log"
 status=${PIPESTATUS[0]}
-grep -aE '^(.\[[0-9;]*m)*\[(ERROR|FATAL|INFO\] BUILD)' "$run/log" | tail -n 500 >"$run/errors"
+sed $'s/\e\\[[0-9;]*m//g' "$run/log" |
+  grep -aE '\[(ERROR|FATAL)\]|\[INFO\] (Scanning for projects|BUILD )' | tail -n 500 >"$run/errors"
 
 # The report is every file that this start wrote, each with its place. Copied resources and nested builds are not ours.
 {
