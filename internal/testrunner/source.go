@@ -177,6 +177,9 @@ func (s *Source) placeIn(output, own, near string) (file string, line int) {
 		if strings.HasSuffix(own, match[1]) && strings.Contains(output, own+":"+match[2]) { // its path holds a space
 			found = own
 		}
+		if lang.Of(own) == lang.Java && match[1] == path.Base(own) { // other modules may have a file of that name
+			found = own
+		}
 		at, _ := strconv.Atoi(match[2])
 		exists := found != "" && at >= 1 && at <= len(s.Lines(found))
 		rank := 1
