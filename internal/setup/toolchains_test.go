@@ -122,7 +122,8 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 
 		"nextest": {
 			files{
-				"Cargo.toml": "[package]\nname = 'c'\n", "src/lib.rs": "#[test]\nfn a() {}\n", ".config/nextest.toml": "",
+				"Cargo.toml": "[package]\nname = 'c'\n", "src/lib.rs": "#[test]\nfn a() {}\n",
+				".config/nextest.toml": "",
 			},
 			[]string{"setup-rust-toolchain", "cargo fetch", "tool: cargo-nextest", "!rust-src-dir"},
 		},
