@@ -31,7 +31,7 @@ function handOver(hook) {
 
 if (!process.env.EARNEDPASS_IN_RUNNER && require('worker_threads').isMainThread) {
   // Yarn puts process.execPath first on a script's PATH. Ours loads this file again if the script drops it.
-  if (/^yarn/.test(path.basename(process.argv[1] || ''))) {
+  if (path.basename(process.argv[1] || '').startsWith('yarn')) {
     process.env.EARNEDPASS_NODE = process.execPath
     process.execPath = path.join(__dirname, 'node-for-yarn')
   }

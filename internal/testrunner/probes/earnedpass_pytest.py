@@ -6,6 +6,7 @@ import os
 from typing import Any, Generator
 
 import pytest
+
 from earnedpass_probe import IN_RUNNER, Run, Selection, note
 
 NO_TESTS_COLLECTED = 5

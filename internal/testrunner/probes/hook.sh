@@ -5,7 +5,7 @@
 #   work     the work folder
 #   program  the words that start the real runner
 #   args     its arguments
-# shellcheck disable=SC2154
+# shellcheck disable=SC2034,SC2154
 
 # add_to NAME SEPARATOR VALUE puts a value at the front of a variable, unless it is there already.
 add_to() {
