@@ -21,7 +21,9 @@ function write(event) {
  * @returns {Event}
  */
 function describeError(error) {
-  const values = (error.formattedDetails ?? error.values ?? []).map((value) => `${value.label}\n${value.formatted}`)
+  /** @type {Event[]} */
+  const details = error.formattedDetails ?? error.values ?? []
+  const values = details.map((value) => `${value.label}\n${value.formatted}`)
   const words = [error.message, error.formattedError ?? error.formatted, ...values].filter(Boolean).join('\n')
   const text = stripVTControlCharacters(words)
   return {
@@ -31,7 +33,10 @@ function describeError(error) {
   }
 }
 
-/** The changes of state that fail a file, with the words for those that carry no error. */
+/**
+ * The changes of state that fail a file, with the words for those that carry no error.
+ * @type {Record<string, string>}
+ */
 const problems = {
   'hook-failed': '',
   'internal-error': '',
@@ -89,11 +94,11 @@ async function main() {
   const home = path.dirname(program).replace(/\/entrypoints$/, '')
   const { default: Api } = await import(pathToFileURL(`${home}/lib/api.js`).href)
   const { run } = Api.prototype
-  Api.prototype.run = function (...args) {
+  Api.prototype.run = function (/** @type {any[]} */ ...args) {
     this.options.failFast = false
     // A pattern that starts with ! would leave its title out.
     if (!this.options.match?.length) this.options.match = selection.map((title) => title.replace(/^!/, '*'))
-    this.on('run', (plan) => listen(plan.status))
+    this.on('run', (/** @type {Event} */ plan) => listen(plan.status))
     return run.apply(this, args)
   }
   await import(pathToFileURL(program).href)

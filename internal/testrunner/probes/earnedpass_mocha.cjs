@@ -53,13 +53,13 @@ function prepare(suite) {
 
 /**
  * Writes a runner's results when it ends, or when the process ends before it.
- * @param {Mocha.Runner} runner
+ * @param {Mocha.Runner & { isParallelMode?: () => boolean }} runner
  * @param {boolean} isDryRun
  */
 function listen(runner, isDryRun) {
   /** @type {Map<Mocha.Runnable, Event>} */
   const results = new Map()
-  /** @type {(test: Mocha.Test, outcome: Event) => void} */
+  /** @type {(test: Mocha.Test & { retriedTest?: () => Mocha.Test }, outcome: Event) => void} */
   const record = (test, outcome) => {
     const first = test.retriedTest?.() ?? test
     const earlier = results.get(first)
@@ -73,8 +73,8 @@ function listen(runner, isDryRun) {
     for (const [hook, failure] of outsideTests) {
       const before = results.size
       const message = `${hook.title}: ${failure.message}`
-      if (/^"before/.test(hook.title)) {
-        hook.parent.eachTest((test) => {
+      if (hook.title.startsWith('"before')) {
+        hook.parent?.eachTest((test) => {
           if (test.state || test.isPending() || results.has(test)) return
           record(test, { ...failure, status: 'failed', message, assertion: false })
         })
@@ -102,13 +102,13 @@ function listen(runner, isDryRun) {
   })
 }
 
-/** @param {typeof import('mocha')} Mocha */
+/** @param {any} Mocha its class, whose private parts the published types leave out */
 function hook(Mocha) {
   // A test may run a Mocha of its own, which is left alone.
   let active = false
 
   const { addTest } = Mocha.Suite.prototype
-  Mocha.Suite.prototype.addTest = function (test) {
+  Mocha.Suite.prototype.addTest = function (/** @type {Mocha.Test} */ test) {
     const stack = String(new Error().stack)
     lines.set(test, parseInt(stack.split(`${test.file}:`)[1], 10) || 0)
     return addTest.call(this, test)
@@ -116,13 +116,13 @@ function hook(Mocha) {
 
   // A file that does not load must not keep the other files' tests from running.
   const { loadFilesAsync } = Mocha.prototype
-  Mocha.prototype.loadFilesAsync = async function (...args) {
+  Mocha.prototype.loadFilesAsync = async function (/** @type {any[]} */ ...args) {
     if (active) return loadFilesAsync.apply(this, args)
     const { files } = this
     this.lazyLoadFiles?.(true)
     for (const file of files) {
       this.files = [file]
-      await loadFilesAsync.apply(this, args).catch((error) => {
+      await loadFilesAsync.apply(this, args).catch((/** @type {unknown} */ error) => {
         write([{ ...describeError(error), event: 'fault', group: file }])
         this.ui(this.options.ui) // closes a describe that the error left open
       })
@@ -131,11 +131,11 @@ function hook(Mocha) {
   }
 
   const { run: runTests } = Mocha.prototype
-  Mocha.prototype.run = function (...args) {
+  Mocha.prototype.run = function (/** @type {any[]} */ ...args) {
     if (active) return runTests.apply(this, args)
     active = true
     const { _reporter: Reporter, options, suite } = this
-    this._reporter = function (runner, ...rest) {
+    this._reporter = function (/** @type {Mocha.Runner} */ runner, /** @type {any[]} */ ...rest) {
       runner.once('start', () => prepare(suite))
       runner.once('end', () => (active = !isWorker))
       listen(runner, Boolean(options.dryRun))
@@ -146,4 +146,4 @@ function hook(Mocha) {
 }
 
 const loaded = Object.keys(require.cache).find((file) => /\/lib\/mocha\.c?js$/.test(file))
-hook(require(loaded))
+hook(require(loaded ?? 'mocha'))
