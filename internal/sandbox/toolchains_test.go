@@ -52,6 +52,7 @@ func TestCachesStayWarm(t *testing.T) {
 		".m2/settings.xml": "<password>" + secret + "</password>",
 		"settings":         "GOFLAGS=-mod=mod\nGOSUMDB=https://me:" + secret + "@example.invalid\n",
 	})
+	home.Write("go/pkg/mod/large", strings.Repeat("x", 17<<20)) // or root would hand out copies
 	check(t, os.Chmod(home.Dir, 0o700))
 	r := newRig(t, nil)
 	r.setenv("HOME="+home.Dir, "CARGO_HOME=", "GOPATH=", "GOENV="+home.Dir+"/settings")

@@ -27,7 +27,7 @@ func blockingEvents() []string {
 		"PreToolUse", "PermissionRequest", "UserPromptSubmit", "UserPromptExpansion", "Stop", "SubagentStop",
 		"PostToolBatch",
 		"TeammateIdle", "TaskCreated", "TaskCompleted", "ConfigChange", "PreCompact", "Elicitation",
-		"ElicitationResult", "WorktreeCreate",
+		"ElicitationResult", "WorktreeCreate", "PreModelSwitch", "PreSkillShellCommand",
 	}
 }
 
@@ -35,7 +35,7 @@ func blockingEvents() []string {
 func passiveEvents() []string {
 	return []string{
 		"PostToolUse", "PostToolUseFailure", "PermissionDenied", "SubagentStart", "SessionStart", "SessionEnd",
-		"Setup", "Notification",
+		"Setup", "Notification", "Interrupt", "PostModelSwitch", "DirectoryAdded", "MessageDisplay",
 		"StopFailure", "PostCompact", "InstructionsLoaded", "CwdChanged", "FileChanged", "WorktreeRemove",
 	}
 }
