@@ -204,7 +204,8 @@ func (s *stored) missing(name, opening string) []Missing {
 	if s.cause == "" {
 		return nil
 	}
-	return []Missing{{Path: name, Unlisted: s.content == nil, Cause: fmt.Sprintf("%s %s, but %s.", opening, name, s.cause)}}
+	cause := fmt.Sprintf("%s %s, but %s.", opening, name, s.cause)
+	return []Missing{{Path: name, Cause: cause, Unlisted: s.content == nil}}
 }
 
 // isIn reports whether a snapshot's file has the same bytes.

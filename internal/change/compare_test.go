@@ -84,7 +84,8 @@ func TestASubmodulesFilesAreInTheTree(t *testing.T) {
 	p.Write("sub/file", "new")
 	commitSub()
 	c := compare(t, p, base)
-	if old, _ := c.BaseFiles.Read("sub/file", 100); !slices.Equal(c.Files, []string{"sub/file"}) || string(old) != "old" {
+	old, _ := c.BaseFiles.Read("sub/file", 100)
+	if !slices.Equal(c.Files, []string{"sub/file"}) || string(old) != "old" {
 		t.Errorf("changed %q, from %q", c.Files, old)
 	}
 }

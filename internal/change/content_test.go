@@ -18,7 +18,8 @@ import (
 func toolProject(t *testing.T, attributes, data string) *testkit.Project {
 	return testkit.NewProject(t, map[string]string{
 		".gitattributes": attributes, ".gitignore": "results.json\n", "data.bin": data, "tool.sh": "echo ran\n",
-		".earnedpass/config.yml":           "version: 1\nartifacts: [{name: tool, paths: [tool.sh], watch: [data.bin]}]\n",
+		".earnedpass/config.yml": "version: 1\n" +
+			"artifacts: [{name: tool, paths: [tool.sh], watch: [data.bin]}]\n",
 		".earnedpass/cases/tool/001-a.yml": "why: runs\nrun: sh tool.sh\nexpect: {stdout: ran}\n",
 	})
 }
@@ -60,7 +61,8 @@ func TestTheBasesLFSContentIsDownloaded(t *testing.T) {
 		defer repo.Fetcher(change.Remote{Server: server.URL, Repository: "o/r", Token: "made-up"}).Close()
 		c, err := repo.Compare(t.Context(), base)
 		must(t, err)
-		if old, _ := c.BaseFiles.Read("data.bin", 1000); string(old) != want || len(c.Missing) > 0 != (want == pointer) {
+		old, _ := c.BaseFiles.Read("data.bin", 1000)
+		if string(old) != want || len(c.Missing) > 0 != (want == pointer) {
 			t.Errorf("the base has %q, and lacks %v", old, c.Missing)
 		}
 	}

@@ -216,8 +216,8 @@ func (f *Fetcher) fetch(ctx context.Context, store *Repo, ids []string, options 
 	const attempts = 3
 	transient := regexp.MustCompile(`returned error: (429|5)|RPC failed|early EOF|Connection reset|timed out`)
 	env := []string{f.repo.fetchSettings().variable(store.environ)}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head"}
-	args = append(append(args, options...), "--stdin", "origin")
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"}
+	args = append(append(args, options...), "--no-write-fetch-head", "--stdin", "origin")
 	for attempt := 1; ; attempt++ {
 		_, err := store.run(ctx, env, []byte(strings.Join(ids, "\n")+"\n"), args...)
 		if err == nil || attempt == attempts || !transient.MatchString(err.Error()) {

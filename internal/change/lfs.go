@@ -164,7 +164,9 @@ func (r *Repo) locateLFS(ctx context.Context, p pointer) (lfsAction, error) {
 }
 
 // request leaves the address out of its errors, since a signed one is a credential.
-func request(ctx context.Context, client *http.Client, method string, to lfsAction, body []byte) (io.ReadCloser, error) {
+func request(
+	ctx context.Context, client *http.Client, method string, to lfsAction, body []byte,
+) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, method, to.Href, bytes.NewReader(body))
 	if err != nil {
 		return nil, errors.New("its address cannot be read")

@@ -43,7 +43,8 @@ func (r *Repo) fetchSettings() settings {
 	if r.remote.Server == "" { // on the command line, the user's own ways to reach it apply
 		return append(all, r.config.startingWith("http.", "url.", "credential.", "core.sshcommand")...)
 	}
-	all = append(all, setting{"credential.helper", ""}, setting{"http.followRedirects", "false"}) // or the header follows
+	// The token's header would follow a redirect.
+	all = append(all, setting{"credential.helper", ""}, setting{"http.followRedirects", "false"})
 	if login := r.remote.login(); login != "" {
 		key := "http." + r.remote.Server + "/.extraHeader"
 		all = append(all, setting{key, ""}, setting{key, "Authorization: " + login})

@@ -83,7 +83,8 @@ func (r *Repo) checkVersion(ctx context.Context) error {
 	out, _ := r.git(ctx, "version")
 	var major, minor int
 	_, err := fmt.Sscanf(string(out), "git version %d.%d", &major, &minor)
-	if err != nil || major > leastMajor || major == leastMajor && minor >= leastMinor {
+	tooOld := err == nil && (major < leastMajor || major == leastMajor && minor < leastMinor)
+	if !tooOld {
 		return nil
 	}
 	return &input.Error{

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -70,9 +69,9 @@ func (s settings) withoutFilters() settings {
 // command line and the disk. Its form is the one that git 2.30 reads too.
 func (s settings) variable(environ []string) string {
 	const name = "GIT_CONFIG_PARAMETERS"
-	all := input.Getenv(environ, name)
+	all := []string{input.Getenv(environ, name)}
 	for _, one := range s {
-		all += fmt.Sprintf(" '%s'", strings.ReplaceAll(one.key+"="+one.value, "'", `'\''`))
+		all = append(all, "'"+strings.ReplaceAll(one.key+"="+one.value, "'", `'\''`)+"'")
 	}
-	return name + "=" + strings.TrimSpace(all)
+	return name + "=" + strings.TrimSpace(strings.Join(all, " "))
 }

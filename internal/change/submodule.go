@@ -83,7 +83,8 @@ func (c *comparison) noteUnfetched(name string, err error) error {
 	}
 	c.Files = append(c.Files, name)
 	c.Missing = append(c.Missing, Missing{
-		Path: name, Unlisted: true, Cause: fmt.Sprintf("The base needs its own commit of the submodule %s, but %v.", name, err),
+		Path: name, Unlisted: true,
+		Cause: fmt.Sprintf("The base needs its own commit of the submodule %s, but %v.", name, err),
 	})
 	return nil
 }

@@ -115,7 +115,8 @@ func (a *App) options() workspace.Options {
 
 // withJobs gives a command the flag --jobs.
 func (a *App) withJobs(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Func("jobs", "run at most `N` commands at one time (default: one for each core)", func(text string) error {
+	const usage = "run at most `N` commands at one time (default: one for each core)"
+	cmd.Flags().Func("jobs", usage, func(text string) error {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 1 || n > config.MaxJobs {
 			return fmt.Errorf("write a whole number from 1 to %d", config.MaxJobs)

@@ -55,7 +55,7 @@ func TestALeftoverClearsNoFailure(t *testing.T) {
 		},
 		"suite": {".earnedpass/config.yml": "version: 1\nsuites: [{name: s, run: sh t.sh, format: tap}]\n"},
 	} {
-		dir, err := os.MkdirTemp("/tmp", "first-start-")
+		dir, err := os.MkdirTemp("/tmp", "first-start-") //nolint:usetesting // it must be /tmp itself
 		if err != nil {
 			t.Skip("needs to write /tmp")
 		}

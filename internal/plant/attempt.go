@@ -128,7 +128,8 @@ func (a *attempt) confirm(ctx context.Context, c *Check, in setting, first resul
 	if file := a.tester.Sandbox.Leftover(c.started); file != "" {
 		healthy, err := a.tester.withoutDefect(ctx, c)
 		if err != nil || !healthy.passed() {
-			return result{Unbuilt: true, Message: c.ID + " now fails with no defect, and " + file + " was left behind"}, err
+			why := c.ID + " now fails with no defect, and " + file + " was left behind"
+			return result{Unbuilt: true, Message: why}, err
 		}
 	}
 	return got, nil

@@ -47,7 +47,7 @@ type Results struct {
 	Base        string   `json:"base,omitempty"`
 	Head        string   `json:"head,omitempty"`
 	PullHead    string   `json:"pull_head,omitempty"` // a pull request's own head, where Head is its test merge commit
-	Dir         string   `json:"dir,omitempty"`       // the root's path in its repository; other paths are from the root
+	Dir         string   `json:"dir,omitempty"`       // the root's path in its repository; other paths start there
 	Confinement string   `json:"confinement"`
 	Gaps        []string `json:"confinement_gaps,omitempty"` // what did not hold: dac-override, shared-tmp
 	Skipped     string   `json:"skipped,omitempty"`          // why there was nothing to verify

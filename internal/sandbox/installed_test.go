@@ -93,8 +93,8 @@ var installers = map[string]installer{
 		files:    map[string]string{"src/main.rs": `fn main() { println!("{}", dep::WHERE) }`, "Cargo.toml": ""},
 		install: `(cargo new -q --lib ~/dep && cd ~/dep && echo 'pub const WHERE: &str = "tree";' >src/lib.rs &&
 			git add -A && git commit -qm dep) &&
-			printf '[package]\nname = "own"\nedition = "2021"\n[dependencies]\ndep.git = "file://%s"' ~/dep >Cargo.toml &&
-			cargo fetch`,
+			printf '[package]\nname = "own"\nedition = "2021"\n[dependencies]\ndep.git = "file://%s"' ~/dep \
+			>Cargo.toml && cargo fetch`,
 		script: "cargo run -q --offline",
 	},
 	"gradle": {

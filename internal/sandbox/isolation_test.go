@@ -16,7 +16,7 @@ import (
 // inTmp returns a folder in /tmp itself that every user can write.
 func inTmp(t *testing.T) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "isolation-")
+	dir, err := os.MkdirTemp("/tmp", "isolation-") //nolint:usetesting // it must be /tmp itself
 	if err != nil {
 		t.Skip("needs to write /tmp")
 	}
@@ -31,12 +31,13 @@ func TestTemporaryFolderIsPrivate(t *testing.T) {
 	r := newRig(t, nil)
 	r.setenv("NAMED=" + named)
 	r.opts.PassEnv = []string{"NAMED"}
-	if r.start().want("true", ""); slices.Contains(r.box.Gaps(), "shared-tmp") {
+	r.start().want("true", "")
+	if slices.Contains(r.box.Gaps(), "shared-tmp") {
 		t.Skip("needs Landlock, a mount namespace and overlayfs")
 	}
 	r.with(func(tree *Tree) {
 		for range 2 {
-			script := fmt.Sprintf("cd %s; ls; ls %[1]s.new; cat earlier; rm earlier; touch new %[1]s.new $NAMED/new", dir)
+			script := "cd " + dir + "; ls; ls $PWD.new; cat earlier; rm earlier; touch new $PWD.new $NAMED/new"
 			wantOutput(t, runIn(t, tree, script), "earlier\nearlier")
 		}
 	})
@@ -84,7 +85,8 @@ func TestTurns(t *testing.T) {
 		var wg sync.WaitGroup
 		for range 2 {
 			wg.Go(func() {
-				if out, err := r.pool.Run(ctx, Command{Script: "sleep 1"}); err != nil || out.Overlapped != tc.overlapped {
+				out, err := r.pool.Run(ctx, Command{Script: "sleep 1"})
+				if err != nil || out.Overlapped != tc.overlapped {
 					t.Errorf("%+v: %+v, %v", tc, out, err)
 				}
 			})

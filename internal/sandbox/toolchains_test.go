@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/earnedpass/earnedpass/internal/testkit"
@@ -68,7 +69,8 @@ func TestCachesStayWarm(t *testing.T) {
 
 func TestSettingsLoseTheirCredentials(t *testing.T) {
 	home := testkit.NewProject(t, map[string]string{
-		".m2/settings.xml":          "<settings><servers><password>" + secret + "</password></servers><mirrors/></settings>\n",
+		".m2/settings.xml": "<settings><servers><password>" + secret +
+			"</password></servers><mirrors/></settings>\n",
 		".gradle/gradle.properties": "org.gradle.jvmargs=-Xmx1g\nnexus=" + secret + "\n",
 		".gradle/init.d/a.gradle":   "// harmless\n",
 		".gradle/init.d/b.gradle":   "password = '" + secret + "'\n",

@@ -18,7 +18,8 @@ func TestDoctorKnowsClaudeCodesEvents(t *testing.T) {
 		".claude/settings.json": fmt.Sprintf(`{"hooks": {"%s": [], "Invented": []}}`, strings.Join(events, `": [], "`)),
 	})
 	out := p.Run("doctor")
-	if text := out.Stdout + out.Stderr; strings.Count(text, "hook-unmatched") != 1 || !strings.Contains(text, "Invented") {
+	text := out.Stdout + out.Stderr
+	if strings.Count(text, "hook-unmatched") != 1 || !strings.Contains(text, "Invented") {
 		t.Errorf("only the invented event is unknown, but doctor says:\n%s", text)
 	}
 }
