@@ -45,10 +45,12 @@ func (minitest) Detect(files *Files) []Project {
 		// `ruby test/*.rb` would run only the first file.
 		const loadAll = `ruby -Ilib -Itest -Ispec -e ` +
 			`'Dir["{test,spec}/**/{test_*,*_test,*_spec}.rb"].sort.each { |file| require "./#{file}" }'`
-		if slices.ContainsFunc(folders[dir], func(name string) bool { return isBelow(path.Join(dir, "spec"), name) }) {
+		isInSpecs := func(name string) bool { return isBelow(path.Join(dir, "spec"), name) }
+		if slices.ContainsFunc(folders[dir], isInSpecs) {
 			return Project{Run: bundled(files, dir, loadAll)}
 		}
-		return Project{Run: bundled(files, dir, strings.NewReplacer(" -Ispec", "", "{test,spec}", "test").Replace(loadAll))}
+		withoutSpecs := strings.NewReplacer(" -Ispec", "", "{test,spec}", "test").Replace(loadAll)
+		return Project{Run: bundled(files, dir, withoutSpecs)}
 	})
 }
 

@@ -32,8 +32,13 @@ func usesMinitest(files *Files, dir string, specs []string) bool {
 // Detect prefers the Rakefile's task, which may choose files or build something first.
 func (rspec) Detect(files *Files) []Project {
 	folders := rubyFolders(files, "spec", isSpecFile)
+	others := rubyFolders(files, "test", isMinitestFile)
+	isDeclared := strings.Contains(strings.Join(declaredGems(files), " "), "rspec")
 	for dir, specs := range folders {
-		if usesMinitest(files, dir, specs) {
+		// Bundler starts only a declared gem, so beside other tests such specs are left over.
+		_, usesBundler := gemfileFolder(files, dir)
+		isLeftOver := usesBundler && !isDeclared && len(others[dir]) > 0
+		if isLeftOver || usesMinitest(files, dir, specs) {
 			delete(folders, dir)
 		}
 	}

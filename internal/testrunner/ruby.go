@@ -12,10 +12,11 @@ import (
 )
 
 var (
-	rubyNotInstalled = regexp.MustCompile(`Could not find (gem '[^']+'|.* in (any of the sources|locally installed gems))|` +
-		`bundler: command not found: \S+|can't find (gem|executable) \S+|Could not find 'bundler'.*|` +
-		`Your Ruby version is .*|The git source \S+ is not yet checked out|current Ruby version is .*|` +
-		`env: .ruby.: No such file`)
+	rubyNotInstalled = regexp.MustCompile(
+		`Could not find (gem '[^']+'|.* in (any of the sources|locally installed gems))|` +
+			`bundler: command not found: \S+|can't find (gem|executable) \S+|Could not find 'bundler'.*|` +
+			`Your Ruby version is .*|The git source \S+ is not yet checked out|current Ruby version is .*|` +
+			`env: .ruby.: No such file`)
 	missingRubyFile = regexp.MustCompile(`cannot load such file -- ([\w/-]+)`)
 	declaredGem     = regexp.MustCompile(`(?m)(?:^\s*gem|_dependency)[ (]+(?:['"]|%q<)([\w-]+)`)
 )
@@ -115,18 +116,24 @@ func (ruby) Install(files *Files, dir string) []Step {
 	return []Step{setup}
 }
 
+// declaredGems returns the gems that the repository's Gemfiles and gemspecs name.
+func declaredGems(files *Files) []string {
+	var gems []string
+	for _, name := range files.Select(isRubyManifest) {
+		for _, declared := range declaredGem.FindAllStringSubmatch(files.text(name), -1) {
+			gems = append(gems, declared[1])
+		}
+	}
+	return gems
+}
+
 // MissingDependency takes a file for a gem's if a manifest declares that gem, or if it is a runner's own.
 func (ruby) MissingDependency(src *Source, cause Fault) string {
 	match := missingRubyFile.FindStringSubmatch(cause.Detail)
 	if match == nil {
 		return ""
 	}
-	gems := []string{"minitest", "rspec", "rake"}
-	for _, name := range src.Select(isRubyManifest) {
-		for _, declared := range declaredGem.FindAllStringSubmatch(src.text(name), -1) {
-			gems = append(gems, declared[1])
-		}
-	}
+	gems := append(declaredGems(src.Files), "minitest", "rspec", "rake")
 	plain := strings.NewReplacer("-", "", "_", "", "/", "").Replace
 	first, _, _ := strings.Cut(match[1], "/")
 	for _, gem := range gems {
