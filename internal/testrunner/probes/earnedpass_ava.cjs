@@ -88,11 +88,8 @@ function listen(status) {
   })
 }
 
-async function main() {
-  process.argv.splice(1, 1)
-  const program = realpathSync(process.argv[1])
-  const home = path.dirname(program).replace(/\/entrypoints$/, '')
-  const { default: Api } = await import(pathToFileURL(`${home}/lib/api.js`).href)
+/** @param {Function} Api ava's class that starts a run */
+function hook(Api) {
   const { run } = Api.prototype
   Api.prototype.run = function (/** @type {any[]} */ ...args) {
     this.options.failFast = false
@@ -100,6 +97,23 @@ async function main() {
     if (!this.options.match?.length) this.options.match = selection.map((title) => title.replace(/^!/, '*'))
     this.on('run', (/** @type {Event} */ plan) => listen(plan.status))
     return run.apply(this, args)
+  }
+}
+
+async function main() {
+  process.argv.splice(1, 1)
+  const program = realpathSync(process.argv[1])
+  const home = path.dirname(program).replace(/\/entrypoints$/, '')
+  const api = `${home}/lib/api.js`
+  if (require(`${home}/package.json`).type === 'module') {
+    hook((await import(pathToFileURL(api).href)).default)
+  } else {
+    // In ava 3, that file loads only after the command line is read.
+    const load = require.extensions['.js']
+    require.extensions['.js'] = (loading, file) => {
+      load(loading, file)
+      if (file === api) hook(loading.exports)
+    }
   }
   await import(pathToFileURL(program).href)
 }
