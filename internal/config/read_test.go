@@ -33,7 +33,8 @@ func TestGlobsAsPeopleTypeThem(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(
-		"version: 1\nartifacts: [{name: a, paths: ['{a,b}/**', '!c']}]\nsuites: {name: b, run: c, format: TAP}\nrules: {uncovered: off}\nplant: off",
+		"version: 1\nartifacts: [{name: a, paths: ['{a,b}/**', '!c']}]\nsuites: {name: b, run: c, format: TAP}\n" +
+			"rules: {uncovered: off}\nplant: off",
 	)
 	f.Fuzz(func(t *testing.T, content string) {
 		c, err := config.Parse("x", []byte(content))
@@ -43,7 +44,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		for _, a := range c.Artifacts {
-			if a.Paths.Match("a/b"); a.Name == "" || a.Paths.IsZero() {
+			a.Paths.Match("a/b")
+			if a.Name == "" || a.Paths.IsZero() {
 				t.Fatalf("an artifact without a name or paths: %+v", a)
 			}
 		}

@@ -28,18 +28,18 @@ func TestWhichLanguage(t *testing.T) {
 }
 
 func TestWhichFilesAreTests(t *testing.T) {
-	for _, name := range strings.Fields(`a_test.go testdata/in.txt test_a.py tests/data.json a.spec.ts
+	for name := range strings.FieldsSeq(`a_test.go testdata/in.txt test_a.py tests/data.json a.spec.ts
 		__snapshots__/a.snap spec/a_spec.rb src/test/java/A.java CalcTest.php t/basic.t cli.bats`) {
 		if !lang.IsTest(name) || lang.IsProductCode(name) {
 			t.Errorf("%s must be a test, and no product code", name)
 		}
 	}
-	for _, name := range strings.Fields("latest.go contest/a.py src/testing.js lib/inspect.rb tests.go") {
+	for name := range strings.FieldsSeq("latest.go contest/a.py src/testing.js lib/inspect.rb tests.go") {
 		if lang.IsTest(name) || !lang.IsProductCode(name) {
 			t.Errorf("%s must be product code", name)
 		}
 	}
-	for _, name := range strings.Fields("vendor/a.go conftest.py a.min.js a.d.ts") {
+	for name := range strings.FieldsSeq("vendor/a.go conftest.py a.min.js a.d.ts") {
 		if lang.IsProductCode(name) {
 			t.Errorf("%s must be no product code", name)
 		}

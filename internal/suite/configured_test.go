@@ -33,9 +33,11 @@ func TestWhatARunMustShow(t *testing.T) {
 		exit              int
 		says              string
 	}{
-		"to $REPORT":      {"junit", `cp old.xml "$REPORT"`, "", 0, "1 passed"},
-		"to stdout":       {"tap", "echo 1..1; echo ok", "", 0, "1 passed"},
-		"to files":        {"junit", "mkdir out; cp old.xml out/a.xml; cp old.xml out/b.xml", "report: out/*.xml", 0, "2 passed"},
+		"to $REPORT": {"junit", `cp old.xml "$REPORT"`, "", 0, "1 passed"},
+		"to stdout":  {"tap", "echo 1..1; echo ok", "", 0, "1 passed"},
+		"to files": {
+			"junit", "mkdir out; cp old.xml out/a.xml; cp old.xml out/b.xml", "report: out/*.xml", 0, "2 passed",
+		},
 		"missing":         {"junit", `: "$REPORT"`, "", 2, "it wrote nothing to $REPORT"},
 		"no such files":   {"junit", "true", "report: out/*.xml", 2, "nothing that matches out/*.xml"},
 		"stale":           {"junit", "true", "report: old.xml", 2, "old.xml is stale"},
@@ -110,14 +112,20 @@ func TestFlakyTests(t *testing.T) {
 		},
 		"is the only test": {
 			"echo 1..1; ((run > 1)) || printf 'not '; echo ok shaky",
-			[]string{"UNVERIFIED with 0 passed", "FLAKY unit/shaky", "block no-evidence:suite/unit", "warn flaky-test:unit/shaky"},
+			[]string{
+				"UNVERIFIED with 0 passed",
+				"FLAKY unit/shaky",
+				"block no-evidence:suite/unit",
+				"warn flaky-test:unit/shaky",
+			},
 		},
 		"hides a failing status": {
 			"echo 1..2; echo ok steady; ((run > 1)) || printf 'not '; echo ok shaky; false",
 			[]string{"FAIL with 1 passed", "FLAKY unit/shaky", "block suite-failed:unit", "warn flaky-test:unit/shaky"},
 		},
 		"hides a failing test": {
-			"echo 1..3; echo ok steady; ((run > 1)) || { echo not ok shaky; exit 1; }; echo ok shaky; echo not ok broken",
+			"echo 1..3; echo ok steady; ((run > 1)) || { echo not ok shaky; exit 1; }; echo ok shaky; " +
+				"echo not ok broken",
 			[]string{"FAIL with 1 passed", "FAIL unit/broken", "FLAKY unit/shaky", "warn flaky-test:unit/shaky"},
 		},
 	} {
@@ -133,8 +141,9 @@ func TestFlakyTests(t *testing.T) {
 func shellProject(t *testing.T) (p *testkit.Project, base string) {
 	t.Helper()
 	p = testkit.NewProject(t, map[string]string{
-		configFile:       suiteConfig("tap", "./run-tests", ""),
-		"run-tests":      "#!/bin/bash\nn=0\nfor t in tests/*; do bash $t || printf 'not '; echo ok $((++n)) ${t##*/}; done\necho 1..$n\n",
+		configFile: suiteConfig("tap", "./run-tests", ""),
+		"run-tests": "#!/bin/bash\nn=0\n" +
+			"for t in tests/*; do bash $t || printf 'not '; echo ok $((++n)) ${t##*/}; done\necho 1..$n\n",
 		"size.sh":        "#!/bin/bash\necho ${1#-}\n",
 		"tests/positive": "[ $(bash size.sh 1) = 1 ]\n",
 		"tests/negative": "[ $(bash size.sh -1) = 1 ]\n",

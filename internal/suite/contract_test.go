@@ -88,7 +88,9 @@ func TestThisPackageNamesNoRunner(t *testing.T) {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "go" || name == "c" || name == "" })
 	named := regexp.MustCompile(`(?i:\b(` + strings.Join(names, "|") + `|junit|tap|golang)\b)|\bGo\b|go test|"\.\w+"`)
 	files, _ := filepath.Glob("*.go")
-	for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+	for _, file := range slices.DeleteFunc(files, func(name string) bool {
+		return strings.HasSuffix(name, "_test.go")
+	}) {
 		text, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)

@@ -15,7 +15,8 @@ import (
 func (e *executor) notTheProjectsFault(r *run) []results.Finding {
 	var f results.Finding
 	if name := strings.TrimSuffix(r.IgnoredCause(e.tree.Ignored), "/"); name != "" {
-		f = e.aboutSuite(rules.SuiteUnverified, "needs %s, which git ignores, so the private tree does not hold it.", name)
+		f = e.aboutSuite(rules.SuiteUnverified, "needs %s, which git ignores, so the private tree does not hold it.",
+			name)
 		f.Fix = "If a build makes it, have the test command run that build first. " +
 			"Otherwise add it to `share` in .earnedpass/config.yml."
 	} else if what := r.Missing(); what != "" {

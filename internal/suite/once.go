@@ -57,7 +57,8 @@ func (e *executor) outcomeOf(r *run) Outcome {
 			o.Failed = append(o.Failed, e.rowID(t.ID))
 		}
 	}
-	for _, f := range slices.Concat(e.notTheProjectsFault(r), e.wrongTree(r), e.shortcomings(r, e.nothingRun(r.Snapshot))) {
+	for _, f := range slices.Concat(e.notTheProjectsFault(r), e.wrongTree(r),
+		e.shortcomings(r, e.nothingRun(r.Snapshot))) {
 		o.Why = cmp.Or(o.Why, f.Message)
 	}
 	o.Green = o.Why == ""

@@ -63,8 +63,8 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
-// wantReplay runs the first failure's replay, which must print the text. It returns all that it printed.
-func wantReplay(t *testing.T, p *testkit.Project, text string) string {
+// wantReplay runs the first failure's replay, which must print the text.
+func wantReplay(t *testing.T, p *testkit.Project, text string) {
 	t.Helper()
 	rows := p.Results().Cases
 	command := rows[slices.IndexFunc(rows, func(row results.Row) bool { return row.Status == results.Failed })].Replay
@@ -73,7 +73,6 @@ func wantReplay(t *testing.T, p *testkit.Project, text string) string {
 	if !strings.Contains(printed, text) {
 		t.Errorf("the replay %s does not print %q:\n%s", command, text, printed)
 	}
-	return printed
 }
 
 func readArchive(t testing.TB, name string) *txtar.Archive {

@@ -14,11 +14,23 @@ import (
 func BenchmarkVerify(b *testing.B) {
 	const wait = "() => new Promise((done) => setTimeout(done, 50)))\n"
 	for _, r := range []struct{ runner, plain, code, file, start, test string }{
-		{"go", "go test -count=1 ./...", "abs.go", "slow_test.go", "package m\nimport (\"testing\"; \"time\")\n", "func TestSlow%d(*testing.T) { time.Sleep(50 * time.Millisecond) }\n"},
-		{"pytest", "pytest", "src/measure/__init__.py", "tests/test_slow.py", "import time\n", "def test_slow_%d():\n    time.sleep(0.05)\n"},
-		{"node", "node --test", "size.js", "slow.test.js", "const { test } = require('node:test')\n", "test('slow %d', " + wait},
+		{
+			"go", "go test -count=1 ./...", "abs.go", "slow_test.go", "package m\nimport (\"testing\"; \"time\")\n",
+			"func TestSlow%d(*testing.T) { time.Sleep(50 * time.Millisecond) }\n",
+		},
+		{
+			"pytest", "pytest", "src/measure/__init__.py", "tests/test_slow.py", "import time\n",
+			"def test_slow_%d():\n    time.sleep(0.05)\n",
+		},
+		{
+			"node", "node --test", "size.js", "slow.test.js", "const { test } = require('node:test')\n",
+			"test('slow %d', " + wait,
+		},
 		{"jest", "node_modules/.bin/jest", "size.js", "slow.test.js", "", "test('slow %d', " + wait},
-		{"vitest", "node_modules/.bin/vitest run", "size.js", "slow.test.js", "import { test } from 'vitest'\n", "test('slow %d', " + wait},
+		{
+			"vitest", "node_modules/.bin/vitest run", "size.js", "slow.test.js", "import { test } from 'vitest'\n",
+			"test('slow %d', " + wait,
+		},
 	} {
 		for _, change := range []string{"code", "code-and-tests"} {
 			b.Run(r.runner+"/"+change, func(b *testing.B) {

@@ -71,5 +71,9 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if err := e.control(ctx, head, changedCode, rows); err != nil {
 		return Evidence{}, err
 	}
-	return Evidence{Rows: rows, Findings: slices.Concat(shortcomings, e.flakyTests(head), findings), Notes: head.Notes}, nil
+	return Evidence{
+		Rows:     rows,
+		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
+		Notes:    head.Notes,
+	}, nil
 }

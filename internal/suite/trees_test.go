@@ -64,15 +64,18 @@ func TestInstalledCopyIsTheWrongTree(t *testing.T) {
 
 func TestWorkspaceLink(t *testing.T) {
 	t.Parallel()
-	const tests = "const test = require('node:test'), { equal } = require('node:assert'), size = require('@own/size')\n" +
+	const tests = "const test = require('node:test'), { equal } = require('node:assert'), " +
+		"size = require('@own/size')\n" +
 		"test('positive', () => equal(size(1), 1))\n" +
-		"test('git', () => equal(require('node:child_process').execSync('git log --format=%s -1').toString(), 'change\\n'))\n"
+		"test('git', () => equal(require('node:child_process').execSync('git log --format=%s -1').toString(), " +
+		"'change\\n'))\n"
 	p := testkit.NewProject(t, map[string]string{
-		".gitignore":                  "node_modules\npackage-lock.json\n",
-		"package.json":                `{"workspaces": ["packages/*"]}`,
-		"packages/size/package.json":  `{"name": "@own/size", "version": "1.0.0"}`,
-		"packages/size/index.js":      "module.exports = Math.abs\n",
-		"packages/app/package.json":   `{"name": "app", "dependencies": {"@own/size": "1.0.0"}, "scripts": {"test": "node --test"}}`,
+		".gitignore":                 "node_modules\npackage-lock.json\n",
+		"package.json":               `{"workspaces": ["packages/*"]}`,
+		"packages/size/package.json": `{"name": "@own/size", "version": "1.0.0"}`,
+		"packages/size/index.js":     "module.exports = Math.abs\n",
+		"packages/app/package.json": `{"name": "app", "dependencies": {"@own/size": "1.0.0"}, ` +
+			`"scripts": {"test": "node --test"}}`,
 		"packages/app/app.test.js":    tests + "test('negative', () => equal(size(-1), 1))\n",
 		"packages/other/package.json": `{"name": "other", "scripts": {"test": "node --test"}}`,
 		"packages/other/a.test.js":    "throw new Error('the change does not touch this suite')\n",

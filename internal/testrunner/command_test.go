@@ -73,12 +73,16 @@ func TestWhichCommandAProjectHas(t *testing.T) {
 		"tox saved on Windows": {
 			fileMap{
 				"test_a.py": pytestModule,
-				"tox.ini":   "\uFEFF[testenv]\r\ncommands =\r\n  pip install x\r\n  {envpython} -m \\\r\n    unittest\r\n",
+				"tox.ini": "\uFEFF[testenv]\r\ncommands =\r\n  pip install x\r\n  {envpython} -m \\\r\n" +
+					"    unittest\r\n",
 			},
 			"unittest: python3 -m unittest",
 		},
 		"tox that cannot be followed": {
-			fileMap{"test_a.py": pytestModule, "tox.ini": "[testenv]\ncommands = pytest {[base]flags}\n"}, "pytest: pytest",
+			fileMap{
+				"test_a.py": pytestModule,
+				"tox.ini":   "[testenv]\ncommands = pytest {[base]flags}\n",
+			}, "pytest: pytest",
 		},
 		"make, through a script": {
 			fileMap{"Makefile": "test:\n\t./ci.sh\n", "ci.sh": "pytest -q\n", "test_a.py": pytestModule},

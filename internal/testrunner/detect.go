@@ -46,7 +46,8 @@ type owner struct {
 func (p *Project) suite(all projectsByDir) *config.Suite {
 	o := owner{Project: p, all: all}
 	for _, runner := range All() {
-		if traits := runner.Traits(); traits.Language == p.Language || p.startsRunnerOf(&Project{Language: traits.Language}) {
+		if traits := runner.Traits(); traits.Language == p.Language ||
+			p.startsRunnerOf(&Project{Language: traits.Language}) {
 			o.runners = append(o.runners, traits)
 		}
 	}

@@ -73,7 +73,7 @@ func (m *makefile) scripts(target string, seen map[string]bool) []string {
 	}
 	seen[target] = true
 	var scripts []string
-	for _, needed := range strings.Fields(m.expand(strings.Join(m.prerequisites[target], " "))) {
+	for needed := range strings.FieldsSeq(m.expand(strings.Join(m.prerequisites[target], " "))) {
 		scripts = append(scripts, m.scripts(needed, seen)...)
 	}
 	for _, recipe := range m.recipes[target] {
@@ -157,9 +157,11 @@ func (p *Project) followMake(files *Files, dir string, call Call, seen map[strin
 // needsMoreThanTree returns the first step that installs packages or starts a container, or "".
 func needsMoreThanTree(steps []Call) string {
 	for _, step := range steps {
-		manages := slices.Contains(strings.Fields("pip pip3 npm yarn pnpm go poetry uv bundle composer gem"), step.program())
+		manages := slices.Contains(strings.Fields("pip pip3 npm yarn pnpm go poetry uv bundle composer gem"),
+			step.program())
 		installs := (manages || step.has("pip")) && step.has("install", "ci", "get", "sync")
-		if installs || slices.Contains(strings.Fields("docker docker-compose podman curl wget tox nox"), step.program()) {
+		if installs ||
+			slices.Contains(strings.Fields("docker docker-compose podman curl wget tox nox"), step.program()) {
 			return strings.Join(step.Words[:min(len(step.Words), 3)], " ")
 		}
 	}

@@ -2,7 +2,6 @@ package testrunner
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"path"
 	"regexp"

@@ -60,7 +60,8 @@ func detectPython(files *Files) []Project {
 			continue
 		}
 		dir, _ := nearest(folders, name)
-		if !isFixture(dir) && !lang.AnyFolder(name, isDataFolder) && (modules[dir] != nil || holdsPythonTest(files, name)) {
+		if !isFixture(dir) && !lang.AnyFolder(name, isDataFolder) &&
+			(modules[dir] != nil || holdsPythonTest(files, name)) {
 			modules[dir] = append(modules[dir], name)
 		}
 		// A folder among the tests may have requirements of its own and still be part of the suite.
@@ -125,13 +126,13 @@ func pythonCommand(files *Files, dir string, modules []string, apart map[string]
 			return command
 		}
 	}
-	command := "pytest"
+	words := []string{"pytest"}
 	for _, other := range slices.Sorted(maps.Keys(apart)) {
 		if other != dir && isBelow(dir, other) {
-			command += " --ignore=" + shell.Quote(below(dir, other))
+			words = append(words, "--ignore="+shell.Quote(below(dir, other)))
 		}
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 // namesPytest reports whether a project's settings or requirements say that it uses pytest.

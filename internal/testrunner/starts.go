@@ -71,7 +71,8 @@ func (r *Result) readStarts(starts []Start) {
 		traits := start.Runner.Traits()
 		_, isSelected := start.text("selected")
 		r.Source, r.Selected, r.Exit = whole.from(start.Dir), r.Selected || isSelected, cmp.Or(r.Exit, start.Exit)
-		report, err := readFile(start.tree, traits.Format, filepath.Join(start.folder, "report"), traits.Name+"'s report")
+		report, err := readFile(start.tree, traits.Format, filepath.Join(start.folder, "report"),
+			traits.Name+"'s report")
 		if errors.Is(err, fs.ErrNotExist) {
 			err = fmt.Errorf("%s started and wrote no report", traits.Name)
 		}

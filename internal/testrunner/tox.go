@@ -15,7 +15,8 @@ var (
 	// toxCondition matches a line that holds only in some environments, such as "py39,py310: pytest".
 	toxCondition    = regexp.MustCompile(`^([\w.,{}!-]+):\s+(.*)$`)
 	toxSubstitution = regexp.MustCompile(`\{([^{}]*)\}`)
-	toxCoverageRun  = regexp.MustCompile(`^(python3 (?:-\S+ (?:\w+::\S+ )?)*-m )?coverage run( --?[a-ln-z][\w-]*(=\S+)?)*`)
+	toxCoverageRun  = regexp.MustCompile(
+		`^(python3 (?:-\S+ (?:\w+::\S+ )?)*-m )?coverage run( --?[a-ln-z][\w-]*(=\S+)?)*`)
 	toxCoverageFlag = regexp.MustCompile(` --(cov(-report|-config|-fail-under)?(=\S*| [^\s-]\S*)?|cov-\S+)(\s|$)`)
 )
 

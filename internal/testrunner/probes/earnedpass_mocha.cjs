@@ -102,21 +102,21 @@ function listen(runner, isDryRun) {
   })
 }
 
-/** @param {any} Mocha its class, whose private parts the published types leave out */
-function hook(Mocha) {
+/** @param {any} mocha its class, whose private parts the published types leave out */
+function hook(mocha) {
   // A test may run a Mocha of its own, which is left alone.
   let active = false
 
-  const { addTest } = Mocha.Suite.prototype
-  Mocha.Suite.prototype.addTest = function (/** @type {Mocha.Test} */ test) {
+  const { addTest } = mocha.Suite.prototype
+  mocha.Suite.prototype.addTest = function (/** @type {Mocha.Test} */ test) {
     const stack = String(new Error().stack)
     lines.set(test, parseInt(stack.split(`${test.file}:`)[1], 10) || 0)
     return addTest.call(this, test)
   }
 
   // A file that does not load must not keep the other files' tests from running.
-  const { loadFilesAsync } = Mocha.prototype
-  Mocha.prototype.loadFilesAsync = async function (/** @type {any[]} */ ...args) {
+  const { loadFilesAsync } = mocha.prototype
+  mocha.prototype.loadFilesAsync = async function (/** @type {any[]} */ ...args) {
     if (active) return loadFilesAsync.apply(this, args)
     const { files } = this
     this.lazyLoadFiles?.(true)
@@ -130,8 +130,8 @@ function hook(Mocha) {
     this.files = files
   }
 
-  const { run: runTests } = Mocha.prototype
-  Mocha.prototype.run = function (/** @type {any[]} */ ...args) {
+  const { run: runTests } = mocha.prototype
+  mocha.prototype.run = function (/** @type {any[]} */ ...args) {
     if (active) return runTests.apply(this, args)
     active = true
     const { _reporter: Reporter, options, suite } = this

@@ -31,7 +31,8 @@ func TestABuildErrorOfGoBefore124(t *testing.T) {
 	const complaint = "# x [x.test]\n./x.go:3:23: undefined: y\n"
 	for _, ending := range []string{
 		"FAIL\tx [build failed]\n",
-		`{"Action":"output","Package":"x","Output":"FAIL\tx [build failed]\n"}` + "\n" + `{"Action":"fail","Package":"x"}`,
+		`{"Action":"output","Package":"x","Output":"FAIL\tx [build failed]\n"}` + "\n" +
+			`{"Action":"fail","Package":"x"}`,
 	} {
 		report, err := testreport.Read("go-json", strings.NewReader(complaint+ending))
 		if err != nil || len(report.Faults) != 1 || report.Faults[0].Message != "does not build: undefined: y" {

@@ -156,7 +156,8 @@ func examples() []example {
 		{
 			"an exception",
 			config.JUnit,
-			`<testsuite><testcase name="a"><failure type="java.lang.NullPointerException" message="x"/></testcase></testsuite>`,
+			`<testsuite><testcase name="a">` +
+				`<failure type="java.lang.NullPointerException" message="x"/></testcase></testsuite>`,
 			"crash a: x",
 		},
 		{
@@ -252,7 +253,8 @@ func examples() []example {
 			"node",
 			config.TAP,
 			nodeTAP,
-			"assert sums # 1 > adds: Expected equal:\nskip later\ncrash file b.test.js: Error: Cannot find module './x'\npass file c.test.js",
+			"assert sums # 1 > adds: Expected equal:\nskip later\n" +
+				"crash file b.test.js: Error: Cannot find module './x'\npass file c.test.js",
 		},
 		{
 			"bats",
@@ -293,11 +295,14 @@ func generate(format config.Format, n int) []byte {
 	parts := map[config.Format]struct{ start, pass, fail, end string }{
 		config.JUnit: {
 			`<testsuites><testsuite name="s">`, `<testcase classname="tests.test_big" name="test_%d" time="0.001"/>`,
-			`<testcase classname="tests.test_big" name="test_%d"><failure message="assert 1 == 2">t.py:3</failure></testcase>`, `</testsuite></testsuites>`,
+			`<testcase classname="tests.test_big" name="test_%d">` +
+				`<failure message="assert 1 == 2">t.py:3</failure></testcase>`,
+			`</testsuite></testsuites>`,
 		},
 		config.JestJSON: {
 			`{"testResults":[{"name":"a.test.js","assertionResults":[{"status":"todo"}`,
-			`,{"ancestorTitles":["big"],"duration":1,"failureDetails":[],"failureMessages":[],"fullName":"big %[1]d","location":{"column":1,"line":2},"status":"passed","title":"%[1]d"}`,
+			`,{"ancestorTitles":["big"],"duration":1,"failureDetails":[],"failureMessages":[],` +
+				`"fullName":"big %[1]d","location":{"column":1,"line":2},"status":"passed","title":"%[1]d"}`,
 			`,{"title":"%d","status":"failed","failureMessages":["Error: expect(a).toBe(b)"]}`, `]}]}`,
 		},
 		config.TRX: {
@@ -310,7 +315,8 @@ func generate(format config.Format, n int) []byte {
 			"not ok %[1]d - t%[1]d\n  ---\n  error: '1 == 2'\n  ...\n", fmt.Sprintf("1..%d\n", n),
 		},
 		config.GoJSON: {
-			"", goEvents("run Test%[1]d", "output Test%[1]d === RUN   Test%[1]d", "output Test%[1]d --- PASS: Test%[1]d (0.00s)", "pass Test%[1]d"),
+			"", goEvents("run Test%[1]d", "output Test%[1]d === RUN   Test%[1]d",
+				"output Test%[1]d --- PASS: Test%[1]d (0.00s)", "pass Test%[1]d"),
 			goEvents("run Test%[1]d", "output Test%[1]d a_test.go:3: got 2", "fail Test%[1]d"), goEvents("fail"),
 		},
 	}[format]
