@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,8 +33,15 @@ func TestTemporaryFolderIsPrivate(t *testing.T) {
 	r.setenv("NAMED=" + named)
 	r.opts.PassEnv = []string{"NAMED"}
 	r.start().want("true", "")
+	r.needLandlock()
+	if exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "tmpfs", "/tmp").Run() != nil {
+		t.Skip("needs a mount namespace")
+	}
 	if slices.Contains(r.box.Gaps(), "shared-tmp") {
-		t.Skip("needs Landlock, a mount namespace and overlayfs")
+		t.Fatal("/tmp is shared, though this machine allows a mount namespace")
+	}
+	if os.Geteuid() != 0 {
+		r.want("grep -c '^Cap[PEA]..:.0*$' /proc/self/status", "3")
 	}
 	r.with(func(tree *Tree) {
 		for range 2 {

@@ -37,7 +37,7 @@ func (s *Sandbox) keepShared() {
 	}
 	entries, _ := os.ReadDir("/tmp") // a service in another container is not in that table
 	for _, entry := range entries {
-		if entry.Type()&fs.ModeSocket != 0 || entry.Name() == ".X11-unix" {
+		if entry.Type()&fs.ModeSocket != 0 || entry.Name() == ".X11-unix" || isOthersToWrite(entry) {
 			places = append(places, "/tmp/"+entry.Name())
 		}
 	}
@@ -53,6 +53,15 @@ func (s *Sandbox) keepShared() {
 			s.policy.rules[resolved] = supervisor.Write
 		}
 	}
+}
+
+// isOthersToWrite reports whether an entry is another user's and open to all. Only root's overlay can write to one.
+func isOthersToWrite(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil || os.Geteuid() == 0 || info.Mode()&fs.ModeSymlink != 0 {
+		return false
+	}
+	return info.Mode().Perm()&0o002 != 0 && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid()
 }
 
 // Leftover returns a file that a command may have left in a shared /tmp since the given time, or "".

@@ -63,9 +63,12 @@ func holds(wanted ...int) bool {
 
 func keepCapabilities() error { return unix.Prctl(unix.PR_SET_SECUREBITS, noSetuidFixup, 0, 0, 0) }
 
-// dropCapabilities leaves this thread at most the power to ignore file modes.
+// dropCapabilities leaves this thread no power, but for root's to ignore file modes.
 func dropCapabilities() error {
-	const kept = 1 << unix.CAP_DAC_OVERRIDE
+	var kept uint32
+	if os.Geteuid() == 0 {
+		kept = 1 << unix.CAP_DAC_OVERRIDE
+	}
 	header, data := capabilities()
 	*data = [2]unix.CapUserData{
 		{
@@ -87,7 +90,8 @@ func (j Jail) startAttributes() *syscall.SysProcAttr {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		// An overlay works with the powers of whoever mounted it. Here they reach only our own files.
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN}
 	}
 	return attr
 }
