@@ -57,7 +57,7 @@ func (p *Project) useTox(files *Files) bool {
 		case step == "":
 			notes = append(notes, "tox's `"+command+"` was left out.")
 		default:
-			steps = append(steps, pythonManager(files, p.Dir)+step)
+			steps = append(steps, withToxStatus(command, pythonManager(files, p.Dir)+step))
 		}
 	}
 	run := strings.Join(steps, " && ")
@@ -92,6 +92,17 @@ func toxStep(command string) (step string, ok bool) {
 		return "", true
 	}
 	return strings.TrimSpace(step), ok
+}
+
+// withToxStatus ends a step as tox would: a leading "-" ignores a failure, and a leading "!" wants one.
+func withToxStatus(command, step string) string {
+	switch {
+	case strings.HasPrefix(command, "-"):
+		return "(" + step + " || true)"
+	case strings.HasPrefix(command, "!"):
+		return "! " + step
+	}
+	return step
 }
 
 // toxExpand fills in tox's substitutions. ok is false if one is unknown.
