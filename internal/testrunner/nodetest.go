@@ -11,11 +11,14 @@ import (
 )
 
 // nodeHook puts its flags first, since node takes what follows a file's name for more files.
+// The command keeps its own reporter, or the default one, because a later step may read what that writes.
 const nodeHook = `begin node
 disarm --test-update-snapshots
-drop --watch --test-reporter= --test-reporter-destination=
+drop --watch
 has --test-name-pattern --test-only --test-skip-pattern && : >"$run/filtered"
 ours=(--test-reporter=tap --test-reporter-destination="$run/report")
+has --test-reporter || ours+=(--test-reporter=tap)
+has --test-reporter-destination || ours+=(--test-reporter-destination=stdout)
 if ((${#pattern[@]})) && ! has --test-name-pattern; then
   ours+=("${pattern[@]}")
   : >"$run/selected"
