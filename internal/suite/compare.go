@@ -77,9 +77,8 @@ func (c *comparison) compare(ctx context.Context) error {
 			return err
 		}
 	}
-	if c.base.Unreadable != "" {
-		f := c.aboutSuite(rules.BaseUnusable,
-			"gives no usable report on the base, so nothing was compared: %s.", c.base.Unreadable)
+	if why := c.whyBaseIsUnusable(); why != "" {
+		f := c.aboutSuite(rules.BaseUnusable, "gives no usable report on the base, so nothing was compared: %s.", why)
 		f.Detail = c.base.Output
 		c.others = append(c.others, f)
 		return nil
@@ -90,13 +89,24 @@ func (c *comparison) compare(ctx context.Context) error {
 	executed := testrunner.Filter(c.added, (*test).Executed)
 	c.addsTitle = among(testrunner.Distinct(executed, func(t *test) string { return t.Title }))
 	for _, step := range []func(context.Context) error{
-		c.runBehindCrashes, c.explainFailures, c.restoreLostTests, c.explainAbsences, c.checkNewTests,
+		c.runBehindCrashes, c.explainFailures, c.restoreLostTests, c.explainAbsences, c.explainFailedStep,
+		c.checkNewTests,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// whyBaseIsUnusable returns "" if the base's run can be compared with.
+func (c *comparison) whyBaseIsUnusable() string {
+	stoppedEarly := c.base.StatusOnly && len(c.base.Faults) > 0
+	isOwnTest := func(name string) bool { return lang.Of(name).IsTestModule(name) && c.suite.Paths.Match(name) }
+	if stoppedEarly && c.head.Exit == 0 && slices.ContainsFunc(c.baseSource.Paths(), isOwnTest) {
+		return c.base.Faults[0].Message
+	}
+	return c.base.Unreadable
 }
 
 func (c *comparison) affects(name string) bool {

@@ -14,7 +14,24 @@ func (c *comparison) explainFailures(ctx context.Context) error {
 	return c.explain(ctx, c.cross, c.cross.failed())
 }
 
-// explain does so for some of the tests that failed in a run.
+// explainFailedStep warns where a step that is no runner passes on the new code only in the change's version.
+func (c *comparison) explainFailedStep(ctx context.Context) error {
+	if !c.cross.OnlyStepFailed() || c.head.Exit != 0 {
+		return nil
+	}
+	base, err := c.run(ctx, c.baseSource.Snapshot, selection{})
+	if err != nil || base.Exit != 0 {
+		return err
+	}
+	f := c.aboutSuite(rules.BehaviourChanged,
+		"has a step that is no test runner, and the base's version of it fails on the new code.")
+	f.Detail, f.Path = c.cross.Output, c.fileOnHead("")
+	f.Fix = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
+	c.others = append(c.others, f)
+	return nil
+}
+
+// explain is explainFailures for some of the tests that failed in a run.
 func (c *comparison) explain(ctx context.Context, r *run, failing []*test) error {
 	failing = testrunner.Filter(failing, c.isUnreportedRegression)
 	kinds := make(map[*test]rules.Kind)

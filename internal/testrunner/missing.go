@@ -63,6 +63,9 @@ func (r *Result) causeOfAll(causeIn func(failure string) string) (cause string) 
 	for _, fault := range r.Unloaded {
 		failures = append(failures, fault.Message+"\n"+fault.Detail)
 	}
+	if r.OnlyStepFailed() {
+		failures = append(failures, r.Output)
+	}
 	for _, failure := range failures {
 		cause = causeIn(failure)
 		if cause == "" {

@@ -109,8 +109,11 @@ func packageSettings(s *config.Suite, name, text string) (string, bool) {
 	if text != "" && json.Unmarshal([]byte(text), &m) != nil {
 		return text, true
 	}
+	started := scriptsNamed(&m, strings.Fields(m.Scripts["pretest"]+" "+m.Scripts["test"]+" "+m.Scripts["posttest"]))
 	maps.DeleteFunc(m.Scripts, func(name, script string) bool {
-		isStarted := slices.Contains(strings.Fields(s.Run), name)
+		// Any other script that the test script starts may be a build, which belongs with the code.
+		isCheck := slices.Contains(started, name) && containsAny(name, "check", "verify", "smoke", "e2e", "spec")
+		isStarted := isCheck || slices.Contains(strings.Fields(s.Run), name)
 		return !isStarted && !strings.Contains(name+script, "test") && firstRunner(callsIn(script)) == nil
 	})
 	return fmt.Sprint(m.Scripts, m.Jest, m.Mocha, m.Ava), true

@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,6 +40,12 @@ type Fault struct {
 
 // Where returns the tests that match.
 func (r *Result) Where(match func(*Test) bool) []*Test { return Filter(r.Tests, match) }
+
+// OnlyStepFailed reports whether the command failed, though its reports are whole and show no failure.
+func (r *Result) OnlyStepFailed() bool {
+	isWhole := len(r.Tests) > 0 && len(r.Unloaded) == 0 && r.Unreadable == "" && r.Incomplete == ""
+	return r.Exit != 0 && isWhole && !slices.ContainsFunc(r.Tests, (*Test).Failed)
+}
 
 // Add adds a test from another run of the same files.
 func (r *Result) Add(t *Test) {
