@@ -306,3 +306,9 @@ func TestACommandThatMissesTheChangeDoesNotUndoOtherEvidence(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{configFile: config})
 	p.Run("verify").Want(t, 0, "1 vacuous")
 }
+
+func TestARunnerBehindFormatNoneIsPointedOut(t *testing.T) {
+	t.Parallel()
+	baseProject(t, "go").Run("verify", "--test-command", "go test ./...").
+		Want(t, 0, "1 passed", "With `format: auto`, go would report each test")
+}

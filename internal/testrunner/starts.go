@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
@@ -150,6 +151,10 @@ func lastLine(output string) string {
 // notes returns what was left out of the command, or disarmed in it.
 func (s *Suite) notes(out Output) []string {
 	notes := slices.Clone(s.Notes)
+	if runner := firstRunner(s.steps); runner != nil && s.Format == config.None {
+		return append(notes, "The command counts as one test, so a test that is removed from it does not show. "+
+			"With `format: auto`, "+runner.Traits().Name+" would report each test.")
+	}
 	if s.hooked == nil {
 		return notes
 	}
