@@ -116,3 +116,13 @@ func TestMonorepoLocations(t *testing.T) {
 		"FAIL services/my go:go/TestNegative @services/my go/abs_test.go:13",
 		"FAIL services/my pytest:pytest/tests/test_size.py::test_negative @services/my pytest/tests/test_size.py:11")
 }
+
+func TestAVirtualEnvironmentIsHookedWhateverThePath(t *testing.T) {
+	t.Parallel()
+	p, site := pythonProject(t)
+	p.Write("Makefile", "test:\n\tPYTHONPATH=lib .venv/bin/python -m pytest\n")
+	p.Run("verify").Want(t, 0, "2 passed")
+	if left, _ := filepath.Glob(filepath.Join(p.Dir, site, "*")); len(left) > 0 {
+		t.Errorf("the checkout's environment now holds %v", left)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
+	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
@@ -26,6 +27,14 @@ while [[ $dir ]]; do
 done
 type -P uv >/dev/null || uv() { "${@:2}"; }
 type -P poetry >/dev/null || poetry() { "${@:2}"; }`
+
+// pythonEnvironment puts the probes on Python's path. A command may replace PYTHONPATH and start a virtual
+// environment's Python by its path, so the tree's own copy of that environment also gets a path file.
+const pythonEnvironment = `add_to PYTHONPATH : "$work/python"
+[[ $VIRTUAL_ENV != "$tree"/* ]] || for site in "$VIRTUAL_ENV"/lib/*/site-packages; do
+  [[ -w $site && $(cd "$site" && pwd -P) == "$tree"/* ]] &&
+    echo "import sys; sys.path.insert(0, '$work/python')" >"$site/earnedpass.pth"
+done`
 
 func (python) Setup(r Request) string {
 	if !r.Suite.Detected || !r.Suite.mayRun(lang.Python) {
@@ -60,7 +69,7 @@ func pythonHook(r Request, runner string) Hook {
 		files["python/"+name] = probe(name)
 	}
 	return Hook{
-		Environment: `add_to PYTHONPATH : "$work/python"`,
+		Environment: "tree=" + shell.Quote(r.TreeDir) + "\n" + pythonEnvironment,
 		Keepers:     []string{"python", "python3", "uv", "poetry"},
 		Files:       files,
 	}
