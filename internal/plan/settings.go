@@ -17,7 +17,7 @@ import (
 func (b *builder) mergeSettings() {
 	head, base := b.head, b.base
 	b.Verifier, b.Plant, b.Rules = head.Verifier, head.Plant, maps.Clone(head.Rules)
-	b.PassEnv, b.Share, b.Plan.Jobs = head.PassEnv, head.Share, head.Jobs
+	b.PassEnv, b.Share, b.Jobs = head.PassEnv, head.Share, head.Jobs
 	if base == nil {
 		return
 	}
