@@ -134,11 +134,12 @@ func (gradle) Hook(r Request) Hook {
 func gradleFilter(t *Test) string { return jvmFilter(t, ".") }
 
 // Replay names the test's own project, since Gradle fails a project in which a filter matches nothing.
-// Without --info, Gradle does not print why a test failed.
+// It makes the test run though its result is stored, and adds --info, without which Gradle does not say why it failed.
 func (gradle) Replay(_ *Suite, call Call, t *Test) string {
 	if t == nil || call.has("--tests") || call.Words[len(call.Words)-1] != "test" {
 		return call.String()
 	}
+	call.Words = slices.Insert(slices.Clone(call.Words), len(call.Words)-1, "--no-build-cache", "cleanTest")
 	if module := path.Dir(t.Unit); module != "." {
 		call = call.with("--project-dir", module)
 	}

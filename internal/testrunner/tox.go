@@ -8,6 +8,7 @@ import (
 
 	"gopkg.in/ini.v1"
 
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/shell"
 )
 
@@ -231,8 +232,12 @@ func toxWords(value any) []string {
 
 // parseINI reads a file as Python's configparser does.
 func parseINI(text string) (*ini.File, error) {
+	data, err := input.Text("", []byte(text))
+	if err != nil {
+		return nil, err
+	}
 	return ini.LoadSources(ini.LoadOptions{
 		AllowPythonMultilineValues: true, IgnoreInlineComment: true, IgnoreContinuation: true,
 		PreserveSurroundedQuote: true, ReaderBufferSize: len(text),
-	}, []byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	}, data)
 }
