@@ -29,6 +29,9 @@ func (r *Repo) Compare(ctx context.Context, base string) (*Change, error) {
 	c.Files = slices.AppendSeq(c.Files, maps.Keys(c.undo))
 	slices.Sort(c.Files)
 	slices.SortFunc(c.Missing, func(a, b Missing) int { return strings.Compare(a.Path, b.Path) })
+	c.Missing = slices.CompactFunc(c.Missing, func(a, b Missing) bool {
+		return a.Path == b.Path && a.Unlisted == b.Unlisted
+	})
 	c.Base, c.Files, c.BaseFiles = base, slices.Compact(c.Files), c.HeadFiles.With(c.undo)
 	c.followLinks()
 	return c.Change, nil

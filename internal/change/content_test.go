@@ -120,3 +120,56 @@ func TestOldGit(t *testing.T) {
 	p.Env = append(p.Env, "PATH="+p.Dir+"/bin:"+os.Getenv("PATH"))
 	p.Run("verify").Want(t, 3, "git 2.30 or later")
 }
+
+func TestASubmoduleThatHoldsWhatDecidesMustBeCheckedOut(t *testing.T) {
+	for name, tc := range map[string]struct {
+		path   string
+		inBase bool
+		exit   int
+		want   string
+	}{
+		"added":               {"lib", false, 2, "content-missing:lib"},
+		"with frozen cases":   {".earnedpass/cases/more", true, 2, "content-missing:.earnedpass/cases/more"},
+		"unchanged elsewhere": {"lib", true, 0, "1 passed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := toolProject(t, "", "")
+			base := p.Commit()
+			must(t, os.Mkdir(filepath.Join(p.Dir, tc.path), 0o755))
+			p.Git("update-index", "--add", "--cacheinfo", "160000,"+base+","+tc.path)
+			if tc.inBase {
+				base = p.Commit()
+			}
+			p.Write("tool.sh", "echo  ran\n")
+			p.Run("verify", "--base", base).Want(t, tc.exit, tc.want)
+		})
+	}
+}
+
+func TestASubmoduleThatWasNotUpdatedIsMissing(t *testing.T) {
+	p := toolProject(t, "", "")
+	commitLib := func(text string) {
+		p.Write("lib/file", text)
+		p.Git("-C", "lib", "init", "-q")
+		p.Git("-C", "lib", "add", "-A")
+		p.Git("-C", "lib", "commit", "-qm", text)
+	}
+	commitLib("old")
+	base := p.Commit()
+	commitLib("new")
+	moved := p.Commit()
+	p.Git("-C", "lib", "checkout", "-q", "HEAD^")
+	p.Run("verify", "--base", base).Want(t, 2, "content-missing:lib", "git submodule update")
+
+	p.Git("-C", "lib", "checkout", "-q", "-")
+	commitLib("newer")
+	if c := compare(t, p, base); len(c.Missing) > 0 {
+		t.Errorf("work on top of the recorded commit counts as missing: %v", c.Missing)
+	}
+
+	p.Git("-C", "lib", "checkout", "-q", "HEAD^")
+	p.Git("checkout", "-q", base)
+	if c := compare(t, p, moved); len(c.Missing) != 1 {
+		t.Errorf("after a move back to an older commit, missing: %v", c.Missing)
+	}
+}

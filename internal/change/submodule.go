@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/earnedpass/earnedpass/internal/config"
 )
 
 // compareSubmodules compares each submodule's files with those of the commit that the base has for it.
@@ -33,6 +35,13 @@ func (c *comparison) compareSubmodules(
 			err = c.compareSubmodule(ctx, nested, nested.commit)
 		case d.old.mode != gitlink:
 			c.addAll(nested)
+		case nested.lagsBehind(ctx, d.old.id):
+			c.Files = append(c.Files, name)
+			c.Missing = append(c.Missing, Missing{
+				Path: name, Unlisted: true,
+				Cause: "The change moves the submodule " + name + " to a commit that is not the one checked out. " +
+					"`git submodule update` checks it out.",
+			})
 		default:
 			err = c.compareSubmodule(ctx, nested, d.old.id)
 			if errors.Is(err, errUnfetched) { // the change may have moved it to another server
@@ -48,6 +57,10 @@ func (c *comparison) compareSubmodules(
 		c.Files = append(c.Files, name)
 		switch {
 		case d.old.mode != gitlink:
+			c.Missing = append(c.Missing, Missing{
+				Path: name, Unlisted: true,
+				Cause: "The change adds the submodule " + name + ", but it is not checked out.",
+			})
 		case d.newMode == gitlink:
 			c.Missing = append(c.Missing, Missing{
 				Path: name, Unlisted: true,
@@ -61,6 +74,19 @@ func (c *comparison) compareSubmodules(
 	}
 	return nil
 }
+
+// lagsBehind reports whether the change moves a submodule away from the commit old, while its files did not
+// follow. A pull or a switch of branches leaves it so. Further commits on top of the recorded one are fine.
+func (w *workTree) lagsBehind(ctx context.Context, old string) bool {
+	if w.commit == "" || w.commit == old {
+		return false
+	}
+	_, err := w.repo.git(ctx, "merge-base", "--is-ancestor", w.commit, "HEAD")
+	return err != nil || w.repo.Head(ctx) == old
+}
+
+// holdsOurFiles reports whether a submodule at this place would hold the config, frozen cases or acceptances.
+func holdsOurFiles(name string) bool { return strings.HasPrefix(name+"/", config.Dir+"/") }
 
 func (c *comparison) compareSubmodule(ctx context.Context, nested *workTree, commit string) error {
 	c.untracked = append(c.untracked, nested.untracked...)

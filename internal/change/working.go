@@ -81,6 +81,12 @@ func (r *Repo) readWorkTree(ctx context.Context, at string) (*workTree, error) {
 			name = e.path
 		}
 		name = strings.TrimSuffix(name, "/")
+		if e.mode == gitlink && holdsOurFiles(at+name) && !exists(filepath.Join(r.Root, name, ".git")) {
+			w.missing = append(w.missing, Missing{
+				Path: at + name, Unlisted: true,
+				Cause: "The submodule " + at + name + " may hold frozen cases, but it is not checked out.",
+			})
+		}
 		switch info, err := os.Lstat(filepath.Join(r.Root, name)); {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 			if tag == "S" && e.fileMode() != 0 {
