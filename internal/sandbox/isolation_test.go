@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
@@ -136,5 +137,16 @@ func TestOnlyALargeStoreOverridesFileModes(t *testing.T) {
 		if recorded := slices.Contains(r.box.Gaps(), "dac-override"); recorded != strings.HasSuffix(tc.want, "2") {
 			t.Errorf("%+v: the gaps are %v", tc, r.box.Gaps())
 		}
+	}
+}
+
+func TestLeftoverWithAnOldDate(t *testing.T) {
+	dir := t.TempDir()
+	search := leftoverSearch{since: time.Now().Add(-time.Minute), user: os.Geteuid(), skip: dir + "/trees"}
+	file := dir + "/unpacked"
+	check(t, os.WriteFile(file, nil, 0o600))
+	check(t, os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour)))
+	if found := search.in([]string{dir}, &policy{}); found != file {
+		t.Errorf("found %q, want %q", found, file)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/earnedpass/earnedpass/internal/sandbox/mirror"
 	"github.com/earnedpass/earnedpass/internal/sandbox/supervisor"
 )
@@ -102,7 +104,7 @@ func (l leftoverSearch) in(dirs []string, p *policy) string {
 				continue
 			}
 			mayWrite := int(info.Sys().(*syscall.Stat_t).Uid) == l.user || info.Mode().Perm()&0o002 != 0
-			if mayWrite && info.ModTime().After(l.since) {
+			if mayWrite && changedSince(file, l.since) {
 				return file
 			}
 			if entry.IsDir() {
@@ -111,4 +113,10 @@ func (l leftoverSearch) in(dirs []string, p *policy) string {
 		}
 	}
 	return ""
+}
+
+// changedSince goes by the time of the last change of status, since tar, unzip and cp -p give a new file an old date.
+func changedSince(file string, since time.Time) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(file, &stat) == nil && time.Unix(stat.Ctim.Unix()).After(since)
 }
