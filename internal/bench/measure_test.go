@@ -38,7 +38,7 @@ func race(b *testing.B, contenders ...*contender) {
 func (c *contender) run(b *testing.B) {
 	b.Helper()
 	cmd := c.command()
-	peakMB, start := testkit.Weigh(cmd), time.Now()
+	peakMB, start := testkit.MeasureMemory(cmd), time.Now()
 	out := testkit.Run(b, cmd)
 	c.wall = append(c.wall, time.Since(start).Seconds())
 	out.Want(b, 0, c.prints)

@@ -32,7 +32,7 @@ func (w project) testVerifier(ctx context.Context, defects []*Defect, n int) (*r
 		p.Defects = invalid
 		if len(invalid) == 0 {
 			return nil, &Unproven{
-				"the defects are in no artifact", "the verifier examines only artifacts, so check their `paths`",
+				"the defects are in no artifact", "the verifier checks only artifacts, so check their `paths`",
 			}
 		}
 	}

@@ -54,12 +54,12 @@ func Annotations(r *results.Results) []Annotation {
 		add(Annotation{"error", f.Path, f.Line, LevelFailure, string(results.Error), readable(f.Message)})
 	}
 	for _, p := range problems(r) {
-		if p.weight == accepted {
+		if p.effect == accepted {
 			continue
 		}
 		a := Annotation{ID: p.id(), Level: LevelFailure, Title: p.id(), Message: p.explain(r.Dir, annotationBytes)}
 		a.Path, a.Line = p.location()
-		if p.weight == warns {
+		if p.effect == warns {
 			a.Level = LevelWarning
 		}
 		add(a)

@@ -129,7 +129,7 @@ func (p problem) junit(dir string) junitCase {
 		c.Line = line
 	}
 	o := &junitOutcome{Message: p.message(), Text: p.explain(dir, math.MaxInt)}
-	if p.weight == blocks {
+	if p.effect == blocks {
 		o.Type, c.Failure = p.label(), o
 	} else {
 		o.Message, c.Skipped = p.label()+": "+o.Message, o

@@ -27,13 +27,13 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	head := title + m.lead() + idList("Newly failing", options.NewlyFailing) + idList("Fixed", options.Fixed)
 
 	acceptances, evidence, verifiers := m.acceptances(), m.evidence(), m.verifiers()
-	lifted := m.problemSection("accepted finding", func(p problem) bool { return p.weight == accepted })
+	lifted := m.problemSection("accepted finding", func(p problem) bool { return p.effect == accepted })
 	lifted.open, lifted.close, lifted.minor = foldOpen("What was accepted"), foldClose, true
 	changed := m.problemSection("behaviour change", func(p problem) bool {
-		return p.weight == warns && p.changesBehaviour()
+		return p.effect == warns && p.changesBehaviour()
 	})
-	failures := m.problemSection("failure", func(p problem) bool { return p.weight == blocks })
-	warnings := m.problemSection("warning", func(p problem) bool { return p.weight == warns && !p.changesBehaviour() })
+	failures := m.problemSection("failure", func(p problem) bool { return p.effect == blocks })
+	warnings := m.problemSection("warning", func(p problem) bool { return p.effect == warns && !p.changesBehaviour() })
 	defects, passes, notes := m.defects(), m.passes(), m.suiteNotes()
 
 	byImportance := []*section{
@@ -100,7 +100,7 @@ func (m *markdown) lead() string {
 	}
 	text += "."
 	if unsettled(m.Results) {
-		text += " " + settledOnMerge
+		text += " " + decidedOnMerge
 	}
 	text += "\n\n"
 	if m.Fault != nil {

@@ -15,11 +15,11 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
 
-// weight is what a problem does to the verdict.
-type weight int
+// effect is what a problem does to the verdict.
+type effect int
 
 const (
-	blocks weight = iota
+	blocks effect = iota
 	warns
 	accepted
 )
@@ -29,10 +29,10 @@ const (
 type problem struct {
 	row     *results.Row
 	finding *results.Finding
-	weight  weight
+	effect  effect
 }
 
-// problems returns the rows' problems and then the other findings, heaviest first.
+// problems returns the rows' problems and then the other findings, blocking ones first.
 func problems(r *results.Results) []problem {
 	findings := make(map[string]*results.Finding, len(r.Findings))
 	for i := range r.Findings {
@@ -46,9 +46,9 @@ func problems(r *results.Results) []problem {
 			continue
 		}
 		p := problem{row: row, finding: findings[row.Finding]}
-		p.weight = weigh(p.finding)
+		p.effect = effectOf(p.finding)
 		if row.Blocks() {
-			p.weight = blocks
+			p.effect = blocks
 		}
 		if shown[p.finding] {
 			p.finding = nil
@@ -58,14 +58,14 @@ func problems(r *results.Results) []problem {
 	}
 	for i := range r.Findings {
 		if f := &r.Findings[i]; !shown[f] {
-			all = append(all, problem{finding: f, weight: weigh(f)})
+			all = append(all, problem{finding: f, effect: effectOf(f)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Compare(a.weight, b.weight) })
+	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Compare(a.effect, b.effect) })
 	return all
 }
 
-func weigh(f *results.Finding) weight {
+func effectOf(f *results.Finding) effect {
 	switch {
 	case f != nil && f.Accepted:
 		return accepted
@@ -85,9 +85,9 @@ func (p problem) id() string {
 // label is the word that a problem is listed under.
 func (p problem) label() string {
 	switch {
-	case p.weight == accepted:
+	case p.effect == accepted:
 		return "ACCEPTED"
-	case p.weight == warns:
+	case p.effect == warns:
 		return "WARN"
 	case p.row != nil && p.row.Blocks(), p.finding != nil && !p.finding.Kind.MeansUnknown():
 		return string(results.Fail)
@@ -218,7 +218,7 @@ func (p problem) facts(dir string) []fact {
 			add("replay", "left out for its length; it is this row's `replay` in the results file", sentence)
 		}
 	}
-	if f != nil && p.weight != accepted {
+	if f != nil && p.effect != accepted {
 		add("fix", f.Fix, sentence)
 	}
 	return all

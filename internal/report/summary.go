@@ -36,9 +36,9 @@ func headline(r *results.Results, all []problem) string {
 	}
 	var blocking, warnings int
 	for _, p := range all {
-		if p.weight == warns {
+		if p.effect == warns {
 			warnings++
-		} else if p.weight == blocks && (p.row == nil || !p.row.Blocks()) {
+		} else if p.effect == blocks && (p.row == nil || !p.row.Blocks()) {
 			blocking++
 		}
 	}
@@ -63,7 +63,7 @@ func appendCount(parts []string, n int, noun string) []string {
 // unsettled reports whether only the merge of the shards can give the verdict.
 func unsettled(r *results.Results) bool { return r.Shard != nil && r.ExitCode() == 0 }
 
-const settledOnMerge = "The verdict is settled on the merge of all shards."
+const decidedOnMerge = "The verdict is decided on the merge of all shards."
 
 // tally reads "2 passed, 1 failed", and goes on with any other status that occurs.
 func tally(c results.Counts) string {

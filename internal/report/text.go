@@ -209,7 +209,7 @@ func (t *terminal) conclusion(r *results.Results) {
 		t.line("Nothing was verified: " + oneLine(r.Skipped, sentenceBytes))
 	}
 	if unsettled(r) {
-		t.line("Nothing failed in shard " + r.Shard.String() + ". " + settledOnMerge)
+		t.line("Nothing failed in shard " + r.Shard.String() + ". " + decidedOnMerge)
 		return
 	}
 	t.line("VERDICT: " + t.status(string(r.Verdict)))

@@ -8,9 +8,9 @@ import (
 	"syscall"
 )
 
-// Weigh is called before a command starts. Once that has ended, peakMB
+// MeasureMemory is called before a command starts. Once that has ended, peakMB
 // returns the most memory that one of its processes held.
-func Weigh(cmd *exec.Cmd) (peakMB func() float64) {
+func MeasureMemory(cmd *exec.Cmd) (peakMB func() float64) {
 	// On Linux a child starts with its parent's peak, so bring ours down.
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)

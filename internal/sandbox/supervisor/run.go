@@ -119,7 +119,7 @@ func (r *run) start() error {
 
 // watch returns when the job is over, or must be ended.
 func (r *run) watch() error {
-	result, weighed := &r.pending.Result, r.started
+	result, measured := &r.pending.Result, r.started
 	for {
 		wait := tick
 		if r.fds[exited].Fd < 0 && r.silent() {
@@ -144,8 +144,8 @@ func (r *run) watch() error {
 		case r.job.Timeout > 0 && now.Sub(r.started) > r.job.Timeout:
 			result.TimedOut = true
 			return nil
-		case r.job.MemoryLimit > 0 && now.Sub(weighed) > memoryTick:
-			weighed = now
+		case r.job.MemoryLimit > 0 && now.Sub(measured) > memoryTick:
+			measured = now
 			result.OutOfMemory = resident(family(os.Getpid())) > r.job.MemoryLimit
 			if result.OutOfMemory {
 				return nil

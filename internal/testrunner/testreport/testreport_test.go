@@ -408,7 +408,7 @@ func BenchmarkVerify100000(b *testing.B) {
 			for b.Loop() {
 				p.Remove("results.json")
 				cmd := p.Command(binary, "verify")
-				peakMB := testkit.Weigh(cmd)
+				peakMB := testkit.MeasureMemory(cmd)
 				testkit.Run(b, cmd).Want(b, 1, "1000 failed")
 				peak = max(peak, peakMB())
 			}
