@@ -128,7 +128,7 @@ func TestASubmoduleThatHoldsWhatDecidesMustBeCheckedOut(t *testing.T) {
 		exit   int
 		want   string
 	}{
-		"added":               {"lib", false, 2, "content-missing:lib"},
+		"added":               {"lib", false, 0, "uncovered:lib"},
 		"with frozen cases":   {".earnedpass/cases/more", true, 2, "content-missing:.earnedpass/cases/more"},
 		"unchanged elsewhere": {"lib", true, 0, "1 passed"},
 	} {

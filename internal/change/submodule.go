@@ -57,10 +57,6 @@ func (c *comparison) compareSubmodules(
 		c.Files = append(c.Files, name)
 		switch {
 		case d.old.mode != gitlink:
-			c.Missing = append(c.Missing, Missing{
-				Path: name, Unlisted: true,
-				Cause: "The change adds the submodule " + name + ", but it is not checked out.",
-			})
 		case d.newMode == gitlink:
 			c.Missing = append(c.Missing, Missing{
 				Path: name, Unlisted: true,
