@@ -98,6 +98,7 @@ func (l leftoverSearch) in(dirs []string, p *policy) string {
 		for _, entry := range entries {
 			file := filepath.Join(dirs[0], entry.Name())
 			_, ruled := p.rules[file] // a cache, or hidden
+			ruled = ruled && !isOthersToWrite(entry)
 			ours := strings.HasPrefix(entry.Name(), "earnedpass-") || supervisor.Within(l.skip, file)
 			info, err := entry.Info()
 			if err != nil || ruled || ours || strings.HasPrefix(entry.Name(), "hsperfdata_") { // every JVM makes one
