@@ -18,6 +18,7 @@ import (
 // TestScenarios puts to real runners the changes that only they have. In each folder of testdata, base.txtar
 // is the base commit and every other archive is a change. Above its files, a change may have these lines:
 //
+//	needs: PROGRAM       the test skips without it
 //	tools: DIR           is a folder of .tools that goes first on PATH
 //	! FILE ~ OLD ~ NEW   edits a file
 //	$ COMMAND            must exit 0 on the head, as the project's plain test command does for a hidden bug
@@ -103,9 +104,6 @@ func baseProject(t testing.TB, runner string) *testkit.Project {
 	for _, file := range base.Files {
 		p.Write(file.Name, string(file.Data))
 	}
-	for _, program := range directives(base, "needs: ") {
-		testkit.Program(t, program)
-	}
 	addTools(t, p, base)
 	for _, name := range directives(base, "package: ") {
 		installed := filepath.Dir(testkit.Installed(t, "node_modules/"+name))
@@ -116,9 +114,12 @@ func baseProject(t testing.TB, runner string) *testkit.Project {
 	return p
 }
 
-// addTools puts folders of .tools first on the project's PATH.
+// addTools skips the test without a program that it needs, and puts folders of .tools first on its PATH.
 func addTools(t testing.TB, p *testkit.Project, archive *txtar.Archive) {
 	t.Helper()
+	for _, program := range directives(archive, "needs: ") {
+		testkit.Program(t, program)
+	}
 	at := slices.IndexFunc(p.Env, func(pair string) bool { return strings.HasPrefix(pair, "PATH=") })
 	for _, dir := range directives(archive, "tools: ") {
 		p.Env[at] = strings.Replace(p.Env[at], "=", "="+testkit.Installed(t, dir)+":", 1)
