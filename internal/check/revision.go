@@ -59,6 +59,9 @@ func NewRevision(box *sandbox.Sandbox, files *snapshot.Snapshot) *Revision {
 // Files returns the revision's files.
 func (r *Revision) Files() *snapshot.Snapshot { return r.files }
 
+// Unbuilt returns the trees that hold only the revision's files.
+func (r *Revision) Unbuilt() *sandbox.Pool { return r.unbuilt }
+
 // Pool returns the trees that start from a build command's result, building
 // once. "" is no build. A failed build is a *BuildError.
 func (r *Revision) Pool(ctx context.Context, command string) (*sandbox.Pool, error) {

@@ -21,7 +21,8 @@ type Config struct {
 	Rules     rules.Set
 	PassEnv   []string
 	Share     []string
-	Jobs      int // commands at one time; 0: one for each core
+	Ignore    PathSet // code that need not run
+	Jobs      int     // commands at one time; 0: one for each core
 }
 
 // Artifact is a thing that cases verify.

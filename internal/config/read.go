@@ -65,6 +65,7 @@ func Parse(name string, data []byte) (*Config, error) {
 		"rules":     func(n *input.Node) { c.Rules = f.rules(n) },
 		"pass_env":  func(n *input.Node) { c.PassEnv = f.Texts(n) },
 		"jobs":      func(n *input.Node) { c.Jobs = f.Int(n, 1, MaxJobs) },
+		"ignore":    func(n *input.Node) { c.Ignore = f.globs(n) },
 		"share":     func(n *input.Node) { c.Share = f.folders(n) },
 	})
 	if err := f.Err(); err != nil {

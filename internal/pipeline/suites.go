@@ -31,10 +31,12 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			// that code out of the comparison.
 			base, settings.Tests, settings.Harness = p.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
 		}
-		evidence, err := suite.Verify(ctx, p.Sandbox, &settings, p.Change.HeadFiles, base)
+		change := suite.Change{Head: p.Change.HeadFiles, Base: base, Code: p.Coverage.Targets}
+		evidence, err := suite.Verify(ctx, p.OnHead.Unbuilt(), &settings, change)
 		if err != nil {
 			return err
 		}
+		p.Coverage.Put(one.Name, evidence.Coverage)
 		if len(r.Cases) == 0 {
 			r.Cases = evidence.Rows // a copy of 100,000 rows is 30 MB
 		} else {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/earnedpass/earnedpass/internal/execution"
 	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plant"
@@ -89,7 +90,10 @@ func gather(
 		r.Skipped = ""
 		return policy, nil
 	}
-	sources := []source{own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run}
+	sources := []source{
+		own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run,
+		func(ctx context.Context, r *results.Results) error { return execution.Measure(ctx, w, r) },
+	}
 	if opts.Plant {
 		sources = append(sources, func(ctx context.Context, r *results.Results) error {
 			return plant.OnChangedLines(ctx, w, r)

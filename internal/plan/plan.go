@@ -25,7 +25,8 @@ type Plan struct {
 	Rules         rules.Set
 	PassEnv       []string
 	Share         []string
-	Jobs          int // 0 where the config is silent
+	Ignore        config.PathSet // code that need not run
+	Jobs          int            // 0 where the config is silent
 
 	Accepted []results.Acceptance
 	Findings []results.Finding

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -17,7 +19,7 @@ import (
 func (b *builder) mergeSettings() {
 	head, base := b.head, b.base
 	b.Verifier, b.Plant, b.Rules = head.Verifier, head.Plant, maps.Clone(head.Rules)
-	b.PassEnv, b.Share, b.Jobs = head.PassEnv, head.Share, head.Jobs
+	b.PassEnv, b.Share, b.Jobs, b.Ignore = head.PassEnv, head.Share, head.Jobs, head.Ignore
 	if base == nil {
 		return
 	}
@@ -33,7 +35,26 @@ func (b *builder) mergeSettings() {
 		b.Plant.MaxDefects = max(base.Plant.MaxDefects, head.Plant.MaxDefects)
 		b.Plant.Budget = max(base.Plant.Budget, head.Plant.Budget)
 	}
+	b.mergeIgnore()
 	b.mergeVerifier()
+}
+
+// mergeIgnore ignores only what both revisions ignore, unless a wider list is accepted.
+func (b *builder) mergeIgnore() {
+	was, now := b.base.Ignore, b.head.Ignore
+	if slices.Equal(was.Patterns(), now.Patterns()) {
+		return
+	}
+	// A glob that matches no file yet would hide the next change's.
+	added := slices.DeleteFunc(slices.Clone(now.Patterns()), func(glob string) bool {
+		return strings.HasPrefix(glob, "!") || slices.Contains(was.Patterns(), glob) || was.Match(glob)
+	})
+	added = append(added, b.change.HeadFiles.Select(func(name string) bool {
+		return now.Match(name) && !was.Match(name)
+	})...)
+	if len(added) > 0 && !b.narrowed("ignore", 0, fmt.Sprintf("The change widens `ignore` to %s.", added[0])) {
+		b.Ignore = config.Where(func(name string) bool { return was.Match(name) && now.Match(name) })
+	}
 }
 
 func (b *builder) mergeVerifier() {

@@ -10,42 +10,17 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
-	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
-
-// isCheck reports whether a file is one of the checks, which no defect may touch.
-func (w project) isCheck(name string) bool {
-	isSpec := slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return name == a.Spec })
-	return config.IsOurs(name) || isSpec || slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool {
-		return s.Tests.Match(name) || s.Harness.Match(name)
-	})
-}
-
-// mustSurvivePatch is isCheck, and also what a suite takes for its tests and harness where the config lists none.
-// A patch that undoes a fix often undoes the fix's test too, and then nothing could catch it.
-func (w project) mustSurvivePatch(name string) bool {
-	byDefault := slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool {
-		return testrunner.TestFiles(&s.Suite).Match(name) || testrunner.HarnessFiles(&s.Suite).Match(name)
-	})
-	return w.isCheck(name) || byDefault && !w.isNamedArtifact(name)
-}
-
-// isNamedArtifact reports whether the config names a file outright. It is then the artifact, whatever it is called.
-func (w project) isNamedArtifact(name string) bool {
-	return slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool {
-		return a.Paths.Match(name) && slices.Contains(a.Paths.Patterns(), name)
-	})
-}
 
 // isCode reports whether a file is part of what the checks are meant to check.
 func (w project) isCode(name string) bool {
-	if w.isCheck(name) {
+	if w.Plan.IsListedCheck(name) {
 		return false
 	}
 	inArtifact := slices.ContainsFunc(w.Plan.Artifacts, func(a *plan.Artifact) bool { return a.Paths.Match(name) })
 	inSuite := slices.ContainsFunc(w.Plan.Suites, func(s *plan.Suite) bool { return s.Paths.Match(name) })
 	isCovered := inArtifact || inSuite && lang.IsSource(name)
-	return w.isNamedArtifact(name) || isCovered && lang.IsProductCode(name)
+	return w.Plan.IsNamedArtifact(name) || isCovered && lang.IsProductCode(name)
 }
 
 // pathsNamed returns a test for the files that a user's globs name. No globs name all.
@@ -118,7 +93,8 @@ func (w project) patchDefect(name string) (*Defect, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch := Patch{Name: name, Data: data, Keep: w.mustSurvivePatch}
+	// A patch that undoes a fix often undoes the fix's test too, and then nothing could catch it.
+	patch := Patch{Name: name, Data: data, Keep: w.Plan.IsCheck}
 	if w.Repo != nil {
 		patch.Prefix = w.Repo.Prefix
 	}

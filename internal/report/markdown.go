@@ -103,6 +103,9 @@ func (m *markdown) lead() string {
 		text += " " + decidedOnMerge
 	}
 	text += "\n\n"
+	if ran := describeExecution(m.Results, code); ran != "" {
+		text = ran + "\n\n" + text
+	}
 	if m.Fault != nil {
 		const faultLines = 10
 		text += fenced("text", excerpt(readable(m.Fault.Message), faultLines))

@@ -26,6 +26,8 @@ func headline(r *results.Results, all []problem) string {
 	switch {
 	case r.Verdict == results.Error:
 		return word + ": the run stopped before a verdict"
+	case r.Verdict == results.Skipped && r.Execution.NothingRan():
+		parts = append(parts, noneRan(r))
 	case r.Verdict == results.Skipped:
 		parts = append(parts, "nothing to verify")
 	case r.Verdict == results.Unverified && !unsettled(r):
@@ -33,6 +35,9 @@ func headline(r *results.Results, all []problem) string {
 	}
 	if c := r.Count(); c.Passed+c.Failed > 0 && r.Verdict != results.Skipped {
 		parts = append(parts, tally(results.Counts{Passed: c.Passed, Failed: c.Failed}))
+	}
+	if e := r.Execution; e != nil && e.Total > 0 && r.Verdict == results.Pass && !unsettled(r) {
+		parts = append(parts, linesRan(e))
 	}
 	var blocking, warnings int
 	for _, p := range all {

@@ -23,6 +23,7 @@ func Text(w io.Writer, r *results.Results, options TextOptions) error {
 	t := &terminal{color: options.Color, dir: options.Dir}
 	name, all := namer(r), problems(r)
 	if !options.Bare {
+		t.execution(r)
 		t.acceptances(r)
 	}
 	t.rows(r, name, options.Bare)
@@ -98,6 +99,13 @@ func (t *terminal) flush(w io.Writer) error {
 
 func pad(text string, width int) string {
 	return strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
+}
+
+func (t *terminal) execution(r *results.Results) {
+	if text := describeExecution(r, func(s string) string { return oneLine(s, nameBytes) }); text != "" {
+		t.line(text)
+		t.gap()
+	}
 }
 
 func (t *terminal) acceptances(r *results.Results) {
@@ -207,6 +215,9 @@ func (t *terminal) conclusion(r *results.Results) {
 	}
 	if r.Skipped != "" {
 		t.line("Nothing was verified: " + oneLine(r.Skipped, sentenceBytes))
+	}
+	if r.Verdict == results.Skipped && r.Execution.NothingRan() {
+		t.line(noneRan(r) + ".")
 	}
 	if unsettled(r) {
 		t.line("Nothing failed in shard " + r.Shard.String() + ". " + decidedOnMerge)

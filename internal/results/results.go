@@ -54,6 +54,8 @@ type Results struct {
 	Fault       *Fault   `json:"error,omitempty"`
 	Shard       *Shard   `json:"shard,omitempty"`
 
+	Execution *Execution `json:"execution,omitempty"` // nil without a base
+
 	Artifacts []Artifact    `json:"artifacts"`
 	Suites    []Suite       `json:"suites,omitempty"`
 	Cases     []Row         `json:"cases"`

@@ -21,6 +21,8 @@ const (
 	NewTestsProveNothing Kind = "new-tests-prove-nothing"
 	HarnessChanged       Kind = "harness-changed"
 	DefectSurvived       Kind = "defect-survived"
+	NotExecuted          Kind = "not-executed"
+	NotChecked           Kind = "not-checked"
 	Uncovered            Kind = "uncovered"
 	VerifierNotRun       Kind = "verifier-not-run"
 	CaseWithdrawn        Kind = "case-withdrawn"
@@ -66,6 +68,8 @@ var table = []definition{
 	{kind: NewTestsProveNothing, level: Warn},
 	{kind: HarnessChanged, level: Warn, wholeID: true},
 	{kind: DefectSurvived, level: Warn},
+	{kind: NotExecuted, level: Warn, unknown: true},
+	{kind: NotChecked, level: Warn},
 	{kind: Uncovered, level: Warn},
 	{kind: VerifierNotRun, level: Warn, unknown: true},
 	{kind: CaseWithdrawn, level: Warn},

@@ -116,3 +116,16 @@ func (t *Tree) makeFolders(root *os.Root, dir string) error {
 	}
 	return mirror.Mkdir(root, dir, 0o755, t.box.owner)
 }
+
+// Fill writes executable files in a folder below a tree's Scratch, and lets the tree's commands write there too.
+func Fill(dir string, files map[string]string) error {
+	const anyUser = 0o777 // a command may run as another user
+	err := os.Chmod(dir, anyUser)
+	for name, content := range files {
+		file := filepath.Join(dir, name)
+		err = errors.Join(err,
+			os.MkdirAll(filepath.Dir(file), anyUser), os.Chmod(filepath.Dir(file), anyUser),
+			os.WriteFile(file, []byte(content), 0o755))
+	}
+	return err
+}

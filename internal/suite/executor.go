@@ -3,13 +3,14 @@ package suite
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -25,7 +26,8 @@ type (
 // run is one execution of a suite.
 type run struct {
 	*testrunner.Result
-	outcome sandbox.Outcome
+	outcome  sandbox.Outcome
+	coverage coverage.Record // nil unless an instrument was on
 }
 
 func (r *run) failed() []*test { return r.Where((*test).Failed) }
@@ -50,6 +52,9 @@ type executor struct {
 	limits sandbox.Command // what every run's command starts from
 	// onStdout, unless it is nil, is shown all that each run printed there.
 	onStdout func(io.Reader)
+
+	targets   []*codediff.File // the change's code
+	measuring []*codediff.File // what the run in progress measures
 
 	used      bool // the tree is no longer pristine
 	comparing bool // the head's own result is settled
@@ -89,7 +94,7 @@ func (e *executor) run(ctx context.Context, files *snapshot.Snapshot, sel select
 
 func (e *executor) execute(ctx context.Context, request testrunner.Request) (*run, error) {
 	invocation := e.suite.Command(request)
-	if err := fillWorkDir(request.WorkDir, invocation.Files); err != nil {
+	if err := sandbox.Fill(request.WorkDir, invocation.Files); err != nil {
 		return nil, err
 	}
 	stdout, err := newSpool()
@@ -97,13 +102,19 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 		return nil, err
 	}
 	defer stdout.Close()
+	meter, err := coverage.Start(e.tree, request.Files, e.measuring)
+	if err != nil {
+		return nil, err
+	}
+	defer meter.Close()
 	command := e.limits
-	command.Script, command.Stdout, command.Remove = invocation.Script, stdout, e.suite.OldReports(request.Files)
+	command.Script, command.Stdout = meter.Wrap(invocation.Script), stdout
+	command.Remove = e.suite.OldReports(request.Files)
 	outcome, err := e.tree.Run(ctx, command)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{outcome: outcome, Result: e.suite.Read(testrunner.Output{
+	r := &run{outcome: outcome, coverage: meter.Read(), Result: e.suite.Read(testrunner.Output{
 		Request: request, Tree: e.tree, Stdout: stdout.reader(), Text: outcome.Stderr + "\n" + stdout.ending(),
 		Exit: outcome.Exit, TimedOut: outcome.TimedOut,
 	})}
@@ -114,18 +125,6 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 		r.Incomplete = fmt.Sprintf("it ran past its time-out of %s", command.Timeout)
 	}
 	return r, nil
-}
-
-func fillWorkDir(dir string, files map[string]string) error {
-	const anyUser = 0o777 // the command may run as another user
-	err := os.Chmod(dir, anyUser)
-	for name, content := range files {
-		file := filepath.Join(dir, name)
-		err = errors.Join(err,
-			os.MkdirAll(filepath.Dir(file), anyUser), os.Chmod(filepath.Dir(file), anyUser),
-			os.WriteFile(file, []byte(content), 0o755))
-	}
-	return err
 }
 
 // nothingRun returns a run that holds no test, for a revision on which none had to run.

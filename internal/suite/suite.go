@@ -7,7 +7,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
@@ -20,23 +22,28 @@ type Evidence struct {
 	Rows     []results.Row
 	Findings []results.Finding
 	Notes    []string // what was left out of the command, or disarmed in it
+	Coverage coverage.Record
 }
 
-// Verify runs a suite on the head, and compares it with the base unless that is nil.
-func Verify(
-	ctx context.Context, box *sandbox.Sandbox, s *config.Suite, head, base *snapshot.Snapshot,
-) (evidence Evidence, err error) {
-	pool := box.Pool(head)
-	defer pool.Close()
+// Change is what a suite is run on.
+type Change struct {
+	Head, Base *snapshot.Snapshot // Base is nil where nothing is compared
+	Code       []*codediff.File   // the changed lines that should run
+}
+
+// Verify runs a suite on the head, and compares it with the base. pool holds the head's files.
+func Verify(ctx context.Context, pool *sandbox.Pool, s *config.Suite, change Change) (evidence Evidence, err error) {
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
-		evidence, err = newExecutor(s, head, tree).verify(ctx, head, base)
+		e := newExecutor(s, change.Head, tree)
+		e.targets = change.Code
+		evidence, err = e.verify(ctx, change.Head, change.Base)
 		return err
 	})
 	return evidence, err
 }
 
 func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Snapshot) (Evidence, error) {
-	head, err := e.run(ctx, headFiles, selection{})
+	head, record, err := e.runHead(ctx, headFiles)
 	if err != nil {
 		return Evidence{}, err
 	}
@@ -52,6 +59,13 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	}
 	if err := e.rerunHead(ctx, head); err != nil {
 		return Evidence{}, err
+	}
+	head, err = e.withoutCoverageFailures(ctx, head)
+	if err != nil {
+		return Evidence{}, err
+	}
+	if len(findings) > 0 { // the code that ran may have been another copy
+		record = nil
 	}
 	base, changedCode := e.nothingRun(headFiles), []string(nil)
 	if baseFiles != nil {
@@ -75,5 +89,6 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 		Rows:     rows,
 		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
 		Notes:    head.Notes,
+		Coverage: record,
 	}, nil
 }

@@ -45,7 +45,7 @@ type workFiles map[string]string
 func (files workFiles) install(workDir string, hooks []Hook) (prelude string) {
 	library := "work=" + shell.Quote(workDir) + `; . "$work/hook.sh"` + "\n"
 	onPath := "#!/usr/bin/env bash\n" + library + `args=("$@"); find_program "${0##*/}"` + "\n"
-	var environment []string
+	environment := []string{`[[ ! ${EARNEDPASS_COVERAGE-} ]] || . "$EARNEDPASS_COVERAGE/environment.sh"`}
 	for _, hook := range hooks {
 		maps.Copy(files, hook.Files)
 		if !slices.Contains(environment, hook.Environment) {

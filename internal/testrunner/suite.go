@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,16 @@ func For(settings *config.Suite, head *snapshot.Snapshot) *Suite {
 	}
 	s.use(runner, s.hooked != nil)
 	return s
+}
+
+// Unlearned returns the suite as it was before its first run, which may have failed before any runner started.
+func (s *Suite) Unlearned() *Suite {
+	fresh := *s
+	fresh.hasRun = false
+	if s.hooked != nil {
+		fresh.use(cmp.Or(firstRunner(s.steps), readerOf(s.Format)), true)
+	}
+	return &fresh
 }
 
 // runnersWithin returns the runners that steps may start. Hooks show in the tests' environment, so where

@@ -46,6 +46,7 @@ func Merge(parts []*results.Results) *results.Results {
 	slices.SortStableFunc(merged.Findings, func(a, b results.Finding) int { return cmp.Compare(a.ID, b.ID) })
 	isRepeat := func(a, b results.Finding) bool { return a.ID == b.ID && a.Blocks == b.Blocks }
 	merged.Findings = slices.CompactFunc(merged.Findings, isRepeat)
+	restateExecution(merged)
 	Decide(merged, Policy{Recorded: true})
 	if first.Shard != nil {
 		dropPlantingIfRed(merged)
@@ -67,7 +68,7 @@ func dropPlantingIfRed(r *results.Results) {
 	without := *r
 	without.Defects, without.Untried = nil, 0
 	without.Artifacts, without.Suites = slices.Clone(r.Artifacts), slices.Clone(r.Suites)
-	survived := func(f results.Finding) bool { return f.Kind == rules.DefectSurvived }
+	survived := func(f results.Finding) bool { return f.Kind == rules.DefectSurvived || f.Kind == rules.NotChecked }
 	without.Findings = slices.DeleteFunc(slices.Clone(r.Findings), survived)
 	Decide(&without, Policy{Recorded: true})
 	if without.ExitCode() != 0 {
@@ -101,6 +102,7 @@ func add(merged, part *results.Results) {
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)
 	merged.Defects = append(merged.Defects, part.Defects...)
 	merged.Untried += part.Untried
+	merged.Execution = mergeExecution(merged.Execution, part.Execution)
 	for _, s := range part.Suites {
 		at := slices.IndexFunc(merged.Suites, func(other results.Suite) bool { return other.Name == s.Name })
 		if at < 0 {

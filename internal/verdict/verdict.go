@@ -26,7 +26,7 @@ func Decide(r *results.Results, policy Policy) {
 	case r.Verdict != results.Pass:
 	case r.Shard != nil:
 		r.Verdict = results.Unverified // until the merge
-	case isSkipped(r):
+	case isSkipped(r), r.Execution.NothingRan():
 		r.Verdict = results.Skipped
 	}
 	order(r)

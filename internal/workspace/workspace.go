@@ -14,6 +14,8 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/change"
 	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/codediff"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
@@ -55,11 +57,13 @@ type Workspace struct {
 	Sandbox *sandbox.Sandbox
 	OnHead  *check.Revision
 	OnBase  *check.Revision // nil without a base
+	// Coverage has the change's code, and gathers what each check ran of it. Without a base it has no target.
+	Coverage *coverage.Log
 }
 
 // Open works out the change and its plan. It runs none of the project's code.
 func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
-	w := &Workspace{Options: opts}
+	w := &Workspace{Options: opts, Coverage: &coverage.Log{}}
 	if w.Progress == nil {
 		w.Progress = silent{}
 	}
@@ -75,6 +79,12 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 	w.Plan, err = plan.Build(w.Change, plan.Options{Scope: w.Scope, TestCommand: w.TestCommand})
 	if err != nil {
 		return nil, err
+	}
+	if w.Change.HasBase() && w.Plan.Skipped == "" {
+		w.Coverage.Targets, err = codediff.Find(w.Change, w.Plan.MustRun)
+		if err != nil {
+			return nil, fmt.Errorf("finding the changed code: %w", err)
+		}
 	}
 	w.Jobs = cmp.Or(w.Jobs, w.Plan.Jobs, runtime.GOMAXPROCS(0))
 	w.Sandbox, err = sandbox.Open(w.sandboxOptions())
