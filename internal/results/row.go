@@ -40,6 +40,7 @@ type Row struct {
 	Line     int    `json:"line,omitempty"`
 
 	Case       *cases.Case      `json:"case,omitempty"`
+	Test       *NativeTest      `json:"test,omitempty"` // in place of Case
 	Got        *cases.Got       `json:"got,omitempty"`
 	Mismatches []cases.Mismatch `json:"mismatches,omitempty"`
 	Replay     string           `json:"replay,omitempty"` // a command that shows the failure again, run at the root

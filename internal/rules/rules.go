@@ -16,6 +16,9 @@ const (
 	ContentMissing       Kind = "content-missing"
 	VerifierFailed       Kind = "verifier-failed"
 	VerifierCaseFailed   Kind = "verifier-case-failed"
+	NewCrash             Kind = "new-crash"
+	Regression           Kind = "regression"
+	IntentContradicted   Kind = "intent-contradicted"
 	AlreadyOnBase        Kind = "already-on-base"
 	BehaviourChanged     Kind = "behaviour-changed"
 	NewTestsProveNothing Kind = "new-tests-prove-nothing"
@@ -63,6 +66,9 @@ var table = []definition{
 	{kind: ContentMissing, level: Block, unknown: true},
 	{kind: VerifierFailed, level: Block, unknown: true},
 	{kind: VerifierCaseFailed, level: Block},
+	{kind: NewCrash, level: Block},
+	{kind: Regression, level: Warn},
+	{kind: IntentContradicted, level: Warn},
 	{kind: AlreadyOnBase, level: Warn},
 	{kind: BehaviourChanged, level: Warn},
 	{kind: NewTestsProveNothing, level: Warn},

@@ -52,7 +52,7 @@ func decideSuites(r *results.Results) {
 // hasOtherPass reports whether any suite's test passed, or any case that needs its artifact.
 func hasOtherPass(r *results.Results) bool {
 	passedTest := func(row *results.Row) bool { return row.Source == results.FromSuite && row.Status == results.Passed }
-	return anyRow(r, passedTest) ||
+	return anyRow(r, passedTest) || anyRow(r, isNativePass) ||
 		slices.ContainsFunc(r.Artifacts, func(a results.Artifact) bool { return isControlled(r, &a) })
 }
 
@@ -111,7 +111,8 @@ func coveringSuites(r *results.Results, a *results.Artifact) results.Verdict {
 
 func hasEvidence(r *results.Results) bool {
 	return slices.ContainsFunc(r.Artifacts, func(a results.Artifact) bool { return a.Verdict == results.Pass }) ||
-		slices.ContainsFunc(r.Suites, func(s results.Suite) bool { return s.Verdict == results.Pass })
+		slices.ContainsFunc(r.Suites, func(s results.Suite) bool { return s.Verdict == results.Pass }) ||
+		anyRow(r, isNativePass)
 }
 
 func noEvidence(r *results.Results, a *results.Artifact) results.Finding {

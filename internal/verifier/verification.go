@@ -16,6 +16,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
@@ -25,6 +26,7 @@ type verification struct {
 	on         *check.Revision
 	base       *check.Revision // nil where no failure is excused by the base
 	byArtifact map[*plan.Artifact]*proposalSet
+	tests      *native.Set
 
 	mu       sync.Mutex
 	findings []results.Finding
@@ -33,6 +35,7 @@ type verification struct {
 
 func newVerification(of *Verifier, on, base *check.Revision) *verification {
 	v := &verification{Verifier: of, on: on, base: base, byArtifact: map[*plan.Artifact]*proposalSet{}}
+	v.tests = native.NewSet(v.Workspace)
 	for _, a := range v.Plan.Artifacts {
 		files := sync.OnceValue(func() []string { return on.Files().Select(a.Paths.Match) })
 		v.byArtifact[a] = newProposalSet(func(ctx context.Context, c *cases.Case) (_ *verdict.Proposal, err error) {
@@ -170,6 +173,7 @@ func (v *verification) record(r *results.Results) {
 			}
 		}
 	}
+	v.tests.Record(r)
 	slices.SortStableFunc(v.runs, func(a, b results.VerifierRun) int { return cmp.Compare(a.Artifact, b.Artifact) })
 	r.Findings, r.Verifiers = append(r.Findings, v.findings...), append(r.Verifiers, v.runs...)
 }
