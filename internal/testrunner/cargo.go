@@ -236,6 +236,19 @@ func panickedInCode(src *Source, t *Test) bool {
 	return !isOwnCheck && !src.rust(file).InTests(offsetOf(src.Lines(file), line)+column-1)
 }
 
+// raised goes by the place of the panic, which is the only frame that Rust prints.
+func (rust) raised(src *Source, t *Test) (Raised, bool) {
+	match := rustPanicPlace.FindStringSubmatch(t.Detail)
+	if match == nil || t.Doctest {
+		return Raised{}, false
+	}
+	raised := Raised{File: src.resolve(match[1]), InCode: panickedInCode(src, t)}
+	if raised.File != "" {
+		raised.Line, _ = strconv.Atoi(match[2])
+	}
+	return raised, true
+}
+
 func (rust) MissingDependency(_ *Source, cause Fault) string {
 	if !strings.HasPrefix(cause.Message, "does not build") {
 		return ""

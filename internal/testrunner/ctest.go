@@ -158,6 +158,11 @@ func (ctest) Audit(r *Result, start Start) {
 	}
 }
 
+// raised takes a signal for a crash in the code. The program was built, so it lacks no API.
+func (ctest) raised(_ *Source, t *Test) (Raised, bool) {
+	return Raised{InCode: true}, !t.Assertion && strings.Contains(t.Message, "Exception: ")
+}
+
 func (ctest) MissingDependency(_ *Source, cause Fault) string {
 	match := cmakeLacks.FindStringSubmatch(cause.Detail)
 	if match == nil {
