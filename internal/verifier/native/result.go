@@ -2,10 +2,12 @@ package native
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
@@ -25,11 +27,18 @@ type Result struct {
 	Line    int
 
 	failure verdict.NativeFailure // of one that Failed
+	coverage coverage.Record
+}
+
+// IDOf returns the id of a test's row. It is the same in every run.
+func IDOf(t Test, name string) string {
+	id := "verifier/" + strings.TrimSuffix(t.Path+"::"+name, "::")
+	return fmt.Sprintf("%s~%.4x", id, sha256.Sum256([]byte(id+"\x00"+t.Source)))
 }
 
 func newResult(t Test, name string) *Result {
 	r := &Result{
-		ID: "verifier/" + strings.TrimSuffix(t.Path+"::"+name, "::") + "@" + t.fingerprint(), Status: results.NotRun,
+		ID: IDOf(t, name), Status: results.NotRun,
 		Test: results.NativeTest{
 			Path: t.Path, Source: t.Source, Name: name, Why: t.Why, Quote: t.Quote, Seconds: t.Timeout.Seconds(),
 		},

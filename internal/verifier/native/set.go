@@ -5,14 +5,16 @@ package native
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
@@ -30,32 +32,34 @@ type Test struct {
 	Timeout      time.Duration // for each of its tests; 0 is DefaultTimeout
 }
 
-func (t Test) fingerprint() string {
-	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(t.Path+"\x00"+t.Source)))
+// TestOf returns the file that a kept test is in.
+func TestOf(kept *results.NativeTest) Test {
+	limit := time.Duration(kept.Seconds * float64(time.Second))
+	return Test{Path: kept.Path, Source: kept.Source, Why: kept.Why, Quote: kept.Quote, Timeout: limit}
 }
 
 // Set holds every test that was proposed for a change, once each. Nothing is ever removed.
 // It is safe for concurrent use, and runs one file at a time: two runs may want the same port.
 type Set struct {
-	w *workspace.Workspace
+	w          *workspace.Workspace
+	head, base *snapshot.Snapshot // base may be nil
+	code       func() *changedCode
 
 	mu     sync.Mutex
 	all    []*Result
-	byFile map[[2]string][]*Result // by path and source
+	byFile map[[2]string][]*Result // the files that ran whole, by path and source
 }
 
 // NewSet returns an empty set.
 func NewSet(w *workspace.Workspace) *Set {
-	return &Set{w: w, byFile: map[[2]string][]*Result{}}
+	return &Set{
+		w: w, head: w.Change.HeadFiles, base: w.Change.BaseFiles, byFile: map[[2]string][]*Result{},
+		code: sync.OnceValue(func() *changedCode { return readChangedCode(w) }),
+	}
 }
 
 // IsOurs reports whether native tests fall to this shard. All of them fall to one.
 func (s *Set) IsOurs() bool { return s.w.Shard.Owns("verifier's tests") }
-
-// CanRun reports whether there is a way to run a new test of a source file.
-func (s *Set) CanRun(name string) bool {
-	return slices.Contains([]lang.Language{lang.Go, lang.Python, lang.JavaScript}, lang.Of(name))
-}
 
 // Languages returns, in order, the languages of the changed code in which tests can run.
 func (s *Set) Languages() []lang.Language {
@@ -77,23 +81,114 @@ func (s *Set) Run(ctx context.Context, tests ...Test) ([]*Result, error) {
 	defer s.mu.Unlock()
 	var all []*Result
 	for _, t := range tests {
+		t.Path = strings.TrimPrefix(t.Path, "./")
 		key := [2]string{t.Path, t.Source}
 		if s.byFile[key] == nil {
-			found, err := s.execute(ctx, t)
+			found, err := s.runRest(ctx, t)
 			if err != nil {
-				return all, fmt.Errorf("running %s: %w", t.Path, err)
+				return all, err
 			}
-			s.byFile[key], s.all = found, append(s.all, found...)
+			s.byFile[key] = found
 		}
 		all = append(all, s.byFile[key]...)
 	}
 	return all, nil
 }
 
-func (s *Set) execute(_ context.Context, t Test) ([]*Result, error) {
-	r := newResult(t, "")
-	r.Message = "no runner takes this file"
-	return []*Result{r}, nil
+// runRest runs those tests of a file that have not run as carried ones, and returns the results of all.
+func (s *Set) runRest(ctx context.Context, t Test) ([]*Result, error) {
+	known := slices.DeleteFunc(slices.Clone(s.all), func(r *Result) bool {
+		return r.Test.Path != t.Path || r.Test.Source != t.Source
+	})
+	if len(known) == 0 {
+		return s.execute(ctx, t, nil, false)
+	}
+	var rest []string
+	for _, function := range lang.ReadTests(t.Path, t.Source).Tests {
+		if !slices.ContainsFunc(known, func(r *Result) bool { return r.Test.Name == function.Name }) {
+			rest = append(rest, function.Name)
+		}
+	}
+	if len(rest) == 0 {
+		return known, nil
+	}
+	found, err := s.execute(ctx, t, rest, true)
+	return append(known, found...), err
+}
+
+// execute runs the named tests of a file, or all of them, and adds their results.
+func (s *Set) execute(ctx context.Context, t Test, names []string, mayExist bool) (found []*Result, err error) {
+	if problem := s.refusal(t, mayExist); problem != "" {
+		found = notRun(t, problem, "")
+	} else {
+		found, err = s.inTree(ctx, t, func(f *fileRun) ([]*Result, error) { return f.execute(ctx, names) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("running %s: %w", t.Path, err)
+	}
+	if len(found) == 1 && found[0].Test.Name == "" && len(names) > 0 { // each keeps its id
+		whole := found[0]
+		found = nil
+		for _, name := range names {
+			found = append(found, newResult(t, name))
+			found[len(found)-1].Message, found[len(found)-1].Detail = whole.Message, whole.Detail
+		}
+	}
+	s.all = append(s.all, found...)
+	return found, nil
+}
+
+// Require runs the test file of a gate or of verifier.command, whose failures are taken at their word.
+// With a name, only that test's result is returned. claimsPass is set where the row says that it passed.
+func (s *Set) Require(ctx context.Context, t Test, name string, claimsPass bool) ([]*Result, error) {
+	found, err := s.Run(ctx, t)
+	if slices.ContainsFunc(found, func(r *Result) bool { return name != "" && r.Test.Name == name }) {
+		found = slices.DeleteFunc(found, func(r *Result) bool { return r.Test.Name != name })
+	}
+	for _, r := range found {
+		r.Test.Required, r.failure.ClaimedPass = true, r.failure.ClaimedPass || claimsPass
+	}
+	return found, err
+}
+
+// Carry runs tests of earlier runs again, each with what was known of it. Call it before Run.
+// The project may have taken one's path since.
+func (s *Set) Carry(ctx context.Context, kept []results.NativeTest) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for rest := slices.Clone(kept); len(rest) > 0; {
+		t, byName := TestOf(&rest[0]), map[string]results.NativeTest{}
+		rest = slices.DeleteFunc(rest, func(one results.NativeTest) bool {
+			inFile := one.Path == t.Path && one.Source == t.Source
+			if inFile {
+				byName[one.Name] = one
+			}
+			return inFile
+		})
+		found, err := s.execute(ctx, t, slices.Sorted(maps.Keys(byName)), true)
+		if err != nil {
+			return err
+		}
+		for _, r := range found {
+			before := r.Test.Before
+			r.Test = byName[r.Test.Name]
+			r.Test.Before = before
+		}
+	}
+	return nil
+}
+
+// Try runs one test of a file on the head, or all as one if there is no name, and keeps no result.
+// It says only whether the test passes. The project may have a file at that path.
+func (s *Set) Try(ctx context.Context, t Test, name string) (*Result, error) {
+	if problem := s.refusal(t, true); problem != "" {
+		return notRun(t, problem, "")[0], nil
+	}
+	found, err := s.inTree(ctx, t, func(f *fileRun) ([]*Result, error) { return f.try(ctx, name) })
+	if err != nil {
+		return nil, fmt.Errorf("running %s: %w", t.Path, err)
+	}
+	return found[0], nil
 }
 
 // Results returns every result so far, those of carried tests included.
@@ -105,12 +200,3 @@ func (s *Set) Results() []*Result {
 
 // Counted reports whether any test so far counts.
 func (s *Set) Counted() bool { return slices.ContainsFunc(s.Results(), (*Result).Counts) }
-
-// Record adds a row for each test to r, and a finding for each failure.
-func (s *Set) Record(r *results.Results) {
-	for _, one := range s.Results() {
-		r.Cases = append(r.Cases, results.Row{
-			ID: one.ID, Source: results.FromVerifier, Status: one.Status, Message: one.Message, Test: &one.Test,
-		})
-	}
-}
