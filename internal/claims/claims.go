@@ -89,7 +89,7 @@ func rowsOf(value *input.Node) (rows []*input.Node, wrapped bool) {
 			rows, wrapped = append(rows, list.Items...), true
 		}
 	}
-	if !wrapped && slices.ContainsFunc([]string{"case", "expected", "run", "command", "test_id", "actual"}, has) {
+	if !wrapped && slices.ContainsFunc([]string{"case", "test", "expected", "run", "command", "test_id", "actual"}, has) {
 		return []*input.Node{value}, false
 	}
 	return rows, true

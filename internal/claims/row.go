@@ -60,8 +60,10 @@ func (r *Row) HasCommand() bool { return r.fullCase() != nil || r.field("run", "
 
 // IsRecord reports whether the row is one of our own that proposes no case for
 // the head: a suite's test, or the base's version of a case. Every run gathers those itself.
+// So is a verifier's test that did not run.
 func (r *Row) IsRecord() bool {
-	return r.Text("source") == "suite" && !r.HasCommand() || r.Text("from_base") == "true"
+	neverRan := r.HasTest() && r.Text("source") == "verifier" && r.says("skip")
+	return r.Text("source") == "suite" && !r.HasCommand() || r.Text("from_base") == "true" || neverRan
 }
 
 func (r *Row) fault(problem, fix string) *input.Error {

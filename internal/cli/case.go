@@ -64,6 +64,7 @@ func expectFlags() []caseFlag {
 
 func (a *App) caseCommand() *cobra.Command {
 	var artifact, file string
+	var test testFlags
 	typed := typedFlags{}
 	cmd := &cobra.Command{
 		Use:   "case --run COMMAND [--stdout TEXT] [--exit N]",
@@ -76,6 +77,9 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
   earnedpass case --artifact count --run './count.sh' --exit nonzero --stderr-contains usage`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if test.path != "" {
+				return a.replayTest(cmd.Context(), test, *typed["timeout"])
+			}
 			c, err := typed.parse()
 			if err != nil {
 				return err
@@ -99,6 +103,7 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
 		typed[flag.name] = cmd.Flags().StringArray(flag.name, nil, flag.usage)
 	}
 	cmd.Flags().StringVar(&file, "results", results.DefaultFile, "add the row to `FILE`")
+	test.register(cmd)
 	return cmd
 }
 

@@ -19,7 +19,8 @@ func (a *App) freezeCommand() *cobra.Command {
 		Long: `Keep a row of a results file as a frozen case, which replays with no model.
 
 ID is the row's id, any suffix that only it has, or for a row with no id its
-place from 1. The data files that its command names are copied into the case.`,
+place from 1. The data files that its command names are copied into the case.
+A verifier's native test becomes a new file among the project's own tests.`,
 		Example: `  earnedpass freeze 3fa2c1 --why "grep -c counted lines, not occurrences."`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,7 +34,7 @@ place from 1. The data files that its command names are copied into the case.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&why, "why", "", "the bug that the case guards against, as `TEXT` (required)")
+	cmd.Flags().StringVar(&why, "why", "", "the bug that the case guards against, as `TEXT` (required, unless a test has one)")
 	cmd.Flags().StringVar(&name, "name", "", "the `WORDS` for the file's name (default: the first of --why)")
 	cmd.Flags().StringVar(&file, "results", results.DefaultFile, "take the row from `FILE`")
 	return cmd

@@ -40,27 +40,31 @@ type Written struct {
 	Message           string
 }
 
-// Row writes a row as a new frozen case. It changes no file that exists.
+// Row writes a row as a new frozen case, or its test as a new test file. It changes no file that exists.
 func Row(ctx context.Context, opts workspace.Options, which Options) (*Written, error) {
-	if strings.TrimSpace(which.Why) == "" {
-		return nil, &input.Error{
-			Problem: "a frozen case needs a reason",
-			Fix:     "give --why with the bug that it guards against",
-		}
-	}
+	which.Why = strings.TrimSpace(which.Why)
 	opts.Scope = plan.FrozenOnly
 	w, err := workspace.Open(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	a, claimed, err := claimedCase(w, which.ID)
+	row, err := claimedRow(w, which.ID)
+	switch {
+	case err == nil && row.HasTest():
+		return freezeTest(ctx, w, row, which.Why)
+	case which.Why == "":
+		return nil, errNoReason()
+	case err != nil:
+		return nil, err
+	}
+	a, claimed, err := claimedCase(w, row)
 	if err != nil {
 		return nil, err
 	}
 	data, notCopied := w.ReadData(claimed, maxCopiedBytes)
 	c, frozen := claimed.WithFiles(data), &Written{Copied: slices.Sorted(maps.Keys(data)), NotCopied: notCopied}
-	c.Why = strings.TrimSpace(which.Why)
+	c.Why = which.Why
 	for _, job := range a.Jobs {
 		if cases.Normalize(job.Case.Run) != cases.Normalize(c.Run) {
 			continue
@@ -88,10 +92,14 @@ func Row(ctx context.Context, opts workspace.Options, which Options) (*Written, 
 	return frozen, err
 }
 
-func claimedCase(w *workspace.Workspace, name string) (*plan.Artifact, *cases.Case, error) {
+func errNoReason() error {
+	return &input.Error{Problem: "a frozen case needs a reason", Fix: "give --why with the bug that it guards against"}
+}
+
+func claimedRow(w *workspace.Workspace, name string) (*claims.Row, error) {
 	file, err := claims.Read(w.File(w.Gate).Path(), w.Gate)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	ids := make([]string, len(file.Rows))
 	for i, row := range file.Rows {
@@ -99,12 +107,15 @@ func claimedCase(w *workspace.Workspace, name string) (*plan.Artifact, *cases.Ca
 	}
 	id, err := cases.Resolve(name, ids)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", w.Gate, err)
+		return nil, fmt.Errorf("%s: %w", w.Gate, err)
 	}
-	row := file.Rows[slices.Index(ids, id)]
+	return file.Rows[slices.Index(ids, id)], nil
+}
+
+func claimedCase(w *workspace.Workspace, row *claims.Row) (*plan.Artifact, *cases.Case, error) {
 	if row.IsRecord() {
 		return nil, nil, &input.Error{
-			File: w.Gate, Line: row.Line, Problem: id + " is a suite's test or the base's version of a case",
+			File: w.Gate, Line: row.Line, Problem: row.ID + " is a suite's test or the base's version of a case",
 			Fix: "git keeps those; freeze a verifier's row",
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // TestFile is a file of tests, read far enough to turn each of them off or to take it out.
@@ -222,4 +223,24 @@ func (l Language) withoutImports(part, whole string) string {
 		at := strings.LastIndex(statement, list)
 		return statement[:at] + names + statement[at+len(list):]
 	})
+}
+
+// Body returns the text of one test.
+func (f *TestFile) Body(t *TestFunction) string { return f.Text[t.start:t.end] }
+
+var firstLines = regexp.MustCompile(`\A(?:#!.*\n|<\?php.*\n|#.*coding[:=].*\n)*`)
+
+// WithHeader returns a test file's text with a note as a comment at its top.
+func WithHeader(name, text, note string) string {
+	mark := "// "
+	if Of(name) == Python || Of(name) == Ruby {
+		mark = "# "
+	}
+	var comment strings.Builder
+	isBreak := func(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }
+	for _, line := range strings.FieldsFunc(strings.ReplaceAll(note, "?>", "? >"), isBreak) {
+		comment.WriteString(mark + strings.TrimSpace(line) + "\n")
+	}
+	head := firstLines.FindString(text)
+	return head + comment.String() + "\n" + text[len(head):]
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -72,7 +73,7 @@ func JUnit(w io.Writer, r *results.Results) error {
 		} else if row.Status != results.Passed {
 			c.Skipped = &junitOutcome{Message: outcome(row)}
 		}
-		report.add(ownerOf(row).name, c)
+		report.add(cmp.Or(ownerOf(row).name, string(row.Source)), c)
 	}
 	for _, p := range all {
 		if p.row == nil {

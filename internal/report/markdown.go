@@ -33,11 +33,16 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 		return p.effect == warns && p.changesBehaviour()
 	})
 	failures := m.problemSection("failure", func(p problem) bool { return p.effect == blocks })
-	warnings := m.problemSection("warning", func(p problem) bool { return p.effect == warns && !p.changesBehaviour() })
+	warnings := m.problemSection("warning", func(p problem) bool {
+		return p.effect == warns && !p.changesBehaviour() && !p.isFolded()
+	})
+	folded := m.problemSection("folded test", problem.isFolded)
+	folded.open = foldOpen(count(folded.size, "failing test") + ": older than the change, disputed or intended")
+	folded.close, folded.minor = foldClose, true
 	defects, passes, notes := m.defects(), m.passes(), m.suiteNotes()
 
 	byImportance := []*section{
-		failures, acceptances, changed, warnings, evidence, notes, verifiers, lifted, defects, passes,
+		failures, acceptances, changed, warnings, evidence, notes, verifiers, folded, lifted, defects, passes,
 	}
 	if !fit(byImportance, limit-len(head)) {
 		return cut(title+"_The rest is left out for lack of room._\n", limit)
@@ -45,7 +50,7 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	var b strings.Builder
 	b.WriteString(head)
 	inReadingOrder := []*section{
-		acceptances, lifted, changed, failures, warnings, evidence, notes, defects, passes, verifiers,
+		acceptances, lifted, changed, failures, warnings, folded, evidence, notes, defects, passes, verifiers,
 	}
 	for _, s := range inReadingOrder {
 		b.WriteString(s.String())
@@ -197,6 +202,9 @@ func (m *markdown) evidence() *section {
 	}
 	for _, s := range m.Suites {
 		add(owner{s.Name, true}, s.Verdict, "")
+	}
+	if part := parts[owner{}]; part != nil && len(m.Artifacts)+len(m.Suites) > 0 {
+		entries = append(entries, tableRow("the verifier's tests", "", tally(part.Count())))
 	}
 	open := tableHead("Checked", "Verdict", "Evidence")
 	if len(m.problems) > 0 {

@@ -39,9 +39,15 @@ func markdownFacts(facts []fact) string {
 		}
 		lines = nil
 	}
-	for _, f := range facts {
+	for i, f := range facts {
 		label, language := "**"+strings.ToUpper(f.label[:1])+f.label[1:]+":**", "sh"
 		switch {
+		case f.label == beforeLabel:
+			continue
+		case f.label == afterLabel:
+			endParagraph()
+			b.WriteString(tableHead("Before", "After") + tableRow(prose(facts[i-1].text), prose(f.text)) + "\n")
+			continue
 		case f.form == sentence:
 			lines = append(lines, label+" "+prose(f.text))
 			continue
@@ -51,7 +57,7 @@ func markdownFacts(facts []fact) string {
 			continue
 		case f.form == difference:
 			language = "diff"
-		case f.form == output:
+		case f.form == output, f.form == listing:
 			lines, language = append(lines, label), "text"
 		default:
 			lines = append(lines, label)

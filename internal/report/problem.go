@@ -96,7 +96,8 @@ func (p problem) label() string {
 }
 
 func (p problem) changesBehaviour() bool {
-	return p.finding != nil && p.finding.Kind == rules.BehaviourChanged
+	kinds := []rules.Kind{rules.BehaviourChanged, rules.Regression, rules.IntentContradicted, rules.NewCrash}
+	return p.finding != nil && slices.Contains(kinds, p.finding.Kind) && !p.isFolded()
 }
 
 // message is the problem in one sentence.
@@ -160,6 +161,7 @@ const (
 	command
 	difference
 	output
+	listing // source code, which is quoted at greater length
 )
 
 // fact is one labelled part of a problem's explanation. Its text is already visible.
@@ -180,6 +182,8 @@ func (p problem) facts(dir string) []fact {
 			return
 		case form == sentence:
 			text = oneLine(text, sentenceBytes)
+		case form == listing:
+			text = excerpt(readable(text), 3*quotedLines)
 		case form == difference:
 			text = excerpt(visible(strings.TrimRight(text, "\n")), quotedLines)
 		default:
@@ -198,7 +202,13 @@ func (p problem) facts(dir string) []fact {
 			add("command", inFolder(c.Dir, c.Run), command)
 			add("stdin", c.Stdin, output)
 		}
-		add("diff", wantedAgainstGot(row), difference)
+		if row.Test == nil {
+			add("diff", wantedAgainstGot(row), difference)
+		} else {
+			for _, f := range testFacts(row) {
+				add(f.label, f.text, f.form)
+			}
+		}
 		add("output", row.Detail, output)
 		add("stderr", uncheckedStderr(row), output)
 	}

@@ -179,6 +179,9 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 			parts = append(parts, "ended by "+quote(v.Ending))
 		}
 	}
+	if v.Artifact == "" {
+		return "Verifier: " + strings.Join(parts, ", ")
+	}
 	return "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
 }
 

@@ -167,7 +167,9 @@ func (t *terminal) problem(p problem, name func(*results.Row) string) {
 		t.line("  " + oneLine(p.message(), sentenceBytes))
 	}
 	for _, f := range p.facts(t.dir) {
-		t.fact(f)
+		if !p.isFolded() || f.form == sentence && f.label != "fix" {
+			t.fact(f)
+		}
 	}
 	t.gap()
 }

@@ -19,10 +19,11 @@ func (p *present) UnmarshalJSON([]byte) error {
 type rowShape struct {
 	ID       present `json:"test_id"`
 	Case     present `json:"case"`
+	Test     present `json:"test"`
 	Expected present `json:"expected"`
 }
 
-func (s rowShape) isForeign() bool { return !bool(s.ID || s.Case || s.Expected) }
+func (s rowShape) isForeign() bool { return !bool(s.ID || s.Case || s.Test || s.Expected) }
 
 // looksLikeResults reports whether a file is empty, ours, or in a shape that gate reads.
 func looksLikeResults(text []byte) bool {

@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"cmp"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -181,4 +182,15 @@ func (s *Suite) StandIn(files *snapshot.Snapshot, name string) string {
 		return !isAlike || other == name || !IsNewTestName(other) || !s.namesFile(other)
 	})
 	return cmp.Or(siblings...)
+}
+
+// Frames yields the project's files and lines in a failed test's stack trace, from the innermost.
+func (s *Source) Frames(t *Test) iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for _, f := range s.from(t.dir).frames(t.Detail, t.Path, t.Folder) {
+			if !yield(f.file, f.line) {
+				return
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 )
 
 // runCarried executes the cases that failed in earlier runs, whether or not there is a verifier now.
@@ -25,6 +26,10 @@ func (v *verification) runCarried(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(v.opts.Memory)) {
 		a, record := v.Plan.Artifact(name), v.opts.Memory[name]
 		switch {
+		case name == NoArtifact:
+			if err := v.runCarriedTests(ctx, record); err != nil {
+				return err
+			}
 		case !v.Shard.Owns(name):
 		case a == nil && record.HasCaught():
 			v.note(nil, results.NewFinding(rules.CaseWithdrawn, name,
@@ -37,6 +42,29 @@ func (v *verification) runCarried(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// runCarriedTests runs the native tests that have failed. Where nothing is verified, they have nothing to catch.
+func (v *verification) runCarriedTests(ctx context.Context, record *Record) error {
+	if v.Plan.Skipped != "" || !v.tests.IsOurs() {
+		return nil
+	}
+	return v.tests.Carry(ctx, record.FailedTests)
+}
+
+// noteLostTests is noteLost for native tests.
+func (v *verification) noteLostTests() {
+	lost := slices.DeleteFunc(slices.Clone(v.opts.Memory.Of(NoArtifact).Lost), func(id string) bool {
+		return slices.ContainsFunc(v.tests.Results(), func(r *native.Result) bool { return r.ID == id })
+	})
+	if len(lost) == 0 || v.Plan.Skipped != "" || !v.tests.IsOurs() {
+		return
+	}
+	f := results.NewFinding(rules.VerifierFailed, "verifier/lost",
+		"Tests that caught a bug in an earlier run were too large to carry, so nothing shows that they pass now.")
+	f.Detail = strings.Join(lost, "\n")
+	f.Fix = "Freeze them from that run's results, and then: " + verdict.AcceptCommand(f.ID)
+	v.note(nil, f)
 }
 
 // noteLost reports each caught case that the comment had no room for, unless this run has it from elsewhere.

@@ -23,6 +23,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 )
 
 const resultsName = "$RESULTS"
@@ -125,6 +126,26 @@ func (v *verification) runCommand(ctx context.Context, a *plan.Artifact) error {
 	return v.noteRun(a, run, a.Name+"/command", err)
 }
 
+// runCommandOnProject runs verifier.command once in a project that has no artifact. It can only propose tests.
+func (v *verification) runCommandOnProject(ctx context.Context) error {
+	if v.Plan.Verifier.Command == "" || len(v.Plan.Artifacts) > 0 || v.Plan.Skipped != "" || !v.tests.IsOurs() {
+		return nil
+	}
+	v.runs = append(v.runs, results.VerifierRun{Command: v.Plan.Verifier.Command})
+	file, err := v.commandClaims(ctx, &plan.Artifact{})
+	if err == nil {
+		err = v.runCommandClaims(ctx, nil, file)
+	}
+	failure, ok := errors.AsType[*Failure](err)
+	if !ok {
+		return err
+	}
+	f := results.NewFinding(rules.VerifierFailed, "command", "The verifier did not verify the change: "+failure.Cause+".")
+	f.Fix = sentence(failure.Fix)
+	v.note(nil, f)
+	return nil
+}
+
 func (v *verification) commandClaims(ctx context.Context, a *plan.Artifact) (*claims.File, error) {
 	on := v.on
 	if scripts := v.editedScripts(); len(scripts) > 0 {
@@ -185,7 +206,13 @@ func (v *verification) runCommandClaims(ctx context.Context, a *plan.Artifact, f
 		}
 		return &Failure{Cause: problem, Fix: fix}
 	}
-	if proposals := ran.proposals[a]; !anyCounts(proposals) {
+	if len(ran.proposals[a]) == 0 && len(ran.tests) > 0 && !ran.anyTestCounts() {
+		return &Failure{
+			Cause: native.WhyNoneCounts(ran.tests),
+			Fix:   "make verifier.command write a test that calls the changed code and checks what it gives",
+		}
+	}
+	if proposals := ran.proposals[a]; !anyCounts(proposals) && !ran.anyTestCounts() {
 		return &Failure{
 			Cause: whyNoneCounts(proposals),
 			Fix:   "make verifier.command write a row that runs $ARTIFACT and checks what it produces",

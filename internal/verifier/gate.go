@@ -1,6 +1,7 @@
 package verifier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
@@ -25,7 +27,10 @@ const maxRefusals = 20
 func RunAgentRows(ctx context.Context, w *workspace.Workspace, r *results.Results, file *claims.File) error {
 	run := newVerification(&Verifier{Workspace: w}, w.OnHead, w.OnBase)
 	defer run.record(r)
-	err := run.require(ctx, file)
+	// A test file has no seal, so running one would go around the user's permissions.
+	sealable := *file
+	sealable.Rows = slices.DeleteFunc(slices.Clone(file.Rows), (*claims.Row).HasTest)
+	err := run.require(ctx, &sealable)
 	// The agent has been told of its typing mistakes, like any model. But where nothing passed,
 	// a missing program is the best explanation that we can give it.
 	var all []*verdict.Proposal
@@ -57,6 +62,12 @@ func (v *verification) require(ctx context.Context, file *claims.File) error {
 		return err
 	}
 	v.refuse(file.Name, ran.faults)
+	if len(ran.tests) > 0 && len(ran.faults) == 0 && !ran.anyTestCounts() && len(ran.proposals) == 0 {
+		f := results.NewFinding(rules.ResultsRefused, file.Name+"/tests",
+			fmt.Sprintf("%s shows nothing about the change: %s.", file.Name, native.WhyNoneCounts(ran.tests)))
+		f.Fix = "Give it a test that calls the changed code and checks what it gives."
+		v.note(nil, f)
+	}
 	for a, proposals := range ran.proposals {
 		if !anyCounts(proposals) && !anyUnstarted(proposals) {
 			f := results.NewFinding(rules.ResultsRefused, file.Name+"/"+a.Name,
@@ -106,7 +117,12 @@ func (f rowFault) Unwrap() error { return f.error }
 // claimResults is what came of a file's rows.
 type claimResults struct {
 	proposals map[*plan.Artifact][]*verdict.Proposal
+	tests     []*native.Result
 	faults    []error // each a reason to refuse the file
+}
+
+func (c *claimResults) anyTestCounts() bool {
+	return slices.ContainsFunc(c.tests, (*native.Result).Counts)
 }
 
 // claim is a row with the case that it proposes.
@@ -152,7 +168,42 @@ func (v *verification) runClaims(ctx context.Context, file *claims.File, usual *
 			}
 		}
 	}
-	return out, nil
+	if usual == nil && !v.tests.IsOurs() {
+		return out, nil
+	}
+	return out, v.runTestClaims(ctx, file, out)
+}
+
+// runTestClaims executes the rows that propose a test file.
+func (v *verification) runTestClaims(ctx context.Context, file *claims.File, out *claimResults) error {
+	for i, row := range file.Rows {
+		if !row.HasTest() || row.IsRecord() {
+			continue
+		}
+		test, fault := row.Test()
+		if fault == nil {
+			found, err := v.tests.Require(ctx, native.TestOf(test), test.Name, row.ClaimsPass())
+			if err != nil {
+				return err
+			}
+			out.tests, fault = append(out.tests, found...), testFault(row, found)
+		}
+		if fault != nil {
+			out.faults = append(out.faults, rowFault{fault, i + 1})
+		}
+	}
+	return nil
+}
+
+func testFault(row *claims.Row, found []*native.Result) error {
+	unrun, seen := "", map[results.Status]bool{}
+	for _, r := range found {
+		seen[r.Status] = true
+		if r.Status == results.NotRun && unrun == "" {
+			unrun = cmp.Or(r.Test.Name, r.Test.Path) + ": " + r.Message
+		}
+	}
+	return row.TestFault(unrun, seen[results.Failed], seen[results.Flaky])
 }
 
 func (v *verification) sortClaims(
@@ -163,8 +214,10 @@ func (v *verification) sortClaims(
 	}
 	configs := v.ArtifactConfigs()
 	byArtifact = map[*plan.Artifact][]claim{}
+	hasTest := false
 	for i, row := range file.Rows {
-		if row.IsRecord() {
+		hasTest = hasTest || row.HasTest() && !row.IsRecord()
+		if row.IsRecord() || row.HasTest() {
 			continue
 		}
 		candidates := configs
@@ -189,7 +242,7 @@ func (v *verification) sortClaims(
 			byArtifact[a] = append(byArtifact[a], claim{row, i + 1, restated})
 		}
 	}
-	if len(byArtifact)+len(faults) == 0 {
+	if len(byArtifact)+len(faults) == 0 && !hasTest {
 		faults = append(faults, &input.Error{
 			File:    file.Name,
 			Problem: "no row has a case that can be replayed",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 )
 
 const (
@@ -25,6 +26,9 @@ const (
 // It holds cases, never results: every case in it is executed again.
 type Memory map[string]*Record
 
+// NoArtifact is the name under which a memory holds the native tests, and under which their verifier runs.
+const NoArtifact = ""
+
 // Record is the memory of one artifact.
 type Record struct {
 	Failed []FailedCase `json:"failed,omitempty"`
@@ -35,6 +39,10 @@ type Record struct {
 	Key    string        `json:"key,omitempty"`
 	Model  string        `json:"model,omitempty"`
 	Passed []*cases.Case `json:"passed,omitempty"`
+
+	// FailedTests and PassedTests are Failed and Passed for native tests.
+	FailedTests []results.NativeTest `json:"failed_tests,omitempty"`
+	PassedTests []results.NativeTest `json:"passed_tests,omitempty"`
 }
 
 // FailedCase is a case that has failed in some run.
@@ -82,7 +90,7 @@ func (m Memory) After(r *results.Results) Memory {
 	for _, run := range r.Verifiers {
 		if run.Key != "" {
 			record := next.Of(run.Artifact)
-			record.Key, record.Model, record.Passed = run.Key, run.Model, nil
+			record.Key, record.Model, record.Passed, record.PassedTests = run.Key, run.Model, nil, nil
 			next[run.Artifact], modelRan[run.Artifact] = record, true
 		}
 	}
@@ -94,6 +102,9 @@ func (m Memory) After(r *results.Results) Memory {
 	}
 	for i := range r.Cases {
 		row := &r.Cases[i]
+		if row.Source == results.FromVerifier && row.Test != nil {
+			next.addTest(row, modelRan[NoArtifact])
+		}
 		if row.Source != results.FromVerifier || row.Case == nil {
 			continue
 		}
@@ -111,11 +122,28 @@ func (m Memory) After(r *results.Results) Memory {
 	return next
 }
 
+func (m Memory) addTest(row *results.Row, modelRan bool) {
+	record, test := m.Of(NoArtifact), *row.Test
+	test.Before = ""
+	switch {
+	case test.Found != "":
+		isSame := func(kept results.NativeTest) bool { return idOf(&kept) == row.ID }
+		record.FailedTests = append(slices.DeleteFunc(record.FailedTests, isSame), test)
+		record.Lost = slices.DeleteFunc(record.Lost, func(lost string) bool { return lost == row.ID })
+		m[NoArtifact] = record
+	case row.Status == results.Passed && modelRan && !test.Required:
+		record.PassedTests = append(record.PassedTests, test)
+	}
+}
+
+func idOf(test *results.NativeTest) string { return native.IDOf(native.TestOf(test), test.Name) }
+
 func (m Memory) clone() Memory {
 	copied := make(Memory, len(m))
 	for name, r := range m {
 		copied[name] = &Record{
 			Failed: slices.Clone(r.Failed), Lost: slices.Clone(r.Lost), Key: r.Key, Model: r.Model, Passed: r.Passed,
+			FailedTests: slices.Clone(r.FailedTests), PassedTests: r.PassedTests,
 		}
 	}
 	return copied
@@ -129,7 +157,9 @@ func (m Memory) Encode(limit int) []byte {
 		return nil
 	}
 	m = m.clone()
-	for _, drop := range []func(*Record) bool{(*Record).dropPassed, (*Record).dropWarnings, (*Record).dropCaught} {
+	for _, drop := range []func(*Record) bool{
+		(*Record).dropPassed, (*Record).dropWarnings, (*Record).dropWarningTest, (*Record).dropCaught,
+	} {
 		for more := true; more; {
 			if data, size := m.encode(); len(data) <= limit && size <= maxMemoryBytes {
 				return data
@@ -162,14 +192,35 @@ func encodedSize(value any) int {
 
 func (r *Record) dropPassed() bool {
 	had := r.Key != ""
-	r.Key, r.Model, r.Passed = "", "", nil
+	r.Key, r.Model, r.Passed, r.PassedTests = "", "", nil, nil
 	return had
 }
 
 func (r *Record) dropWarnings() bool {
-	had := len(r.Failed)
+	had := len(r.Failed) + len(r.FailedTests)
+	r.FailedTests = slices.DeleteFunc(r.FailedTests, func(t results.NativeTest) bool { return !t.HasCaught() })
 	r.Failed = slices.DeleteFunc(r.Failed, func(f FailedCase) bool { return !f.Review.Caught })
-	return len(r.Failed) < had
+	return len(r.Failed)+len(r.FailedTests) < had
+}
+
+// dropWarningTest gives up one test whose finding was shown, and did not block.
+func (r *Record) dropWarningTest() bool {
+	return r.dropLargestTest(func(t *results.NativeTest) bool { return !t.Blocked() }) != nil
+}
+
+func (r *Record) dropLargestTest(match func(*results.NativeTest) bool) *results.NativeTest {
+	largest := -1
+	for i := range r.FailedTests {
+		if t := &r.FailedTests[i]; match(t) && (largest < 0 || len(t.Source) >= len(r.FailedTests[largest].Source)) {
+			largest = i
+		}
+	}
+	if largest < 0 {
+		return nil
+	}
+	dropped := r.FailedTests[largest]
+	r.FailedTests = slices.Delete(r.FailedTests, largest, largest+1)
+	return &dropped
 }
 
 // dropCaught gives up the largest quarter, so that a great many cases take few rounds.
@@ -183,11 +234,15 @@ func (r *Record) dropCaught() bool {
 	for _, failed := range r.Failed[keep:] {
 		r.Lost = append(r.Lost, failed.Case.Fingerprint())
 	}
+	test := r.dropLargestTest((*results.NativeTest).Blocked)
+	if test != nil {
+		r.Lost = append(r.Lost, idOf(test))
+	}
 	if len(r.Lost) > maxLost {
 		r.Lost = append(r.Lost[:maxLost], moreLost)
 	}
 	r.Failed = r.Failed[:keep]
-	return len(sizes) > 0
+	return len(sizes) > 0 || test != nil
 }
 
 func (m Memory) encode() (compressed []byte, size int) {

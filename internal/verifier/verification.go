@@ -36,6 +36,9 @@ type verification struct {
 func newVerification(of *Verifier, on, base *check.Revision) *verification {
 	v := &verification{Verifier: of, on: on, base: base, byArtifact: map[*plan.Artifact]*proposalSet{}}
 	v.tests = native.NewSet(v.Workspace)
+	if on != v.OnHead {
+		v.tests = native.NewSetOn(v.Workspace, on.Files())
+	}
 	for _, a := range v.Plan.Artifacts {
 		files := sync.OnceValue(func() []string { return on.Files().Select(a.Paths.Match) })
 		v.byArtifact[a] = newProposalSet(func(ctx context.Context, c *cases.Case) (_ *verdict.Proposal, err error) {
@@ -173,6 +176,7 @@ func (v *verification) record(r *results.Results) {
 			}
 		}
 	}
+	v.noteLostTests()
 	v.tests.Record(r)
 	slices.SortStableFunc(v.runs, func(a, b results.VerifierRun) int { return cmp.Compare(a.Artifact, b.Artifact) })
 	r.Findings, r.Verifiers = append(r.Findings, v.findings...), append(r.Verifiers, v.runs...)

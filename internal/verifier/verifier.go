@@ -108,6 +108,9 @@ func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) e
 			}
 		}
 	}
+	if err := v.runCommandOnProject(ctx); err != nil {
+		return err
+	}
 	if v.claude == nil {
 		v.noteNoKey(artifacts)
 		return nil

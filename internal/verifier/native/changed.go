@@ -13,6 +13,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/testrunner"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
@@ -33,7 +34,7 @@ type changedFunction struct {
 	shown  int            // the line on which to annotate it
 }
 
-// changedCode is what a test must execute in order to count. Without a base, it is all of the code.
+// changedCode is what a test must execute in order to count.
 type changedCode struct {
 	change    *change.Change
 	targets   []*codediff.File
@@ -43,23 +44,34 @@ type changedCode struct {
 	unfit []string
 	// hasUnseen is set where part of the change is no line that could run: a deletion, or data.
 	hasUnseen bool
+	isWhole   bool
 }
 
 func readChangedCode(w *workspace.Workspace) *changedCode {
-	c := &changedCode{change: w.Change, targets: w.Coverage.Targets}
-	isCode := func(name string) bool { return w.Plan.MustRun(name) && !config.IsDocumentation(name) }
-	names := w.Change.Matching(isCode)
 	if !w.Change.HasBase() {
-		names = w.Change.HeadFiles.Select(func(name string) bool { return isCode(name) && lang.IsSource(name) })
+		return readWholeCode(w)
 	}
-	for _, name := range names {
-		after := lang.Read(name, textOf(w.Change.HeadFiles, name))
-		before := lang.Read(name, textOf(w.Change.BaseFiles, name))
-		if !w.Change.HasBase() {
-			c.addWhole(after)
+	c := &changedCode{change: w.Change, targets: w.Coverage.Targets}
+	for _, name := range w.Change.Matching(w.Plan.MustRun) {
+		if !config.IsDocumentation(name) {
+			before, after := textOf(w.Change.BaseFiles, name), textOf(w.Change.HeadFiles, name)
+			c.compare(lang.Read(name, before), lang.Read(name, after))
 		}
-		c.compare(before, after)
 	}
+	return c
+}
+
+// readWholeCode takes all of the project's code for changed.
+func readWholeCode(w *workspace.Workspace) *changedCode {
+	c := &changedCode{change: w.Change, isWhole: true}
+	for _, name := range w.Change.HeadFiles.Select(w.Plan.MustRun) {
+		if testrunner.RunsApart(lang.Of(name)) {
+			code := lang.Read(name, textOf(w.Change.HeadFiles, name))
+			c.addWhole(code)
+			c.compare(lang.Read(name, ""), code)
+		}
+	}
+	c.hasUnseen = false
 	return c
 }
 
@@ -73,7 +85,7 @@ func textOf(files *snapshot.Snapshot, name string) string {
 
 func (c *changedCode) addWhole(code *lang.Code) {
 	whole := &codediff.File{Code: code}
-	for line := 1; line <= strings.Count(code.Text, "\n"); line++ {
+	for line := 1; line <= 1+strings.Count(code.Text, "\n"); line++ {
 		if code.Role(line) == lang.Statement {
 			whole.Lines = append(whole.Lines, line)
 		}
@@ -188,7 +200,7 @@ func (c *changedCode) callsUnfit(source string) bool {
 // mocked returns a changed function that a test puts something else in the place of, or "".
 func (c *changedCode) mocked(source string) string {
 	for _, f := range c.functions {
-		if !strings.Contains(source, calledAs(f.Function)) {
+		if c.isWhole || !strings.Contains(source, calledAs(f.Function)) {
 			continue
 		}
 		name := regexp.QuoteMeta(calledAs(f.Function))

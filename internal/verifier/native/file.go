@@ -21,11 +21,13 @@ const loadTimeout = 5 * time.Minute
 // fileRun makes the runs of one test file, in one tree.
 type fileRun struct {
 	*Set
-	test    Test
-	file    *lang.TestFile
-	apart   *suite.Apart
-	targets []*codediff.File // what is measured
-	limit   time.Duration    // for one test, beyond the command's start-up
+	test     Test
+	code     *changedCode
+	required bool // a failure stands even if it executes no changed line
+	file     *lang.TestFile
+	apart    *suite.Apart
+	targets  []*codediff.File // what is measured
+	limit    time.Duration    // for one test, beyond the command's start-up
 
 	loaded  *suite.ApartRun // with none of the tests on
 	startUp time.Duration
@@ -42,7 +44,7 @@ func (s *Set) inTree(
 	err = s.w.OnHead.Unbuilt().With(ctx, func(tree *sandbox.Tree) error {
 		found, err = use(&fileRun{
 			Set: s, test: t, file: lang.ReadTests(t.Path, t.Source), limit: cmp.Or(t.Timeout, DefaultTimeout),
-			apart: suite.NewApart(tree, settings, s.head),
+			apart: suite.NewApart(tree, settings, s.head), code: &changedCode{},
 		})
 		return err
 	})
@@ -61,7 +63,7 @@ func (f *fileRun) request(files *snapshot.Snapshot, functions ...*lang.TestFunct
 
 func (f *fileRun) measured(functions ...*lang.TestFunction) suite.ApartRequest {
 	request := f.request(f.head, functions...)
-	request.Measure, request.Watch = f.targets, f.code().files
+	request.Measure, request.Watch = f.targets, f.code.files
 	return request
 }
 
@@ -170,11 +172,15 @@ func (f *fileRun) onBase(ctx context.Context, function *lang.TestFunction) (endi
 }
 
 // execute runs the named tests of the file, or all of them if there is no name.
-func (f *fileRun) execute(ctx context.Context, names []string) ([]*Result, error) {
+func (f *fileRun) execute(ctx context.Context, names []string, required bool) ([]*Result, error) {
 	functions := slices.DeleteFunc(slices.Clone(f.file.Tests), func(t *lang.TestFunction) bool {
 		return len(names) > 0 && !slices.Contains(names, t.Name)
 	})
-	f.targets = f.code().targets
+	f.code, f.required = f.changedCode(), required
+	if required && len(f.code.targets)+len(f.code.functions) == 0 { // a gate applies to any change
+		f.code = f.wholeCode()
+	}
+	f.targets = f.code.targets
 	all, err := f.start(ctx, functions)
 	switch {
 	case err != nil:

@@ -26,8 +26,9 @@ type Result struct {
 	Path    string // the changed line that it is about
 	Line    int
 
-	failure verdict.NativeFailure // of one that Failed
-	coverage coverage.Record
+	failure      verdict.NativeFailure // of one that Failed
+	coverage     coverage.Record
+	missesChange bool // it is required and Failed, but executes no changed line
 }
 
 // IDOf returns the id of a test's row. It is the same in every run.
@@ -48,7 +49,10 @@ func newResult(t Test, name string) *Result {
 }
 
 // Counts reports whether the test executed a changed line, and passed or failed for good.
-func (r *Result) Counts() bool { return r.Status == results.Passed || r.Status == results.Failed }
+func (r *Result) Counts() bool {
+	return r.Status == results.Passed || r.Status == results.Failed && !r.missesChange ||
+		r.Kind() == rules.VerifierCaseFailed
+}
 
 // Kind returns the kind of finding that the test is as things stand, or "" unless it failed.
 func (r *Result) Kind() rules.Kind {

@@ -41,9 +41,9 @@ func TestOf(kept *results.NativeTest) Test {
 // Set holds every test that was proposed for a change, once each. Nothing is ever removed.
 // It is safe for concurrent use, and runs one file at a time: two runs may want the same port.
 type Set struct {
-	w          *workspace.Workspace
-	head, base *snapshot.Snapshot // base may be nil
-	code       func() *changedCode
+	w                      *workspace.Workspace
+	head, base             *snapshot.Snapshot // base may be nil
+	changedCode, wholeCode func() *changedCode
 
 	mu     sync.Mutex
 	all    []*Result
@@ -54,8 +54,17 @@ type Set struct {
 func NewSet(w *workspace.Workspace) *Set {
 	return &Set{
 		w: w, head: w.Change.HeadFiles, base: w.Change.BaseFiles, byFile: map[[2]string][]*Result{},
-		code: sync.OnceValue(func() *changedCode { return readChangedCode(w) }),
+		changedCode: sync.OnceValue(func() *changedCode { return readChangedCode(w) }),
+		wholeCode:   sync.OnceValue(func() *changedCode { return readWholeCode(w) }),
 	}
+}
+
+// NewSetOn returns an empty set for another version of the head, such as one with a planted defect.
+// It compares nothing with the base.
+func NewSetOn(w *workspace.Workspace, head *snapshot.Snapshot) *Set {
+	s := NewSet(w)
+	s.head, s.base = head, nil
+	return s
 }
 
 // IsOurs reports whether native tests fall to this shard. All of them fall to one.
@@ -77,6 +86,10 @@ func (s *Set) Languages() []lang.Language {
 // is refused or does not load has one result, with no name. A file that has run before does not run again.
 // An error is a fault of ours, or the end of ctx.
 func (s *Set) Run(ctx context.Context, tests ...Test) ([]*Result, error) {
+	return s.runAll(ctx, tests, false)
+}
+
+func (s *Set) runAll(ctx context.Context, tests []Test, required bool) ([]*Result, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var all []*Result
@@ -84,7 +97,7 @@ func (s *Set) Run(ctx context.Context, tests ...Test) ([]*Result, error) {
 		t.Path = strings.TrimPrefix(t.Path, "./")
 		key := [2]string{t.Path, t.Source}
 		if s.byFile[key] == nil {
-			found, err := s.runRest(ctx, t)
+			found, err := s.runRest(ctx, t, required)
 			if err != nil {
 				return all, err
 			}
@@ -96,12 +109,12 @@ func (s *Set) Run(ctx context.Context, tests ...Test) ([]*Result, error) {
 }
 
 // runRest runs those tests of a file that have not run as carried ones, and returns the results of all.
-func (s *Set) runRest(ctx context.Context, t Test) ([]*Result, error) {
+func (s *Set) runRest(ctx context.Context, t Test, required bool) ([]*Result, error) {
 	known := slices.DeleteFunc(slices.Clone(s.all), func(r *Result) bool {
 		return r.Test.Path != t.Path || r.Test.Source != t.Source
 	})
 	if len(known) == 0 {
-		return s.execute(ctx, t, nil, false)
+		return s.execute(ctx, t, nil, required)
 	}
 	var rest []string
 	for _, function := range lang.ReadTests(t.Path, t.Source).Tests {
@@ -112,16 +125,17 @@ func (s *Set) runRest(ctx context.Context, t Test) ([]*Result, error) {
 	if len(rest) == 0 {
 		return known, nil
 	}
-	found, err := s.execute(ctx, t, rest, true)
+	found, err := s.execute(ctx, t, rest, required)
 	return append(known, found...), err
 }
 
 // execute runs the named tests of a file, or all of them, and adds their results.
-func (s *Set) execute(ctx context.Context, t Test, names []string, mayExist bool) (found []*Result, err error) {
-	if problem := s.refusal(t, mayExist); problem != "" {
+// Names are those of a file that has run before, whose path the project may have taken since.
+func (s *Set) execute(ctx context.Context, t Test, names []string, required bool) (found []*Result, err error) {
+	if problem := s.refusal(t, len(names) > 0); problem != "" {
 		found = notRun(t, problem, "")
 	} else {
-		found, err = s.inTree(ctx, t, func(f *fileRun) ([]*Result, error) { return f.execute(ctx, names) })
+		found, err = s.inTree(ctx, t, func(f *fileRun) ([]*Result, error) { return f.execute(ctx, names, required) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("running %s: %w", t.Path, err)
@@ -141,7 +155,7 @@ func (s *Set) execute(ctx context.Context, t Test, names []string, mayExist bool
 // Require runs the test file of a gate or of verifier.command, whose failures are taken at their word.
 // With a name, only that test's result is returned. claimsPass is set where the row says that it passed.
 func (s *Set) Require(ctx context.Context, t Test, name string, claimsPass bool) ([]*Result, error) {
-	found, err := s.Run(ctx, t)
+	found, err := s.runAll(ctx, []Test{t}, true)
 	if slices.ContainsFunc(found, func(r *Result) bool { return name != "" && r.Test.Name == name }) {
 		found = slices.DeleteFunc(found, func(r *Result) bool { return r.Test.Name != name })
 	}
@@ -165,7 +179,10 @@ func (s *Set) Carry(ctx context.Context, kept []results.NativeTest) error {
 			}
 			return inFile
 		})
-		found, err := s.execute(ctx, t, slices.Sorted(maps.Keys(byName)), true)
+		required := slices.ContainsFunc(slices.Collect(maps.Values(byName)), func(one results.NativeTest) bool {
+			return one.Required
+		})
+		found, err := s.execute(ctx, t, slices.Sorted(maps.Keys(byName)), required)
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ const runsNoChange = "it executes no changed line; call the changed code itself,
 
 // decide sets the result. onHead is a run of this test, which isShared with the file's other tests.
 func (t *trial) decide(ctx context.Context, isShared bool) (err error) {
-	if name := t.code().mocked(t.file.Alone(t.function)); name != "" {
+	if name := t.code.mocked(t.file.Alone(t.function)); name != "" {
 		t.Status, t.Message = results.Vacuous, "it replaces "+name+", which is the code under test"
 		return nil
 	}
@@ -55,7 +55,7 @@ func (t *trial) passesWithOthers() bool {
 	if !ok || own.how != passed || own.run.Rewritten != "" {
 		return false
 	}
-	code, record := t.code(), own.run.Coverage
+	code, record := t.code, own.run.Coverage
 	if at, ok := code.surelyRun(record, t.loaded.Coverage, t.function.Title); ok {
 		t.count(results.Passed, at)
 		return true
@@ -84,7 +84,7 @@ func (t *trial) overwritesCode(ctx context.Context) (bool, error) {
 
 func (t *trial) decidePass(ctx context.Context) error {
 	at, reached, err := t.reach(ctx)
-	if err == nil && !reached && t.base != nil && t.code().mayDependOn(t.onHead.run.Coverage) {
+	if err == nil && !reached && t.base != nil && t.code.mayDependOn(t.onHead.run.Coverage) {
 		var base ending
 		base, err = t.onBase(ctx, t.function)
 		// That a name or a file is new shows nothing of what the code does.
@@ -115,8 +115,8 @@ func (t *trial) decideFailure(ctx context.Context) error {
 		return nil
 	}
 	at, reached, err := t.reach(ctx)
-	differs := passedBefore && t.code().mayDependOn(t.onHead.run.Coverage) && !t.onHead.raised.MissingAPI
-	if crash := (place{t.onHead.raised.File, t.onHead.raised.Line}); t.onHead.crashed() && t.code().isChanged(crash) {
+	differs := passedBefore && t.code.mayDependOn(t.onHead.run.Coverage) && !t.onHead.raised.MissingAPI
+	if crash := (place{t.onHead.raised.File, t.onHead.raised.Line}); t.onHead.crashed() && t.code.isChanged(crash) {
 		at, reached = crash, true
 	}
 	switch {
@@ -124,6 +124,9 @@ func (t *trial) decideFailure(ctx context.Context) error {
 		return err
 	case reached || differs:
 		t.count(results.Failed, at)
+	case t.required:
+		t.count(results.Failed, at)
+		t.missesChange = true
 	case t.onHead.brokeItself():
 		t.Message = "it calls what the change removed, or in a way that no longer fits: " + t.Message
 		return nil
@@ -142,7 +145,7 @@ func (t *trial) decideFailure(ctx context.Context) error {
 }
 
 func (t *trial) isDeliberate() bool {
-	if t.code().callsUnfit(t.file.Alone(t.function)) {
+	if t.code.callsUnfit(t.file.Alone(t.function)) {
 		return true
 	}
 	frames := []place{{t.onHead.raised.File, t.onHead.raised.Line}}
@@ -152,7 +155,7 @@ func (t *trial) isDeliberate() bool {
 		}
 	}
 	return slices.ContainsFunc(frames, func(at place) bool {
-		return slices.Contains(t.code().files, at.path) && t.code().wroteRaise(at)
+		return slices.Contains(t.code.files, at.path) && t.code.wroteRaise(at)
 	})
 }
 
@@ -170,7 +173,7 @@ func (t *trial) confirmBase(ctx context.Context) error {
 
 // reach returns the first changed line that the test executes. Where coverage cannot tell, traps do.
 func (t *trial) reach(ctx context.Context) (at place, reached bool, err error) {
-	code, language := t.code(), lang.Of(t.file.Path)
+	code, language := t.code, lang.Of(t.file.Path)
 	if at, ok := code.firstRun(t.onHead.run.Coverage, t.loaded.Coverage); ok {
 		return at, true, nil
 	}
