@@ -1,9 +1,6 @@
 package lang
 
-import (
-	"strconv"
-	"strings"
-)
+import "strings"
 
 // Code is a source file, read far enough to tell which of its lines execute. Lines count from 1.
 type Code struct {
@@ -13,7 +10,10 @@ type Code struct {
 	// Functions are the named functions and methods, in order. A function inside one is part of it.
 	Functions []*Function
 
-	lines []string
+	tokens     Tokens
+	notes      []note // one for each token
+	statements []statement
+	lines      []lineNote // by line number
 }
 
 // Function is a named function or method that has a body.
@@ -23,6 +23,17 @@ type Function struct {
 	First, Last int
 	// BodyStart and BodyEnd are offsets in the text: inside the braces, where there are any.
 	BodyStart, BodyEnd int
+
+	// These count tokens.
+	from, to         int
+	nameAt           int
+	bodyFrom, bodyTo int
+
+	entry         *site  // where its trap goes
+	result        string // the type that it is declared to return
+	isExpression  bool   // its body is one expression, with no braces
+	isConstructor bool
+	isConstant    bool // the compiler may run it
 }
 
 // Role is what a line is to a run.
@@ -43,57 +54,75 @@ type Edit struct {
 	Change     string // in words, such as "return 0"
 }
 
+// note is what is known of a token.
+type note struct {
+	role      Role
+	isType    bool // it is part of an annotation, or of something else that no run sees
+	statement int
+	line      int
+}
+
+// statement leaves out the blocks that it holds.
+type statement struct {
+	first, last int // lines; the last is the one on which its first block opens
+	depth       int // how many blocks are around it
+	trap        *site
+	hasBlock    bool
+}
+
+type lineNote struct {
+	role      Role
+	statement int
+	function  *Function
+}
+
 // Read reads a source file. Text that is not valid in its language is read as far as it goes.
 func Read(name, text string) *Code {
-	c := &Code{Path: name, Language: OfText(name, text), Text: text, lines: strings.Split(text, "\n")}
-	for _, d := range Outline(name, c.lines) {
-		if c.FunctionAt(d.Line) == nil {
-			c.Functions = append(c.Functions, &Function{Name: d.Name, Line: d.Line, First: d.First, Last: d.Last})
-		}
+	r := &reader{Code: &Code{Path: name, Language: OfText(name, text), Text: text, statements: []statement{{}}}}
+	switch syntax := SyntaxOf(name, text); syntax {
+	case SyntaxPlain:
+		r.readPlain()
+	case SyntaxShell:
+		r.readShell()
+	case SyntaxGo:
+		r.readGo()
+	case SyntaxPython:
+		r.readPython()
+	case SyntaxRuby:
+		r.readRuby()
+	default:
+		r.readBraces(syntax)
 	}
-	return c
+	if hasAnySuffix(name, ".pyi", ".d.ts", ".d.mts", ".d.cts") {
+		r.Functions = nil
+		r.markType(0, len(r.List))
+	}
+	r.noteLines()
+	return r.Code
+}
+
+func (c *Code) line(number int) lineNote {
+	if number < 1 || number >= len(c.lines) {
+		return lineNote{}
+	}
+	return c.lines[number]
 }
 
 // FunctionAt returns the function that a line is part of, or nil.
-func (c *Code) FunctionAt(line int) *Function {
-	for _, f := range c.Functions {
-		if f.First <= line && line <= f.Last {
-			return f
-		}
-	}
-	return nil
-}
+func (c *Code) FunctionAt(line int) *Function { return c.line(line).function }
 
 // Role returns what a line is to a run.
-func (c *Code) Role(line int) Role {
-	text := strings.Trim(c.lines[line-1], " \t\r{}();")
-	f := c.FunctionAt(line)
-	switch {
-	case text == "" || text == "end" || strings.HasPrefix(text, "//") || strings.HasPrefix(text, "#"):
-		return Inert
-	case f != nil && line <= f.Line && f.Line < f.Last:
-		return Heading
-	}
-	return Statement
-}
+func (c *Code) Role(line int) Role { return c.line(line).role }
 
 // StatementAt returns the first and last line of the innermost statement that a line is part of.
 // For a statement that has a block, such as an if, that is the part before the block.
-func (c *Code) StatementAt(line int) (first, last int) { return line, line }
-
-// Trap returns the edit that makes a run fail, printing TrapMark(id), on its way to a line: at the start
-// of the line's function, or before its statement where it has none. The file still builds, and its
-// lines keep their numbers. Lines that share a trap get the same Start. ok is false where there is no way.
-func (c *Code) Trap(_, _ int) (edit Edit, ok bool) { return Edit{}, false }
-
-// TrapMark is what a trap prints. No trap's own text holds it, so a compiler that quotes one does not print it.
-func TrapMark(id int) string { return "earnedpass-trap-" + strconv.Itoa(id) + "-end" }
-
-// Guts returns the ways to gut a function: an empty body, or each of two constants where it returns a value.
-func (c *Code) Guts(_ *Function) []Edit { return nil }
-
-// Commented returns the text with each line of note added at its end as a comment, or false if there is no way.
-func (l Language) Commented(text, _ string) (string, bool) { return text, false }
+func (c *Code) StatementAt(line int) (first, last int) {
+	at := c.line(line).statement
+	if at == 0 {
+		return line, line
+	}
+	return min(line, c.statements[at].first), max(line, c.statements[at].last)
+}
 
 // Apply returns the text with edits that are in order and do not overlap.
 func (c *Code) Apply(edits ...Edit) string {

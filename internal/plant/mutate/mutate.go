@@ -25,47 +25,26 @@ type Edit struct {
 // Apply returns the source with the edit made.
 func (e Edit) Apply(source string) string { return source[:e.Start] + e.New + source[e.End:] }
 
-type language string
-
-const (
-	shell      language = "shell"
-	golang     language = "go"
-	python     language = "python"
-	javascript language = "javascript"
-	typescript language = "typescript"
-	tsx        language = "tsx"
-	rust       language = "rust"
-	java       language = "java"
-	c          language = "c"
-)
-
-func (l language) isScript() bool { return l == javascript || l == typescript || l == tsx }
-
-// languageOf returns the syntax in which a file is read, or "" if no defects can be made for it.
-func languageOf(name, source string) language {
-	switch lang.Ending(name) {
-	case "ts", "mts", "cts":
-		return typescript
-	case "tsx":
-		return tsx
-	case "vue", "svelte", "pyi", "pyx", "kt", "kts", "groovy", "scala": // dialects that the lexer would misread
-		return ""
+// Knows reports whether defects can be made in a file's language.
+func Knows(name, source string) bool {
+	if slices.Contains([]string{"vue", "svelte", "pyi"}, lang.Ending(name)) {
+		return false
 	}
-	return map[lang.Language]language{
-		lang.Shell: shell, lang.Go: golang, lang.Python: python, lang.JavaScript: javascript,
-		lang.Rust: rust, lang.Java: java, lang.C: c,
-	}[lang.OfText(name, source)]
+	syntax := lang.SyntaxOf(name, source)
+	return syntax.IsScript() || slices.Contains([]lang.Syntax{
+		lang.SyntaxShell, lang.SyntaxGo, lang.SyntaxPython, lang.SyntaxRust, lang.SyntaxJava, lang.SyntaxC,
+	}, syntax)
 }
 
 // Edits returns a file's edits in order. It returns none for a language that it
 // does not know, and for a file that does not parse.
 func Edits(name, source string) []Edit {
 	e := &editor{source: source}
-	switch syntax := languageOf(name, source); syntax {
-	case "":
-	case shell:
+	switch syntax := lang.SyntaxOf(name, source); {
+	case !Knows(name, source):
+	case syntax == lang.SyntaxShell:
 		e.shell()
-	case golang:
+	case syntax == lang.SyntaxGo:
 		e.golang()
 	default:
 		e.tokens(syntax)

@@ -17,6 +17,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/earnedpass/earnedpass/internal/testkit"
+
+	"github.com/earnedpass/earnedpass/internal/lang"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -73,11 +75,11 @@ func TestLineEndsAndMarksChangeNothing(t *testing.T) {
 }
 
 func TestLanguageOfAScriptWithNoEnding(t *testing.T) {
-	for first, want := range map[string]language{
-		"#!/bin/sh -e": shell, "#!/usr/bin/env python3.12": python, "#!/usr/bin/env node": javascript,
-		"#!/usr/bin/fish": "", "plain": "",
+	for first, want := range map[string]lang.Syntax{
+		"#!/bin/sh -e": lang.SyntaxShell, "#!/usr/bin/env python3.12": lang.SyntaxPython,
+		"#!/usr/bin/env node": lang.SyntaxJavaScript, "#!/usr/bin/fish": "", "plain": "",
 	} {
-		if got := languageOf("bin/tool", first+"\nbash\n"); got != want {
+		if got := lang.SyntaxOf("bin/tool", first+"\nbash\n"); got != want {
 			t.Errorf("%q: got %q, want %q", first, got, want)
 		}
 	}

@@ -1,31 +1,35 @@
 package mutate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/lang"
+)
 
 func (t *tokenEditor) startsStatement(i int) bool {
-	if t.lang == python {
-		return t.outer[i] < 0 && (t.list[i].startsLine || t.is(i-1, ";") || t.is(i, "return"))
+	if t.Syntax == lang.SyntaxPython {
+		return t.Outer[i] < 0 && (t.List[i].StartsLine || t.Is(i-1, ";") || t.Is(i, "return"))
 	}
-	inBlock := t.outer[i] < 0 || t.is(t.outer[i], "{")
-	isReturn := t.is(i, "return") && !t.is(i-1, ".")
-	return inBlock && (t.is(i-1, "", ";", "{", "}") || isReturn || t.lineEndsStatement(i))
+	inBlock := t.Outer[i] < 0 || t.Is(t.Outer[i], "{")
+	isReturn := t.Is(i, "return") && !t.Is(i-1, ".")
+	return inBlock && (t.Is(i-1, "", ";", "{", "}") || isReturn || t.lineEndsStatement(i))
 }
 
 // lineEndsStatement reports whether a statement ends, with no semicolon, before the i-th token.
 func (t *tokenEditor) lineEndsStatement(i int) bool {
-	here := t.get(i)
-	if t.lang == python {
-		return here.startsLine
+	here := t.Get(i)
+	if t.Syntax == lang.SyntaxPython {
+		return here.StartsLine
 	}
-	return t.lang.isScript() && here.startsLine && here.kind == word &&
-		(endsOperand(t.lang, t.get(i-1)) || t.is(i-1, "}", "return", "break", "continue"))
+	return t.Syntax.IsScript() && here.StartsLine && here.Kind == lang.Word &&
+		(t.Syntax.EndsOperand(t.Get(i-1)) || t.Is(i-1, "}", "return", "break", "continue"))
 }
 
 // statementEnd returns the token after the statement that starts at i, or -1 for a very long one.
 func (t *tokenEditor) statementEnd(i int) int {
 	const longest = 500
-	for end, n := t.after(i), 0; n < longest && end <= len(t.list); end, n = t.after(end), n+1 {
-		if t.is(end, "", ";", "}", ")", "]") || t.lineEndsStatement(end) {
+	for end, n := t.After(i), 0; n < longest && end <= len(t.List); end, n = t.After(end), n+1 {
+		if t.Is(end, "", ";", "}", ")", "]") || t.lineEndsStatement(end) {
 			return end
 		}
 	}
@@ -37,21 +41,21 @@ func (t *tokenEditor) statement(i int) {
 	if end < 0 {
 		return
 	}
-	from, to := t.list[i].start, t.list[end-1].end()
-	needsSemicolon := t.lang != python && !t.lang.isScript()
+	from, to := t.List[i].Start, t.List[end-1].End()
+	needsSemicolon := t.Syntax != lang.SyntaxPython && !t.Syntax.IsScript()
 	switch {
-	case t.is(i, "return"):
+	case t.Is(i, "return"):
 		if end > i+1 {
 			t.returned(i+1, end)
 		}
-	case t.lang == rust && t.is(end, "}") && t.isFunctionBody(t.outer[i]):
-		if !t.is(end-1, "}") && !t.is(i, "else", ".") {
+	case t.Syntax == lang.SyntaxRust && t.Is(end, "}") && t.isFunctionBody(t.Outer[i]):
+		if !t.Is(end-1, "}") && !t.Is(i, "else", ".") {
 			t.returned(i, end)
 		}
-	case needsSemicolon && !t.is(end, ";"), !t.isEffect(i, end):
-	case t.lang == python:
+	case needsSemicolon && !t.Is(end, ";"), !t.isEffect(i, end):
+	case t.Syntax == lang.SyntaxPython:
 		t.drop(from, to, "pass")
-	case t.is(end, ";"):
+	case t.Is(end, ";"):
 		t.drop(from, to, "")
 	default:
 		t.drop(from, to, ";")
@@ -60,57 +64,57 @@ func (t *tokenEditor) statement(i int) {
 
 // isEffect reports whether the tokens are a call, an assignment or a jump: a statement that declares nothing.
 func (t *tokenEditor) isEffect(i, end int) bool {
-	for at := i; at < end; at = t.after(at) {
-		if t.is(at, ",", ":", "{") { // a list of members, or a definition
+	for at := i; at < end; at = t.After(at) {
+		if t.Is(at, ",", ":", "{") { // a list of members, or a definition
 			return false
 		}
 	}
-	if t.is(i, "break", "continue", "throw", "raise") {
+	if t.Is(i, "break", "continue", "throw", "raise") {
 		return true
 	}
-	if t.is(i, "await") {
+	if t.Is(i, "await") {
 		i++
 	}
-	if t.get(i).kind != word || isKeyword(t.lang, t.get(i).text) || t.is(i, "super") {
+	if t.Get(i).Kind != lang.Word || t.Syntax.IsKeyword(t.Get(i).Text) || t.Is(i, "super") {
 		return false
 	}
 	at := i + 1
-	for at < end && (t.is(at, "(", "[", ".", "?.", "->", "::", "!", "?") || t.is(at-1, ".", "?.", "->", "::")) {
-		at = t.after(at)
+	for at < end && (t.Is(at, "(", "[", ".", "?.", "->", "::", "!", "?") || t.Is(at-1, ".", "?.", "->", "::")) {
+		at = t.After(at)
 	}
 	switch {
 	case at >= end:
-		return t.is(end-1, ")", "?")
-	case t.is(at, "="):
+		return t.Is(end-1, ")", "?")
+	case t.Is(at, "="):
 		// In Python a bare name's first value declares it, as does a field's in a script's class.
-		return at > i+1 || t.lang != python && (!t.lang.isScript() || t.is(t.outer[i]-1, ")", "else", "=>"))
+		return at > i+1 || t.Syntax != lang.SyntaxPython && (!t.Syntax.IsScript() || t.Is(t.Outer[i]-1, ")", "else", "=>"))
 	}
-	return t.is(at, "+=", "-=", "*=", "/=", "%=", "|=", "&=", "++", "--")
+	return t.Is(at, "+=", "-=", "*=", "/=", "%=", "|=", "&=", "++", "--")
 }
 
 // returned replaces the value that the tokens from i to end return.
 func (t *tokenEditor) returned(i, end int) {
 	if end == i+1 &&
-		(t.list[i].kind == number || t.is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
+		(t.List[i].Kind == lang.Number || t.Is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
 		return // a constant is changed on its own, or is empty already
 	}
 	var value string
-	switch t.lang {
-	case python:
+	switch t.Syntax {
+	case lang.SyntaxPython:
 		value = "None"
-	case javascript:
+	case lang.SyntaxJavaScript:
 		value = "null"
-	case typescript, tsx:
+	case lang.SyntaxTypeScript, lang.SyntaxTSX:
 		value = "null as never"
-	case rust:
+	case lang.SyntaxRust:
 		value = t.rustZero(i)
-	case java:
+	case lang.SyntaxJava:
 		value = t.javaZero(i)
 	default:
 		value = "0"
 	}
-	if t.get(i-1).kind != word || !t.touchesNext(i-1) {
-		t.returns(t.list[i].start, t.list[end-1].end(), value)
+	if t.Get(i-1).Kind != lang.Word || !t.TouchesNext(i-1) {
+		t.returns(t.List[i].Start, t.List[end-1].End(), value)
 	}
 }
 
@@ -118,11 +122,11 @@ func (t *tokenEditor) returned(i, end int) {
 func (t *tokenEditor) header(i int) []string {
 	const longest = 100
 	var texts []string
-	for at := i - 1; !t.is(at, "", ";", "{", "}", "(", "[") && len(texts) < longest; at-- {
-		if t.is(at, ")", "]") && t.partner[at] < at {
-			at = t.partner[at]
+	for at := i - 1; !t.Is(at, "", ";", "{", "}", "(", "[") && len(texts) < longest; at-- {
+		if t.Is(at, ")", "]") && t.Partner[at] < at {
+			at = t.Partner[at]
 		}
-		texts = append(texts, t.list[at].text)
+		texts = append(texts, t.List[at].Text)
 	}
 	slices.Reverse(texts)
 	return texts
@@ -132,7 +136,7 @@ func (t *tokenEditor) isFunctionBody(i int) bool { return slices.Contains(t.head
 
 // rustZero is the default of the enclosing function's result, for the types that surely have one.
 func (t *tokenEditor) rustZero(i int) string {
-	for open := t.outer[i]; open >= 0; open = t.outer[open] {
+	for open := t.Outer[i]; open >= 0; open = t.Outer[open] {
 		if header := t.header(open); slices.Contains(header, "fn") {
 			if arrow := slices.Index(header, "->"); arrow >= 0 && arrow+1 < len(header) {
 				name := header[arrow+1]
@@ -149,13 +153,13 @@ func (t *tokenEditor) rustZero(i int) string {
 
 // javaZero is the zero of the enclosing method's result.
 func (t *tokenEditor) javaZero(i int) string {
-	for open := t.outer[i]; open >= 0; open = t.outer[open] {
+	for open := t.Outer[i]; open >= 0; open = t.Outer[open] {
 		header := t.header(open)
 		parameters := slices.Index(header, "(")
 		switch {
 		case slices.Contains(header, "->"):
 			return ""
-		case parameters < 2 || isKeyword(java, header[parameters-1]):
+		case parameters < 2 || t.Syntax.IsKeyword(header[parameters-1]):
 			continue
 		}
 		switch header[parameters-2] {
