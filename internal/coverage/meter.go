@@ -19,7 +19,9 @@ import (
 
 // instruments returns the instrument of each language that has one.
 func instruments() map[lang.Language]instrument {
-	return map[lang.Language]instrument{}
+	return map[lang.Language]instrument{
+		lang.JavaScript: javaScript{},
+	}
 }
 
 // instrument measures one language, under any command. It is given only that language's targets.

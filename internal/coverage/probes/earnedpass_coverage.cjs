@@ -1,0 +1,289 @@
+// Loaded into every Node process and thread of a command. It has V8 count the blocks that run, and logs
+// each script of the project with its counts. javascript.go reads the log.
+'use strict'
+// Taken before a test can mock them.
+const { closeSync, existsSync, openSync, readdirSync, readFileSync, writeSync } = require('fs')
+const { dirname, resolve, basename } = require('path')
+const { fileURLToPath } = require('url')
+const threads = require('worker_threads')
+const { parse, stringify } = JSON
+
+/** @typedef {import('inspector').Profiler.ScriptCoverage} Counts */
+/** @typedef {import('inspector').Debugger.ScriptParsedEventDataType} Script */
+
+/** Programs that run no code of the project, and that counting would only slow down. */
+const tools = /\/\.?bin\/(npm|npx|pnpm|yarn|corepack|tsc)(-cli\.js|\.c?js)?$/
+/** Installed code, ours, and vite's virtual modules. */
+const dependency = /^\/@|\/node_modules\/|\/\.yarn\/|\/\.pnp\.|\/earnedpass_\w+\.cjs$/
+const runnerWorker = /\/node_modules\/(jest-worker|tinypool|vitest|ava|mocha)\//
+/** What vitest and jest keep in a test's context. */
+const currentTest = `globalThis.__vitest_worker__?.filepath ??
+  globalThis[Symbol.for('$$jest-matchers-object')]?.state?.testPath`
+
+const folder = dirname(__dirname)
+const logFile = `${folder}/node-${process.pid}-${threads.threadId}-${process.hrtime().join('')}.log`
+/** @type {Set<string>} */
+const targets = new Set(parse(readFileSync(`${folder}/node-targets`, 'utf8')))
+/** @type {Map<string, number>} the context of each script that holds a target */
+const watched = new Map()
+/** @type {Map<number, Set<string>>} the test files that each context has run since the counts were last taken */
+const testFiles = new Map()
+/** @type {Map<string, object>} */
+const described = new Map()
+const projectsFolder = process.env.NODE_V8_COVERAGE && resolve(process.env.NODE_V8_COVERAGE)
+/** @type {string[]} */
+let own = []
+let unwritten = ''
+
+/**
+ * @param {string} file
+ * @param {string} flags
+ * @param {string} text
+ */
+function write(file, flags, text) {
+  const descriptor = openSync(file, flags)
+  writeSync(descriptor, text)
+  closeSync(descriptor)
+}
+
+/** @param {object} event */
+function log(event) {
+  unwritten += stringify(event) + '\n'
+  try {
+    write(logFile, 'a', unwritten)
+    unwritten = ''
+  } catch {
+    // A test has replaced the file system. The next event tries again.
+  }
+}
+
+/**
+ * Runs a step of ours, whose failure the project must not see.
+ * @param {() => void} step
+ */
+function quietly(step) {
+  try {
+    step()
+  } catch (error) {
+    log({ missed: String(error) })
+  }
+}
+
+/**
+ * Puts a function in front of another, and keeps the other's properties.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(args: any[]) => void} step which may change the arguments
+ */
+function before(owner, name, step) {
+  owner[name] = new Proxy(owner[name], {
+    apply: (original, self, args) => (quietly(() => step(args)), Reflect.apply(original, self, args)),
+    construct: (original, args, made) => (quietly(() => step(args)), Reflect.construct(original, args, made)),
+  })
+}
+
+/** @type {(method: string, parameters?: object) => any} */
+let ask
+
+function startCounting() {
+  ask('Profiler.startPreciseCoverage', { callCount: true, detailed: true })
+}
+
+/** @param {string} url */
+function pathOf(url) {
+  return (url.startsWith('file:') ? fileURLToPath(url) : url).replace(/\?[^/]*$/, '')
+}
+
+/**
+ * Returns a script's source map, with an absolute path for each source.
+ * @param {string} file
+ * @param {string} url
+ * @returns {{ sources: string[] } | undefined}
+ */
+function readMap(file, url) {
+  const inline = /^data:[^,]*;base64,/.exec(url)
+  const home = inline ? file : resolve(dirname(file), pathOf(url))
+  if (!inline && !existsSync(home)) return undefined
+  const map = parse(inline ? Buffer.from(url.slice(inline[0].length), 'base64').toString() : readFileSync(home, 'utf8'))
+  const sources = map.sources?.map((/** @type {string | null} */ name) => {
+    const source = resolve(dirname(home), pathOf(map.sourceRoot ?? ''), pathOf(name ?? ''))
+    // Some transformers name the file that they were given from another folder than its own.
+    return map.sources.length === 1 && basename(source) === basename(file) && !existsSync(source) ? file : source
+  })
+  return sources?.length ? { ...map, sources, sourceRoot: '' } : undefined
+}
+
+/**
+ * Says what a script was made from. If that is a target, it keeps a copy of the script and its map.
+ * @param {Script} script
+ * @param {string} file
+ * @returns {{ file: string, sources: string[], copy?: string }}
+ */
+function describe(script, file) {
+  const map = script.sourceMapURL ? readMap(file, script.sourceMapURL) : undefined
+  const sources = map?.sources ?? [file]
+  if (!targets.has(file) && !sources.some((source) => targets.has(source))) return { file, sources }
+  const text = ask('Debugger.getScriptSource', { scriptId: script.scriptId }).scriptSource
+  const content = stringify({ text: text.replace(/\n\/\/# sourceMappingURL=data:.*\s*$/, '\n'), map })
+  const copy = `node-${require('crypto').createHash('sha256').update(file + content).digest('hex')}.json`
+  if (!existsSync(`${folder}/${copy}`)) write(`${folder}/${copy}`, 'w', content)
+  return { file, sources, copy }
+}
+
+/** @param {Script} script */
+function onScript(script) {
+  // A sourceURL comment replaces the url.
+  const url = /** @type {any} */ (script).embedderName || script.url
+  if (!/^(file:)?\//.test(url)) return
+  const file = pathOf(url)
+  if (dependency.test(file) && !targets.has(file)) return
+  const contextId = script.executionContextId
+  const key = url + script.hash
+  const loaded = described.get(key) ?? describe(script, file)
+  if ('copy' in loaded) watched.set(script.scriptId, contextId)
+  if ('copy' in loaded || !described.has(key)) log({ loaded: { ...loaded, id: script.scriptId } })
+  described.set(key, loaded)
+  const test = ask('Runtime.evaluate', { expression: currentTest, contextId, silent: true }).result.value
+  if (typeof test !== 'string') return
+  if (!testFiles.get(contextId)?.has(test)) log({ resumed: true })
+  testFiles.set(contextId, (testFiles.get(contextId) ?? new Set()).add(test))
+}
+
+/** @returns {string[]} the test file that has this process or thread to itself, under node --test or ava */
+function ownTestFile() {
+  // A test's own children inherit the variable, so the parent has to be the runner.
+  const isNodeTest = process.env.NODE_TEST_CONTEXT && existsSync(`${folder}/node-runner-${process.ppid}`)
+  if (threads.isMainThread) return isNodeTest ? [process.argv[1]] : []
+  const { file, projectDir } = threads.workerData?.options ?? {}
+  return projectDir && typeof file === 'string' ? [pathOf(file)] : []
+}
+
+/** @param {Counts[]} all */
+function logCounts(all) {
+  for (const { scriptId, functions } of all) {
+    const context = watched.get(scriptId)
+    if (context !== undefined) log({ counts: { id: scriptId, functions, tests: [...(testFiles.get(context) ?? own)] } })
+  }
+}
+
+/** Taking counts resets them. So where Node writes them for the project, as under c8, it has to take them. */
+function takeCounts() {
+  if (!watched.size) return
+  if (!projectsFolder) return logCounts(ask('Profiler.takePreciseCoverage').result)
+  require('v8').takeCoverage()
+  const ours = new RegExp(`^coverage-${process.pid}-\\d+-${threads.threadId}\\.json$`)
+  const names = readdirSync(projectsFolder).filter((name) => ours.test(name))
+  if (!names.length) throw new Error('Node wrote no counts')
+  for (const name of names) logCounts(parse(readFileSync(`${projectsFolder}/${name}`, 'utf8')).result)
+}
+
+/** Logs all that has run so far. The process may be killed after this. */
+function flush() {
+  takeCounts()
+  testFiles.clear()
+  if (watched.size) log({ flushed: true })
+}
+
+/** Flushes after every listener of the exit, since those are the project's code too. */
+function flushOnExit() {
+  let done = false
+  const finish = () => {
+    if (!done) quietly(flush)
+    done = true
+  }
+  before(process, 'reallyExit', finish)
+  const { emit } = process
+  process.emit = /** @type {any} */ (
+    function (/** @type {any[]} */ ...args) {
+      try {
+        return Reflect.apply(emit, this, args)
+      } finally {
+        if (args[0] === 'exit') finish()
+      }
+    }
+  )
+}
+
+/** A runner kills a worker that has reported on its last file, so the counts go before each such report. */
+function flushBeforeReports() {
+  /** @param {any[]} args */
+  const step = ([message]) => {
+    const isJest = Array.isArray(message) && message[0] <= 1
+    const isVitest = message?.type === 'testfileFinished' || (message?.taskId !== undefined && 'result' in message)
+    const isMocha = message?.id !== undefined && 'result' in message && 'error' in message
+    if (isJest || isVitest || isMocha || message?.ava?.type === 'worker-finished') flush()
+  }
+  if (threads.isMainThread) before(process, 'send', step)
+  else before(threads.MessagePort.prototype, 'postMessage', step)
+}
+
+/**
+ * V8 has one set of counters, so a runner's own coverage resets ours and turns them off.
+ * @param {any} Session
+ */
+function shareCounters(Session) {
+  before(Session.prototype, 'post', (args) => {
+    const [method] = args
+    const callback = typeof args[args.length - 1] === 'function' ? args.pop() : () => {}
+    if (/^Profiler\.(startPreciseCoverage|stopPreciseCoverage|disable)$/.test(method)) quietly(takeCounts)
+    args.push((/** @type {unknown} */ error, /** @type {any} */ answer) => {
+      if (!error && method === 'Profiler.takePreciseCoverage') quietly(() => logCounts(answer.result))
+      if (!error && /^Profiler\.(stopPreciseCoverage|disable)$/.test(method)) quietly(startCounting)
+      callback(error, answer)
+    })
+  })
+}
+
+/** Notes a child that will not load this file. One that only replaces NODE_OPTIONS gets it back. */
+function followChildren() {
+  /** @param {any[]} args */
+  const step = (args) => {
+    const at = args.findIndex((arg, i) => i > 0 && arg && typeof arg === 'object' && !Array.isArray(arg))
+    const given = args[at]?.env
+    const env = given && typeof given === 'object' ? given : process.env
+    if (String(env.NODE_OPTIONS).includes(__filename)) return
+    if (at < 0 || !env.EARNEDPASS_COVERAGE) return log({ missed: 'a child has an environment of its own' })
+    args[at] = { ...args[at], env: { ...env, NODE_OPTIONS: `--require "${__filename}" ${env.NODE_OPTIONS ?? ''}` } }
+  }
+  const children = require('child_process')
+  for (const name of ['spawnSync', 'execSync', 'execFileSync']) before(children, name, step)
+  before(threads, 'Worker', step)
+  before(children.ChildProcess.prototype, 'spawn', ([options]) => {
+    /** @type {string[]} */
+    const pairs = options.envPairs
+    const args = [{}, { env: Object.fromEntries(pairs.map((pair) => pair.split(/=([^]*)/, 2))) }]
+    step(args)
+    options.envPairs = Object.entries(args[1].env ?? {}).map((pair) => pair.join('='))
+  })
+}
+
+function start() {
+  followChildren()
+  if (threads.isMainThread && process.execArgv.includes('--test')) {
+    write(`${folder}/node-runner-${process.pid}`, 'w', '')
+    if (!process.execArgv.join().includes('test-isolation')) return // it only starts a process for each file
+  }
+  if (tools.test(process.argv[1] ?? '')) return
+  own = ownTestFile()
+  const { Session } = require('inspector')
+  const session = new Session()
+  session.connect()
+  const post = /** @type {Function} */ (session.post.bind(session))
+  ask = (method, parameters) => {
+    /** @type {any[]} */
+    let reply = [new Error(`no answer to ${method}`)]
+    post(method, parameters, (/** @type {any[]} */ ...args) => (reply = args)) // answered at once in one thread
+    if (reply[0]) throw reply[0]
+    return reply[1]
+  }
+  ask('Profiler.enable')
+  startCounting()
+  session.on('Debugger.scriptParsed', ({ params }) => quietly(() => onScript(params)))
+  ask('Debugger.enable', { maxScriptsCacheSize: 0 })
+  ask('Debugger.setSkipAllPauses', { skip: true })
+  shareCounters(Session)
+  flushOnExit()
+  if (!threads.isMainThread || (process.send && runnerWorker.test(process.argv[1] ?? ''))) flushBeforeReports()
+}
+
+quietly(start)
