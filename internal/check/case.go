@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 )
@@ -18,6 +19,8 @@ type Case struct {
 	build   string
 	c       *cases.Case
 	without []string
+	log     *coverage.Log // nil unless it is measured
+	id      string        // in the log
 }
 
 // Case sets a case up to run after a build command, which may be "".
@@ -40,9 +43,17 @@ func (c Case) once(ctx context.Context) (Execution, error) {
 	if err != nil {
 		return Execution{}, err
 	}
+	out, err := pool.Run(ctx, c.command())
+	return c.judge(ctx, out, err)
+}
+
+func (c Case) command() sandbox.Command {
 	command := Command(c.c)
 	command.Remove = slices.Concat(command.Remove, c.without)
-	out, err := pool.Run(ctx, command)
+	return command
+}
+
+func (c Case) judge(ctx context.Context, out sandbox.Outcome, err error) (Execution, error) {
 	// A case that we cut short has neither passed nor failed.
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return Execution{}, err
@@ -60,20 +71,51 @@ func (c Case) once(ctx context.Context) (Execution, error) {
 // RunWithReruns executes the case, and reruns a failure alone. Mixed results are Flaky, except that a
 // case which failed only beside other commands has passed: they may have wanted the same port.
 func (c Case) RunWithReruns(ctx context.Context) (Execution, error) {
-	first, err := c.once(ctx)
+	first, err := c.onceMeasured(ctx)
+	if err == nil && first.measured && first.Status == results.NotRun {
+		first, err = c.once(ctx) // the missing tool may be one that only an instrument wants
+	}
 	if err != nil || first.Status != results.Failed {
 		return first, err
 	}
 	leftover := c.on.box.Leftover(first.started)
-	if leftover != "" && !first.overlapped {
+	rerunsProveNothing := leftover != "" && !first.overlapped
+	if rerunsProveNothing && !first.measured {
 		first.Leftover = leftover
 		return first, nil
 	}
-	var passes, failures []Execution
+	passes, failures, err := c.rerun(ctx)
+	if err != nil {
+		return first, err
+	}
+	if first.measured && len(passes) == reruns {
+		var passed bool
+		first, passed, err = c.rerunMeasured(ctx, first)
+		if err != nil || !passed { // it fails under coverage, and only there
+			return passes[0], err
+		}
+	}
+	if first.overlapped && len(passes) == reruns && leftover == "" {
+		return passes[0], nil
+	}
+	if (first.overlapped || first.measured) && len(failures) > 0 {
+		first = failures[0] // neither other commands nor instruments had a part in this one
+	}
+	if len(passes) > 0 || rerunsProveNothing {
+		first.Leftover = leftover
+	}
+	if len(passes) > 0 && !rerunsProveNothing {
+		first.Status = results.Flaky
+	}
+	return first, nil
+}
+
+// rerun runs the case again, alone and without coverage.
+func (c Case) rerun(ctx context.Context) (passes, failures []Execution, err error) {
 	for range reruns {
 		again, err := c.once(sandbox.Alone(ctx))
 		if err != nil {
-			return first, err
+			return nil, nil, err
 		}
 		switch again.Status {
 		case results.Passed:
@@ -82,16 +124,7 @@ func (c Case) RunWithReruns(ctx context.Context) (Execution, error) {
 			failures = append(failures, again)
 		}
 	}
-	if first.overlapped && len(passes) == reruns && leftover == "" {
-		return passes[0], nil
-	}
-	if first.overlapped && len(failures) > 0 {
-		first = failures[0] // the other commands had no part in this one
-	}
-	if len(passes) > 0 {
-		first.Status, first.Leftover = results.Flaky, leftover
-	}
-	return first, nil
+	return passes, failures, nil
 }
 
 // LeftoverNote says why no rerun can clear a failure, given a file that the failing run may have left.
@@ -125,6 +158,7 @@ type Execution struct {
 
 	started    time.Time
 	overlapped bool
+	measured   bool // an instrument was on
 }
 
 // StatusOf returns the case's status.

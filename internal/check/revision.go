@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
@@ -21,13 +22,22 @@ type Revision struct {
 	unbuilt *sandbox.Pool
 
 	mu     sync.Mutex
-	builds map[string]*build // by command
+	builds map[buildKey]*build
+}
+
+type buildKey struct {
+	command  string
+	measured *coverage.Log // nil for a plain build
 }
 
 type build struct {
 	once sync.Once
 	pool *sandbox.Pool
 	err  error
+
+	// Of a measured build:
+	meters *coverage.Meters // nil if no instrument applies, or the build succeeds only without them
+	record coverage.Record  // what the build itself ran
 }
 
 // BuildError is a build that ran and failed.
@@ -53,7 +63,7 @@ func FailedBuild(ctx context.Context, err error) *BuildError {
 
 // NewRevision returns the revision that files describes. It copies nothing until a case runs.
 func NewRevision(box *sandbox.Sandbox, files *snapshot.Snapshot) *Revision {
-	return &Revision{box: box, files: files, unbuilt: box.Pool(files), builds: map[string]*build{}}
+	return &Revision{box: box, files: files, unbuilt: box.Pool(files), builds: map[buildKey]*build{}}
 }
 
 // Files returns the revision's files.
@@ -68,13 +78,7 @@ func (r *Revision) Pool(ctx context.Context, command string) (*sandbox.Pool, err
 	if command == "" {
 		return r.unbuilt, nil
 	}
-	r.mu.Lock()
-	b := r.builds[command]
-	if b == nil {
-		b = &build{}
-		r.builds[command] = b
-	}
-	r.mu.Unlock()
+	b := r.buildOf(buildKey{command: command})
 	b.once.Do(func() {
 		var out sandbox.Outcome
 		b.pool, out, b.err = r.unbuilt.Build(ctx, sandbox.Command{Script: command, Timeout: BuildTimeout})
@@ -83,6 +87,15 @@ func (r *Revision) Pool(ctx context.Context, command string) (*sandbox.Pool, err
 		}
 	})
 	return b.pool, b.err
+}
+
+func (r *Revision) buildOf(key buildKey) *build {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.builds[key] == nil {
+		r.builds[key] = &build{}
+	}
+	return r.builds[key]
 }
 
 // Close frees the revision's trees. No case may be running.

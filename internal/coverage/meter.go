@@ -50,6 +50,7 @@ type Meter struct {
 	dir     string
 	targets map[lang.Language][]*codediff.File
 	after   []string
+	written map[string]string // what its folder starts with
 }
 
 // Start prepares to measure the targets in a tree that holds files. It returns nil if no instrument applies.
@@ -86,6 +87,7 @@ func Start(tree *sandbox.Tree, files *snapshot.Snapshot, targets []*codediff.Fil
 		return nil, m.Close()
 	}
 	written["environment.sh"], written["after.sh"] = strings.Join(environment, "\n"), strings.Join(m.after, "\n")
+	m.written = written
 	if err := sandbox.Fill(m.dir, written); err != nil {
 		return nil, errors.Join(fmt.Errorf("preparing to measure coverage: %w", err), m.Close())
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -38,7 +39,7 @@ func (p project) runCases(ctx context.Context, r *results.Results) error {
 			running = append(running, a)
 		}
 	}
-	if err := p.execute(ctx, r, running, tasks); err != nil {
+	if err := p.execute(ctx, r, running, tasks, p.Coverage); err != nil {
 		return err
 	}
 	slices.SortFunc(tasks, func(a, b *task) int { return verdict.CompareRows(&a.row, &b.row) })
@@ -48,11 +49,13 @@ func (p project) runCases(ctx context.Context, r *results.Results) error {
 	})
 }
 
-// execute builds the artifacts, runs the tasks, and records both.
-func (p project) execute(ctx context.Context, r *results.Results, artifacts []*plan.Artifact, tasks []*task) error {
+// execute builds the artifacts, runs the tasks, and records both. With a nil log, nothing is measured.
+func (p project) execute(
+	ctx context.Context, r *results.Results, artifacts []*plan.Artifact, tasks []*task, log *coverage.Log,
+) error {
 	builds := make([][]results.Finding, len(artifacts))
 	err := p.Each(ctx, "builds", len(artifacts), func(ctx context.Context, i int) error {
-		_, err := p.OnHead.Pool(ctx, artifacts[i].Build)
+		err := p.OnHead.Build(ctx, artifacts[i].Build, log)
 		if failed := check.FailedBuild(ctx, err); failed != nil {
 			builds[i] = append(builds[i], workspace.BuildFinding(artifacts[i], failed))
 			return nil
@@ -61,7 +64,7 @@ func (p project) execute(ctx context.Context, r *results.Results, artifacts []*p
 	})
 	if err == nil {
 		err = p.Each(ctx, "cases", len(tasks), func(ctx context.Context, i int) error {
-			return p.runTask(ctx, tasks[i])
+			return p.runTask(ctx, tasks[i], log)
 		})
 	}
 	if err != nil {
@@ -74,9 +77,12 @@ func (p project) execute(ctx context.Context, r *results.Results, artifacts []*p
 	return nil
 }
 
-func (p project) runTask(ctx context.Context, t *task) error {
+func (p project) runTask(ctx context.Context, t *task, log *coverage.Log) error {
 	a, job := t.artifact, t.job
-	e, err := p.OnHead.Case(a.Build, job.Case).RunWithReruns(ctx)
+	if job.FromBase { // it goes with the merge, so what it runs is not checked afterwards
+		log = nil
+	}
+	e, err := p.OnHead.Case(a.Build, job.Case).Measured(log, job.ID).RunWithReruns(ctx)
 	if _, unbuilt := errors.AsType[*check.BuildError](err); unbuilt {
 		t.row = results.Row{
 			ID: job.ID, Source: job.Source, Status: results.NotRun, Message: "the build failed", Case: job.Case,

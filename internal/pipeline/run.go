@@ -39,7 +39,7 @@ func RunCases(ctx context.Context, opts workspace.Options, names []string) (*res
 		verdict.Decide(r, verdict.Policy{CasesOnly: true})
 		return r, nil
 	}
-	if err := p.execute(ctx, r, artifacts, tasks); err != nil {
+	if err := p.execute(ctx, r, artifacts, tasks, nil); err != nil {
 		return nil, err
 	}
 	if len(tasks) == 0 {

@@ -64,12 +64,17 @@ func (p *Pool) With(ctx context.Context, use func(*Tree) error) error {
 // Build returns a pool whose trees start from the command's result, or nil if the command failed.
 // The build's own tree stays, read-only, for the sake of absolute paths in what it made.
 func (p *Pool) Build(ctx context.Context, c Command) (*Pool, Outcome, error) {
+	c.Logs = true
+	return p.BuildWith(ctx, func(t *Tree) (Outcome, error) { return t.Run(ctx, c) })
+}
+
+// BuildWith is Build for a caller that runs the command itself, in the tree that it is lent.
+func (p *Pool) BuildWith(ctx context.Context, run func(*Tree) (Outcome, error)) (*Pool, Outcome, error) {
 	t, err := p.take(ctx)
 	if err != nil {
 		return nil, Outcome{}, err
 	}
-	c.Logs = true
-	out, err := t.Run(ctx, c)
+	out, err := run(t)
 	if err != nil || !out.succeeded() {
 		p.giveBack(t)
 		return nil, out, err

@@ -12,6 +12,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/claims"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -61,8 +62,8 @@ func (v *verification) try(
 	if data := v.opts.Memory.Of(a.Name).DataOf(proposed); data != nil {
 		c = proposed.WithFiles(data)
 	}
-	e, err := v.on.Case(a.Build, c).RunWithReruns(ctx)
 	id := a.Name + "/" + proposed.Fingerprint()
+	e, err := v.on.Case(a.Build, c).Measured(v.log(), id).RunWithReruns(ctx)
 	p := &verdict.Proposal{Row: e.Row(id, results.FromVerifier, proposed), MissingTool: e.MissingTool}
 	row := &p.Row
 	row.Artifact, row.Replay = a.Name, claims.CommandLine(a.Name, c)
@@ -89,6 +90,14 @@ func (v *verification) try(
 		p.Mistyped = without.MissingTool == e.MissingTool
 	}
 	return p, err
+}
+
+// log returns where cases record what they ran. It is nil on a version of the head that is not the real one.
+func (v *verification) log() *coverage.Log {
+	if v.on != v.OnHead {
+		return nil
+	}
+	return v.Coverage
 }
 
 // reaches reports whether a failure comes out differently without the artifact.

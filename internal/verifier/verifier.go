@@ -95,7 +95,7 @@ func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) e
 			continue
 		}
 		// A failed build has its own finding, and leaves nothing to verify.
-		if _, err := v.on.Pool(ctx, a.Build); err == nil {
+		if err := v.on.Build(ctx, a.Build, v.log()); err == nil {
 			built = append(built, a)
 		} else if !v.noteBuild(a, err) {
 			return err
