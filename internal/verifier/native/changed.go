@@ -104,14 +104,18 @@ func (c *changedCode) compare(before, after *lang.Code) {
 		c.files = append(c.files, after.Path)
 	}
 	deletions := deletionsIn(before.Text, after.Text)
-	c.hasUnseen = c.hasUnseen || target == nil || len(deletions) > 0
+	edited, _ := c.change.Lines(after.Path) // what cannot be compared has no changed line
+	isNoHeading := func(line int) bool { return after.Text == "" || after.Role(line) != lang.Heading }
+	// Neither a deletion nor new parameters are a line that runs, and both change what a function does.
+	unseen := slices.Concat(deletions, slices.DeleteFunc(edited, isNoHeading))
+	c.hasUnseen = c.hasUnseen || target == nil || len(unseen) > 0
 	for _, f := range after.Functions {
 		outside := func(line int) bool { return line < f.First || line > f.Last }
 		changed := &changedFunction{Function: f, code: after, target: target}
 		if target != nil {
 			changed.lines = slices.DeleteFunc(slices.Clone(target.Lines), outside)
 		}
-		if own := slices.Concat(changed.lines, slices.DeleteFunc(slices.Clone(deletions), outside)); len(own) > 0 {
+		if own := slices.Concat(changed.lines, slices.DeleteFunc(slices.Clone(unseen), outside)); len(own) > 0 {
 			changed.shown, c.functions = own[0], append(c.functions, changed)
 		}
 	}

@@ -31,6 +31,9 @@ type fileRun struct {
 
 	loaded  *suite.ApartRun // with none of the tests on
 	startUp time.Duration
+	// calledOnLoad holds what traps have shown of whether loading the file calls a function.
+	calledOnLoad map[*changedFunction]bool
+	splitOnBase  bool // the whole file does not load on the base
 }
 
 // inTree lends the means to run a file. It returns the one result of a file that has no runner.
@@ -45,6 +48,7 @@ func (s *Set) inTree(
 		found, err = use(&fileRun{
 			Set: s, test: t, file: lang.ReadTests(t.Path, t.Source), limit: cmp.Or(t.Timeout, DefaultTimeout),
 			apart: suite.NewApart(tree, settings, s.head), code: &changedCode{},
+			calledOnLoad: map[*changedFunction]bool{},
 		})
 		return err
 	})
@@ -153,6 +157,10 @@ func (f *fileRun) within(all ending, function *lang.TestFunction) (e ending, ok 
 // onBase runs one test on the base.
 func (f *fileRun) onBase(ctx context.Context, function *lang.TestFunction) (ending, error) {
 	request := f.request(f.base, function)
+	if f.splitOnBase {
+		request.File = lang.ReadTests(f.file.Path, f.file.Alone(function))
+		request.Running = request.File.Tests
+	}
 	e, err := f.run(ctx, request)
 	if err == nil && e.run.TimedOut { // it may have had much to build
 		loading := f.request(f.base)
@@ -162,13 +170,11 @@ func (f *fileRun) onBase(ctx context.Context, function *lang.TestFunction) (endi
 		}
 		e, err = f.run(ctx, request)
 	}
-	if err != nil || e.how != unloaded || len(f.file.Tests) == 1 {
+	if err != nil || e.how != unloaded || len(f.file.Tests) == 1 || f.splitOnBase {
 		return e, err
 	}
-	// Another test of the file may use what only the head has.
-	request.File = lang.ReadTests(f.file.Path, f.file.Alone(function))
-	request.Running = request.File.Tests
-	return f.run(ctx, request)
+	f.splitOnBase = true // another of its tests may use what only the head has
+	return f.onBase(ctx, function)
 }
 
 // execute runs the named tests of the file, or all of them if there is no name.

@@ -116,9 +116,6 @@ func (t *trial) decideFailure(ctx context.Context) error {
 	}
 	at, reached, err := t.reach(ctx)
 	differs := passedBefore && t.code.mayDependOn(t.onHead.run.Coverage) && !t.onHead.raised.MissingAPI
-	if crash := (place{t.onHead.raised.File, t.onHead.raised.Line}); t.onHead.crashed() && t.code.isChanged(crash) {
-		at, reached = crash, true
-	}
 	switch {
 	case err != nil:
 		return err
@@ -171,9 +168,13 @@ func (t *trial) confirmBase(ctx context.Context) error {
 	return nil
 }
 
-// reach returns the first changed line that the test executes. Where coverage cannot tell, traps do.
+// reach returns the changed line on which the test crashes, or else the first that it executes.
+// Where coverage cannot tell, traps do.
 func (t *trial) reach(ctx context.Context) (at place, reached bool, err error) {
 	code, language := t.code, lang.Of(t.file.Path)
+	if crash := (place{t.onHead.raised.File, t.onHead.raised.Line}); t.onHead.crashed() && code.isChanged(crash) {
+		return crash, true, nil
+	}
 	if at, ok := code.firstRun(t.onHead.run.Coverage, t.loaded.Coverage); ok {
 		return at, true, nil
 	}
@@ -189,9 +190,17 @@ func (t *trial) reach(ctx context.Context) (at place, reached bool, err error) {
 		if err != nil || !e.prints(lang.TrapMark(id)) {
 			continue
 		}
-		request.Running = nil
-		loading, err := t.run(ctx, request)
-		return place{f.code.Path, f.shown}, err == nil && !loading.prints(lang.TrapMark(id)), err
+		if _, known := t.calledOnLoad[f]; !known {
+			request.Running = nil
+			loading, err := t.run(ctx, request)
+			if err != nil {
+				return place{}, false, err
+			}
+			for id, other := range functions {
+				t.calledOnLoad[other] = loading.prints(lang.TrapMark(id))
+			}
+		}
+		return place{f.code.Path, f.shown}, !t.calledOnLoad[f], nil
 	}
 	return code.first(language), false, err
 }
