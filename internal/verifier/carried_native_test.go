@@ -65,7 +65,7 @@ func TestANativeTestStaysCaught(t *testing.T) {
 		t.Errorf("the regression is not folded with its reason:\n%s", shown)
 	}
 	want(push("text[0:1]", nil, nothing), results.Pass, "")
-	want(push("(", nil, nothing), results.Unverified, rules.VerifierFailed)
+	want(push("text\ndel first", nil, nothing), results.Unverified, rules.VerifierFailed)
 }
 
 func TestTheMemoryKeepsTheGravestTests(t *testing.T) {
