@@ -54,16 +54,17 @@ const (
 
 // Suite is one of the project's own test suites.
 type Suite struct {
-	Name    string
-	Line    int // in the config
-	Run     string
-	Dir     string // where Run starts; "" is the root. Globs are from the root.
-	Format  Format
-	Report  string // a glob, where the report goes neither to $REPORT nor to stdout
-	Timeout time.Duration
-	Paths   PathSet // what it covers
-	Tests   PathSet
-	Harness PathSet
+	Name     string
+	Line     int // in the config
+	Run      string
+	Dir      string // where Run starts; "" is the root. Globs are from the root.
+	Format   Format
+	Report   string // a glob, where the report goes neither to $REPORT nor to stdout
+	Coverage string // a glob of the LCOV, Cobertura or JaCoCo files that Run writes
+	Timeout  time.Duration
+	Paths    PathSet // what it covers
+	Tests    PathSet
+	Harness  PathSet
 
 	Detected bool     // it was found, and not listed
 	Steps    []string // of a detected suite: the calls that Run comes down to

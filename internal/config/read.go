@@ -101,15 +101,16 @@ func (f configForm) suites(list *input.Node) []*Suite {
 	for _, node := range f.Items(list) {
 		s := &Suite{Line: node.Line, Timeout: DefaultSuiteTimeout}
 		f.Fields(node, input.Fields{
-			"name":    func(n *input.Node) { s.Name = f.name(n, names) },
-			"run":     func(n *input.Node) { s.Run = f.Text(n) },
-			"dir":     func(n *input.Node) { s.Dir = f.path(n) },
-			"format":  func(n *input.Node) { s.Format = f.format(n) },
-			"report":  func(n *input.Node) { s.Report = f.path(n) },
-			"timeout": func(n *input.Node) { s.Timeout = f.Duration(n) },
-			"paths":   func(n *input.Node) { s.Paths = f.globs(n) },
-			"tests":   func(n *input.Node) { s.Tests = f.globs(n) },
-			"harness": func(n *input.Node) { s.Harness = f.globs(n) },
+			"name":     func(n *input.Node) { s.Name = f.name(n, names) },
+			"run":      func(n *input.Node) { s.Run = f.Text(n) },
+			"dir":      func(n *input.Node) { s.Dir = f.path(n) },
+			"format":   func(n *input.Node) { s.Format = f.format(n) },
+			"report":   func(n *input.Node) { s.Report = f.path(n) },
+			"coverage": func(n *input.Node) { s.Coverage = f.path(n) },
+			"timeout":  func(n *input.Node) { s.Timeout = f.Duration(n) },
+			"paths":    func(n *input.Node) { s.Paths = f.globs(n) },
+			"tests":    func(n *input.Node) { s.Tests = f.globs(n) },
+			"harness":  func(n *input.Node) { s.Harness = f.globs(n) },
 		})
 		f.require(node, "suite", "name", "run", "format")
 		if s.Report != "" && (s.Format == None || s.Format == Auto) {

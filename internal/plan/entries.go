@@ -147,12 +147,15 @@ func (b *builder) mergeSuite(old *config.Suite) {
 		s.Paths, s.Tests = now.Paths.Union(old.Paths), now.Tests.Union(old.Tests)
 		s.Harness = now.Harness.Union(old.Harness)
 	}
+	if sameCommand {
+		s.Coverage = old.Coverage
+	}
 	if sameCommand || b.commandChanged(subject, now.Line, fmt.Sprintf("the suite %q", old.Name), old.Run, now.Run) {
 		return
 	}
 	// The head's command runs too, or a broken one would first show after the merge.
 	changed := &Suite{Suite: s.Suite, Touched: true}
-	changed.Name += "@head"
+	changed.Name, changed.Coverage = changed.Name+"@head", old.Coverage
 	b.Suites = append(b.Suites, changed)
 	merged := *old
 	merged.Paths, merged.Tests, merged.Harness = s.Paths, s.Tests, s.Harness

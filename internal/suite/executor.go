@@ -55,6 +55,8 @@ type executor struct {
 
 	targets   []*codediff.File // the change's code
 	measuring []*codediff.File // what the run in progress measures
+	own       coverage.Record  // from the suite's own coverage file
+	ownNotes  []string         // why that file was of no use
 
 	used      bool // the tree is no longer pristine
 	comparing bool // the head's own result is settled
@@ -110,6 +112,8 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 	command := e.limits
 	command.Script, command.Stdout = meter.Wrap(invocation.Script), stdout
 	command.Remove = e.suite.OldReports(request.Files)
+	own := coverage.OwnFile{Glob: e.suite.Coverage, Dir: e.suite.Dir, Tree: e.tree, Files: request.Files}
+	command.Remove = append(command.Remove, own.Present()...)
 	outcome, err := e.tree.Run(ctx, command)
 	if err != nil {
 		return nil, err
@@ -124,6 +128,7 @@ func (e *executor) execute(ctx context.Context, request testrunner.Request) (*ru
 	if outcome.TimedOut {
 		r.Incomplete = fmt.Sprintf("it ran past its time-out of %s", command.Timeout)
 	}
+	e.readOwnCoverage(own, r)
 	return r, nil
 }
 

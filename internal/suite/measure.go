@@ -2,6 +2,7 @@ package suite
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/codediff"
@@ -52,4 +53,19 @@ func (e *executor) withoutCoverageFailures(ctx context.Context, head *run) (*run
 		return nil, err
 	}
 	return plain, e.rerunHead(ctx, plain)
+}
+
+// readOwnCoverage reads the coverage file that the config names, after a run that measures.
+func (e *executor) readOwnCoverage(file coverage.OwnFile, r *run) {
+	if file.Glob == "" || len(e.measuring) == 0 {
+		return
+	}
+	record, err := file.Read(e.measuring)
+	e.own, e.ownNotes = record, nil
+	if err != nil {
+		e.ownNotes = []string{fmt.Sprintf("Its `coverage` file was not used: %v.", err)}
+	}
+	if len(r.Unloaded)+len(e.shortcomings(r, r)) > 0 {
+		record.Doubt()
+	}
 }

@@ -64,6 +64,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if err != nil {
 		return Evidence{}, err
 	}
+	record = record.With(e.own)
 	if len(findings) > 0 { // the code that ran may have been another copy
 		record = nil
 	}
@@ -88,7 +89,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	return Evidence{
 		Rows:     rows,
 		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
-		Notes:    head.Notes,
+		Notes:    slices.Concat(head.Notes, e.ownNotes),
 		Coverage: record,
 	}, nil
 }
