@@ -23,7 +23,7 @@ func RunCases(ctx context.Context, opts workspace.Options, names []string) (*res
 		return nil, err
 	}
 	defer w.Close()
-	p := project{w}
+	p := project{Workspace: w}
 	tasks, err := p.tasksNamed(names)
 	if err != nil {
 		return nil, err

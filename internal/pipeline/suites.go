@@ -37,6 +37,9 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			return err
 		}
 		p.Coverage.Put(one.Name, evidence.Coverage)
+		if len(p.Coverage.Targets) > 0 { // it holds every test, which is not worth keeping for nothing
+			p.passing[one.Name] = evidence.Passing
+		}
 		if len(r.Cases) == 0 {
 			r.Cases = evidence.Rows // a copy of 100,000 rows is 30 MB
 		} else {

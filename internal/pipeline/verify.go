@@ -8,12 +8,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/earnedpass/earnedpass/internal/execution"
 	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/input"
-	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/suite"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/verifier"
 	"github.com/earnedpass/earnedpass/internal/workspace"
@@ -21,7 +20,7 @@ import (
 
 // Options says what Verify does beyond running the project's own checks.
 type Options struct {
-	Plant    bool // plant a sample of defects on the changed lines
+	Plant    bool // gut every changed function that ran, and plant a sample of defects
 	Verifier verifier.Options
 	Seal     bool                   // mark the written rows as executed here, for Claude Code's hook
 	Amend    func(*results.Results) // if set, it is called on the decided results before they are written
@@ -31,7 +30,10 @@ type Options struct {
 type source func(context.Context, *results.Results) error
 
 // project is a workspace whose own checks are run: frozen cases, examples and suites.
-type project struct{ *workspace.Workspace }
+type project struct {
+	*workspace.Workspace
+	passing map[string]*suite.Passing // the suites that have passed, by name
+}
 
 // Verify gathers evidence from every source, decides the verdict, and writes the results.
 // It always returns a verdict: a fault is ERROR, and an interruption UNVERIFIED.
@@ -85,19 +87,14 @@ func gather(
 	defer func() { r.Gaps = w.Sandbox.Gaps() }()
 	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
 
-	own := project{w}
+	own := project{w, map[string]*suite.Passing{}}
 	if own.lacksContent(r) {
 		r.Skipped = ""
 		return policy, nil
 	}
 	sources := []source{
 		own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run,
-		func(ctx context.Context, r *results.Results) error { return execution.Measure(ctx, w, r) },
-	}
-	if opts.Plant {
-		sources = append(sources, func(ctx context.Context, r *results.Results) error {
-			return plant.OnChangedLines(ctx, w, r)
-		})
+		func(ctx context.Context, r *results.Results) error { return own.testTheChecks(ctx, r, opts.Plant) },
 	}
 	for _, add := range sources {
 		if err := add(ctx, r); err != nil {

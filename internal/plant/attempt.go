@@ -28,18 +28,17 @@ type attempt struct {
 	invalid  string
 }
 
-func (t *Tester) newAttempt(ctx context.Context, d *Defect) (*attempt, error) {
+func (t *Tester) newAttempt(d *Defect) *attempt {
 	a := &attempt{tester: t, defect: d, built: map[string]*sandbox.Pool{}, results: map[*Check]result{}}
 	if d.known != nil {
 		planted := t.Head.Files().With(d.known)
 		a.unbuilt = setting{Pool: t.Sandbox.Pool(planted), Revision: planted}
 		a.owned = append(a.owned, a.unbuilt.Pool)
-		return a, nil
+		return a
 	}
-	// One file written over a tree that is there already costs less than a tree of its own.
-	pool, err := t.Head.Pool(ctx, "")
-	a.unbuilt = setting{Pool: pool, Revision: t.Head.Files(), Files: map[string]string{d.Path: d.edit.Apply(d.source)}}
-	return a, err
+	// Files written over a tree that is there already cost less than a tree of their own.
+	a.unbuilt = setting{Pool: t.Head.Unbuilt(), Revision: t.Head.Files(), Files: d.overlay()}
+	return a
 }
 
 func (a *attempt) close() {
@@ -59,9 +58,9 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 	defer a.building.Unlock()
 	pool, tried := a.built[c.build]
 	if !tried {
-		timeout := compileGrace
+		timeout := check.BuildTimeout
 		if took, ok := a.tester.builds.Load(c.build); ok {
-			timeout += slowdown * took.(time.Duration)
+			timeout = compileGrace + slowdown*took.(time.Duration)
 		}
 		var err error
 		build := sandbox.Command{Script: c.build, Files: in.Files, Timeout: timeout, MemoryLimit: compileMemory}
@@ -86,19 +85,7 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 	if hopeless || caught && a.tester.FirstCatch {
 		return nil
 	}
-	in, err := a.settingFor(ctx, c)
-	got := result{Unbuilt: true, Message: "the build failed"}
-	if err == nil && in.Pool != nil {
-		got, err = a.tester.run(ctx, c, in)
-	}
-	if complaint := a.defect.compileError(got.Output); complaint != "" {
-		got = result{Unbuilt: true, Message: complaint}
-	}
-	// The catch that decides the status must repeat alone, or a flaky check, or two that want one port,
-	// would clear any defect.
-	if err == nil && !caught && (len(got.Failed) > 0 || got.Runaway && got.Overlapped && !ranAway) {
-		got, err = a.confirm(ctx, c, in, got)
-	}
+	got, err := a.judge(ctx, c, caught, ranAway)
 	// A check that we cut short has neither passed nor failed.
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
@@ -107,11 +94,49 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 	return nil
 }
 
+// judge runs a check, and returns what counts of its result.
+func (a *attempt) judge(ctx context.Context, c *Check, caught, ranAway bool) (result, error) {
+	only, reaches := a.tester.reach(c, a.defect)
+	if !reaches {
+		return result{}, nil
+	}
+	got, err := a.execute(ctx, c, only)
+	// The catch that decides the status must repeat alone, or a flaky check, or two that want one port,
+	// would clear any defect.
+	decides := !caught && (len(got.Failed) > 0 || got.Runaway && got.Overlapped && !ranAway)
+	if err == nil && decides && (!a.defect.guts || got.Overlapped) {
+		got, err = a.confirm(ctx, c, only, got)
+	}
+	if err != nil || len(got.Failed) == 0 {
+		return got, err
+	}
+	got.Failed, err = a.tester.credited(ctx, c, a.defect, got.Failed)
+	// Tests that fail with no defect may only need the others to run before them.
+	if err == nil && len(got.Failed) == 0 && c.isSuite() && !c.needsWhole.Swap(true) {
+		return a.judge(ctx, c, caught, ranAway)
+	}
+	return got, err
+}
+
+// execute runs a check once on the edited code. only names some of a suite's tests, or is nil.
+func (a *attempt) execute(ctx context.Context, c *Check, only []string) (result, error) {
+	in, err := a.settingFor(ctx, c)
+	if err != nil || in.Pool == nil {
+		return result{Unbuilt: true, Message: "the build failed"}, err
+	}
+	in.Only = only
+	got, err := a.tester.run(ctx, c, in)
+	if complaint := a.defect.compileError(got.Output); complaint != "" && !c.isSuite() {
+		got = result{Unbuilt: true, Message: complaint}
+	}
+	return got, err
+}
+
 // confirm runs a check again, alone, and returns what counts.
-func (a *attempt) confirm(ctx context.Context, c *Check, in setting, first result) (result, error) {
+func (a *attempt) confirm(ctx context.Context, c *Check, only []string, first result) (result, error) {
 	ctx = sandbox.Alone(ctx)
 	again := check.Func[result](func(ctx context.Context, _ []string) (result, error) {
-		return a.tester.run(ctx, c, in)
+		return a.execute(ctx, c, only)
 	})
 	got, repeated, err := check.Repeat(ctx, again, first.Failed)
 	// A suite that stops at its first failure may name another test each time.

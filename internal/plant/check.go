@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
@@ -21,13 +22,19 @@ type Check struct {
 	ID       string
 	Artifact string // "" for a suite
 
-	build   string
-	timeout time.Duration
-	covers  func(name string) bool
-	text    string // its words hint at the code that it reaches
-	run     func(context.Context, setting) (result, error)
-	started time.Time     // its run with no defect
-	took    time.Duration // with no defect
+	build    string
+	timeout  time.Duration
+	covers   func(name string) bool
+	text     string // its words hint at the code that it reaches
+	run      func(context.Context, setting) (result, error)
+	c        *cases.Case    // nil for a suite
+	settings *config.Suite  // nil for a case
+	suite    *suite.Passing // once a suite has passed
+
+	baselined  bool
+	needsWhole atomic.Bool   // some of the suite's tests fail unless all are run
+	started    time.Time     // its run with no defect
+	took       time.Duration // with no defect
 }
 
 // setting is where and within which bounds a check runs.
@@ -35,6 +42,7 @@ type setting struct {
 	Pool        *sandbox.Pool
 	Revision    *snapshot.Snapshot // what the pool was made from
 	Files       map[string]string  // written over the tree first
+	Only        []string           // of a suite's tests; nil is all
 	Timeout     time.Duration
 	MemoryLimit int64
 }
@@ -60,7 +68,7 @@ func (r result) StatusOf(id string) results.Status {
 	return results.Passed
 }
 
-// Partial is false: a defect is tried against all of a check.
+// Partial is false: a repeat runs the same tests again.
 func (result) Partial() bool { return false }
 
 // runaway returns the result of a command that was stopped at a limit, or nil.
@@ -78,49 +86,62 @@ func runaway(out sandbox.Outcome) *result {
 
 // CaseCheck returns the check that executes one of an artifact's cases.
 func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
-	run := func(ctx context.Context, in setting) (result, error) {
-		command := check.Command(c)
-		command.Timeout, command.MemoryLimit, command.Files = in.Timeout, in.MemoryLimit, map[string]string{}
-		maps.Copy(command.Files, in.Files)
-		maps.Copy(command.Files, c.Files)
-		out, err := in.Pool.Run(ctx, command)
-		if err != nil {
-			return result{}, err
-		}
-		if stopped := runaway(out); stopped != nil {
-			stopped.Overlapped = out.Overlapped
-			return *stopped, nil
-		}
-		e := check.Judge(c, out)
-		if len(e.Mismatches) == 0 {
-			return result{}, nil
-		}
-		return result{
-			Failed: []string{id}, Message: cases.Describe(e.Mismatches), Output: e.Got.Stderr + "\n" + e.Got.Stdout,
-			Overlapped: out.Overlapped,
-		}, nil
-	}
 	covers := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
-	return &Check{
-		ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run,
-		run: run,
+	one := &Check{
+		ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run, c: c,
+	}
+	one.run = one.runCase
+	return one
+}
+
+// SuiteCheck returns the check that runs a suite.
+func SuiteCheck(s *config.Suite) *Check {
+	timeout := cmp.Or(s.Timeout, config.DefaultSuiteTimeout)
+	one := &Check{ID: s.Name, timeout: timeout, covers: s.Paths.Match, settings: s}
+	one.run = one.runSuite
+	return one
+}
+
+// adopt takes a run that has passed for the suite's baseline. It does nothing with nil.
+func (c *Check) adopt(passing *suite.Passing) {
+	if passing != nil {
+		c.suite, c.baselined, c.started, c.took = passing, true, time.Now(), passing.Took
 	}
 }
 
-// SuiteCheck returns the check that runs a whole suite.
-func SuiteCheck(s *config.Suite) *Check {
-	run := func(ctx context.Context, in setting) (result, error) {
-		overlay := suite.Overlay{Files: in.Files, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit}
-		t, err := suite.RunOnce(ctx, in.Pool, in.Revision, s, overlay)
-		switch {
-		case err != nil || t.Green:
-			return result{}, err
-		case t.TimedOut:
-			return result{Runaway: true, Message: "it ran out of time or memory"}, nil
-		case t.Broken || len(t.Failed) == 0:
-			return result{Unbuilt: true, Message: t.Why}, nil
-		}
-		return result{Failed: t.Failed, Message: t.Why}, nil
+func (c *Check) runCase(ctx context.Context, in setting) (result, error) {
+	command := check.Command(c.c)
+	command.Timeout, command.MemoryLimit, command.Files = in.Timeout, in.MemoryLimit, map[string]string{}
+	maps.Copy(command.Files, in.Files)
+	maps.Copy(command.Files, c.c.Files)
+	out, err := in.Pool.Run(ctx, command)
+	if err != nil {
+		return result{}, err
 	}
-	return &Check{ID: s.Name, timeout: cmp.Or(s.Timeout, config.DefaultSuiteTimeout), covers: s.Paths.Match, run: run}
+	if stopped := runaway(out); stopped != nil {
+		stopped.Overlapped = out.Overlapped
+		return *stopped, nil
+	}
+	e := check.Judge(c.c, out)
+	if len(e.Mismatches) == 0 {
+		return result{}, nil
+	}
+	return result{
+		Failed: []string{c.ID}, Message: cases.Describe(e.Mismatches), Output: e.Got.Stderr + "\n" + e.Got.Stdout,
+		Overlapped: out.Overlapped,
+	}, nil
+}
+
+func (c *Check) runSuite(ctx context.Context, in setting) (result, error) {
+	overlay := suite.Overlay{Files: in.Files, Only: in.Only, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit}
+	o, err := c.suite.Run(ctx, in.Pool, in.Revision, overlay)
+	switch {
+	case err != nil || o.Green:
+		return result{}, err
+	case o.TimedOut:
+		return result{Runaway: true, Message: "it ran out of time or memory"}, nil
+	case o.Broken || len(o.Failed) == 0:
+		return result{Unbuilt: true, Message: o.Why, Output: o.Output}, nil
+	}
+	return result{Failed: o.Failed, Message: o.Why, Output: o.Output}, nil
 }

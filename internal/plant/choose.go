@@ -3,6 +3,7 @@ package plant
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
+	"github.com/earnedpass/earnedpass/internal/plant/mutate"
 )
 
 // isCode reports whether a file is part of what the checks are meant to check.
@@ -45,37 +47,50 @@ func (w project) pathsNamed(globs []string) (func(string) bool, error) {
 // generateDefects returns the defects in the chosen files, and with a base only those on changed lines.
 func (w project) generateDefects(chosen func(string) bool) ([]*Defect, error) {
 	names := w.Change.HeadFiles.Paths()
+	changed := map[string][]int{}
+	for _, file := range w.Coverage.Targets {
+		changed[file.Path] = file.Lines
+	}
 	if w.Change.HasBase() {
-		names = w.Change.Files
+		names = slices.Sorted(maps.Keys(changed))
 	}
 	var all []*Defect
 	for _, name := range names {
-		if !chosen(name) || !w.isCode(name) {
+		if !chosen(name) || !w.isCode(name) || w.Plan.Ignore.Match(name) {
 			continue
 		}
 		defects, err := Generate(w.Change.HeadFiles, name)
 		if err != nil {
 			return nil, err
 		}
-		if w.Change.HasBase() && len(defects) > 0 {
-			// Where the base's version cannot be read, all of the file is new.
-			if lines, err := w.Change.Lines(name); err == nil {
-				defects = slices.DeleteFunc(defects, func(d *Defect) bool {
-					_, changed := slices.BinarySearch(lines, d.Line)
-					return !changed
-				})
-			}
+		if w.Change.HasBase() {
+			defects = slices.DeleteFunc(defects, func(d *Defect) bool {
+				_, isChanged := slices.BinarySearch(changed[name], d.Line)
+				return !isChanged
+			})
 		}
 		all = append(all, defects...)
 	}
 	return all, nil
 }
 
-func (w project) chooseDefects(ctx context.Context, which Options) ([]*Defect, error) {
-	chosen, err := w.pathsNamed(which.Paths)
-	if err != nil {
-		return nil, err
+// unplantable says which of the chosen, changed files are in a language that no defect can be made for.
+func (w project) unplantable(chosen func(string) bool) []string {
+	var notes []string
+	for _, file := range w.Coverage.Targets {
+		if chosen(file.Path) && w.isCode(file.Path) && !mutate.Knows(file.Path, file.Text) {
+			notes = append(notes, "No defect can be generated for the language of "+file.Path+".")
+		}
 	}
+	const listed = 5
+	if len(notes) > listed {
+		notes = append(notes[:listed], fmt.Sprintf("The same holds for %d more files.", len(notes)-listed))
+	}
+	return notes
+}
+
+func (w project) chooseDefects(ctx context.Context, which Options, chosen func(string) bool) ([]*Defect, error) {
+	var err error
 	var d *Defect
 	switch {
 	case which.Patch != "":

@@ -29,6 +29,10 @@ type Defect struct {
 	// A generated defect shares its file's text with the others in that file.
 	source string
 	edit   mutate.Edit
+	guts   bool // it replaces all that a function does
+
+	// texts replace whole files, for a run that looks for something other than a catch.
+	texts map[string]string
 
 	// A known defect may add, edit and remove any number of files.
 	known     map[string]*snapshot.Content
@@ -61,10 +65,28 @@ func Generate(files *snapshot.Snapshot, name string) ([]*Defect, error) {
 
 // Paths returns the files that the defect changes.
 func (d *Defect) Paths() []string {
-	if d.known == nil {
-		return []string{d.Path}
+	switch {
+	case d.known != nil:
+		return slices.Sorted(maps.Keys(d.known))
+	case d.texts != nil:
+		return slices.Sorted(maps.Keys(d.texts))
 	}
-	return slices.Sorted(maps.Keys(d.known))
+	return []string{d.Path}
+}
+
+// overlay returns the files that plant the defect. The lines that it replaces stay, as a comment
+// at the end, so that a test which only searches the source for them does not count as a catch.
+func (d *Defect) overlay() map[string]string {
+	if d.texts != nil {
+		return d.texts
+	}
+	start := strings.LastIndexByte(d.source[:d.edit.Start], '\n') + 1
+	rest, _, _ := strings.Cut(d.source[d.edit.End:], "\n")
+	text := d.edit.Apply(d.source)
+	if commented, ok := lang.OfText(d.Path, d.source).Commented(text, d.source[start:d.edit.End]+rest); ok {
+		text = commented
+	}
+	return map[string]string{d.Path: text}
 }
 
 // Into returns the files with the defect in them.

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/execution"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
@@ -36,12 +38,21 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 	}
 	defer opened.Close()
 	w := project{opened}
-	defects, err := w.chooseDefects(ctx, which)
+	chosen, err := w.pathsNamed(which.Paths)
+	if err != nil {
+		return nil, err
+	}
+	defects, err := w.chooseDefects(ctx, which, chosen)
+	p := &results.Planting{Checks: []results.Check{}, Defects: []results.TestedDefect{}}
+	isGenerated := which.Patch == "" && which.From == ""
+	if isGenerated {
+		p.Notes = w.unplantable(chosen)
+	}
 	switch {
 	case err != nil:
 		return nil, err
 	case len(defects) == 0 && w.Change.HasBase():
-		return &results.Planting{Checks: []results.Check{}, Defects: []results.TestedDefect{}}, nil
+		return p, nil
 	case len(defects) == 0:
 		return nil, &Unproven{
 			"no artifact or suite has code that a defect can be generated for",
@@ -49,8 +60,8 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 		}
 	case which.Verifier:
 		return w.testVerifier(ctx, defects, cmp.Or(which.Max, 1))
-	case which.Max > 0:
-		defects = inOrder(Sample(defects, which.Max))
+	case which.Max > 0 && !w.Change.HasBase():
+		defects = Sample(defects, which.Max) // first, so that fewer checks need a baseline
 	}
 	tester := w.newTester(defects)
 	if len(tester.Checks) == 0 {
@@ -59,16 +70,59 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 			"add a `console` block to the spec, or a frozen case",
 		}
 	}
+	if isGenerated && w.Change.HasBase() {
+		defects, err = w.onLinesThatRun(ctx, tester, defects, p)
+	}
+	if err != nil {
+		return nil, unlessGreen(err)
+	}
+	if which.Max > 0 {
+		defects = inOrder(Sample(defects, which.Max))
+	}
 	tested, err := w.tryAll(ctx, tester, defects)
 	if err != nil {
 		return nil, unlessGreen(err)
 	}
-	p := &results.Planting{Defects: tested}
+	p.Defects = append(p.Defects, tested...)
 	for _, c := range tester.Checks {
 		p.Checks = append(p.Checks, results.Check{ID: c.ID, Artifact: c.Artifact})
 	}
 	p.Tally()
 	return p, nil
+}
+
+// onLinesThatRun leaves out the defects on lines that no check runs, and names those lines in p.
+func (w project) onLinesThatRun(
+	ctx context.Context, tester *Tester, defects []*Defect, p *results.Planting,
+) ([]*Defect, error) {
+	if err := w.baseline(ctx, tester, tester.Checks); err != nil {
+		return nil, err
+	}
+	err := w.Each(ctx, "coverage", len(tester.Checks), func(ctx context.Context, i int) (err error) {
+		if c := tester.Checks[i]; !c.isSuite() { // a suite's baseline was measured
+			_, err = w.OnHead.Case(c.build, c.c).Measured(w.Coverage, c.ID).RunWithReruns(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	ran := &Ran{project: w, tester: tester, passing: map[string]*Check{}}
+	for _, c := range tester.Checks {
+		ran.ids, ran.passing[c.ID] = append(ran.ids, c.ID), c
+	}
+	e, err := execution.Measure(ctx, w.Coverage, ran)
+	if err != nil {
+		return nil, err
+	}
+	isMissed := func(d *Defect) bool { return e.Missed(d.Path, d.Line) }
+	for _, file := range e.Files {
+		if slices.ContainsFunc(defects, func(d *Defect) bool { return d.Path == file.Path && isMissed(d) }) {
+			p.Notes = append(p.Notes, verdict.NotExecuted(&file).Message+" No defect was planted there.")
+			p.NotRun += len(file.Missed)
+		}
+	}
+	return slices.DeleteFunc(defects, isMissed), nil
 }
 
 func unlessGreen(err error) error {
@@ -84,9 +138,9 @@ func inOrder(defects []*Defect) []*Defect {
 	})
 }
 
-// newTester gathers the head's own cases and suites that the defects concern.
-func (w project) newTester(defects []*Defect) *Tester {
-	tester := &Tester{Sandbox: w.Sandbox, Head: w.OnHead}
+// allChecks returns a tester with the head's own cases and suites.
+func (w project) allChecks() *Tester {
+	tester := &Tester{Sandbox: w.Sandbox, Head: w.OnHead, Coverage: w.Coverage}
 	for _, a := range w.Plan.Artifacts {
 		for _, job := range a.Jobs {
 			if !job.FromBase {
@@ -97,22 +151,37 @@ func (w project) newTester(defects []*Defect) *Tester {
 	for _, one := range w.Plan.Suites {
 		tester.Checks = append(tester.Checks, SuiteCheck(&one.Suite))
 	}
-	oneAFile := slices.CompactFunc(inOrder(defects), func(a, b *Defect) bool { return a.Path == b.Path })
-	tester.Checks = slices.DeleteFunc(tester.Checks, func(c *Check) bool {
-		return !slices.ContainsFunc(oneAFile, c.Concerns)
-	})
 	return tester
 }
 
-func (w project) baseline(ctx context.Context, tester *Tester) error {
-	return w.Each(ctx, "baseline", len(tester.Checks), func(ctx context.Context, i int) error {
-		return tester.Baseline(ctx, tester.Checks[i])
+// newTester is allChecks, without those that no defect concerns.
+func (w project) newTester(defects []*Defect) *Tester {
+	tester := w.allChecks()
+	tester.Checks = tester.concerning(defects)
+	return tester
+}
+
+// concerning returns the checks that any of the defects concerns.
+func (t *Tester) concerning(defects []*Defect) []*Check {
+	oneAFile := slices.CompactFunc(inOrder(defects), func(a, b *Defect) bool { return a.Path == b.Path })
+	return slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool {
+		return !slices.ContainsFunc(oneAFile, func(d *Defect) bool { return t.concerns(c, d) })
+	})
+}
+
+func (w project) baseline(ctx context.Context, tester *Tester, checks []*Check) error {
+	due := slices.DeleteFunc(slices.Clone(checks), func(c *Check) bool { return c.baselined })
+	if len(due) == 0 {
+		return nil
+	}
+	return w.Each(ctx, "baseline", len(due), func(ctx context.Context, i int) error {
+		return tester.Baseline(ctx, due[i])
 	})
 }
 
 // tryAll runs the baseline and then the defects. With an error, it returns the tested that were finished.
 func (w project) tryAll(ctx context.Context, tester *Tester, defects []*Defect) ([]results.TestedDefect, error) {
-	if err := w.baseline(ctx, tester); err != nil {
+	if err := w.baseline(ctx, tester, tester.concerning(defects)); err != nil || len(defects) == 0 {
 		return nil, err
 	}
 	width := 1

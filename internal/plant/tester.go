@@ -12,8 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/codediff"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
+	"github.com/earnedpass/earnedpass/internal/suite"
 )
 
 // The bounds on a defect that runs away.
@@ -32,13 +35,16 @@ type Tester struct {
 	Sandbox *sandbox.Sandbox
 	Head    *check.Revision
 	Checks  []*Check
+	// Coverage, unless it is nil, says which checks reach a defect. Baseline adds to it.
+	Coverage *coverage.Log
 	// FirstCatch stops at a defect's first catch, and tries the likeliest check first.
 	FirstCatch bool
 
-	history   history
-	suiteTurn sync.Mutex
-	clashed   atomic.Bool // a check failed only beside others, so each now runs alone
-	builds    sync.Map    // by command: how long it took with no defect
+	history      history
+	suiteTurn    sync.Mutex
+	clashed      atomic.Bool // a check failed only beside others, so each now runs alone
+	commentEdits sync.Map    // by file
+	builds       sync.Map    // by command: how long it took with no defect
 }
 
 // NotGreen is a check that does not pass with no defect, so its failing would mean nothing.
@@ -52,6 +58,12 @@ func (e *NotGreen) Error() string {
 
 // Baseline runs a check with no defect, and times it. Each check needs this before Try.
 func (t *Tester) Baseline(ctx context.Context, c *Check) error {
+	if c.baselined {
+		return nil
+	}
+	if c.isSuite() {
+		return t.suiteBaseline(ctx, c)
+	}
 	start := time.Now()
 	_, err := t.Head.Pool(ctx, c.build)
 	if failed := check.FailedBuild(ctx, err); failed != nil {
@@ -70,8 +82,29 @@ func (t *Tester) Baseline(ctx context.Context, c *Check) error {
 	if err == nil && !got.passed() {
 		return &NotGreen{c.ID, got.Message}
 	}
-	c.took = time.Since(c.started)
+	c.took, c.baselined = time.Since(c.started), err == nil
 	return err
+}
+
+func (t *Tester) suiteBaseline(ctx context.Context, c *Check) error {
+	var targets []*codediff.File
+	if t.Coverage != nil {
+		targets = t.Coverage.Targets
+	}
+	// Alone, since a case may want the same port.
+	passing, outcome, record, err := suite.Baseline(
+		sandbox.Alone(ctx), t.Head.Unbuilt(), t.Head.Files(), c.settings, targets)
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	if passing == nil {
+		return &NotGreen{c.ID, outcome.Why}
+	}
+	if t.Coverage != nil {
+		t.Coverage.Put(c.ID, record)
+	}
+	c.adopt(passing)
+	return nil
 }
 
 func (t *Tester) withoutDefect(ctx context.Context, c *Check) (result, error) {
@@ -108,23 +141,24 @@ func (c *Check) memory() int64 {
 }
 
 func (c *Check) timeoutWithDefect() time.Duration {
+	if !c.baselined {
+		return c.timeout
+	}
 	if c.isSuite() {
 		return min(c.timeout, slowdown*c.took+compileGrace)
 	}
 	return min(c.timeout, slowdown*c.took+checkGrace)
 }
 
-// Concerns reports whether a check must run against a defect. A known one may reach any check.
-func (c *Check) Concerns(d *Defect) bool { return d.known != nil || c.covers(d.Path) }
-
 // Try plants a defect and runs the checks that it concerns, width of them at a time.
 func (t *Tester) Try(ctx context.Context, d *Defect, width int) (results.TestedDefect, error) {
-	a, err := t.newAttempt(ctx, d)
-	if err != nil {
-		return results.TestedDefect{}, err
-	}
+	checks := slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool { return !t.concerns(c, d) })
+	return t.tryAgainst(ctx, d, checks, width)
+}
+
+func (t *Tester) tryAgainst(ctx context.Context, d *Defect, checks []*Check, width int) (results.TestedDefect, error) {
+	a := t.newAttempt(d)
 	defer a.close()
-	checks := slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool { return !c.Concerns(d) })
 	if t.FirstCatch {
 		t.history.order(checks, d)
 	}

@@ -19,8 +19,9 @@ func scriptedTester(t *testing.T, answer func(check int, in setting) result) (*T
 		fmt.Fprintf(&source, "command%d() {\n  exit 0\n}\n", i)
 		tester.Checks = append(tester.Checks, &Check{
 			ID: fmt.Sprint(i), Artifact: "tool", text: fmt.Sprint("./tool.sh command", i), timeout: 1 << 60,
-			covers: func(string) bool { return true },
-			run:    func(_ context.Context, in setting) (result, error) { return answer(i, in), nil },
+			baselined: true,
+			covers:    func(string) bool { return true },
+			run:       func(_ context.Context, in setting) (result, error) { return answer(i, in), nil },
 		})
 	}
 	box, err := sandbox.Open(sandbox.Options{Root: t.TempDir()})
@@ -40,7 +41,10 @@ func scriptedTester(t *testing.T, answer func(check int, in setting) result) (*T
 func TestFirstCatchTriesTheLikeliestCheckFirst(t *testing.T) {
 	for name, catcher := range map[string]int{"by its words": 9, "by what it has caught": 2} {
 		runs := 0
-		tester, defects := scriptedTester(t, func(check int, _ setting) result {
+		tester, defects := scriptedTester(t, func(check int, in setting) result {
+			if strings.Contains(in.Files["tool.sh"], "A comment.") {
+				return result{}
+			}
 			runs++
 			if check == catcher {
 				return result{Failed: []string{"it"}}

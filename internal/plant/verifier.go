@@ -62,7 +62,7 @@ func (w project) findableDefects(
 	defects = Sample(defects, candidatesEach*min(n, len(defects)))
 	tester := w.newTester(defects)
 	tester.FirstCatch = true
-	if err := w.baseline(ctx, tester); err != nil {
+	if err := w.baseline(ctx, tester, tester.Checks); err != nil {
 		return nil, nil, err
 	}
 	var unseen []*Defect

@@ -39,7 +39,7 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	folded := m.problemSection("folded test", problem.isFolded)
 	folded.open = foldOpen(count(folded.size, "failing test") + ": older than the change, disputed or intended")
 	folded.close, folded.minor = foldClose, true
-	defects, passes, notes := m.defects(), m.passes(), m.suiteNotes()
+	defects, passes, notes := m.defects(), m.passes(), m.notes()
 
 	byImportance := []*section{
 		failures, acceptances, changed, warnings, evidence, notes, verifiers, folded, lifted, defects, passes,
@@ -152,13 +152,16 @@ func (m *markdown) acceptances() *section {
 	return listOf("acceptance", "### Accepted by this change\n\n", entries)
 }
 
-// suiteNotes says where a suite did not run just as the project wrote it.
-func (m *markdown) suiteNotes() *section {
+// notes says where a suite did not run just as the project wrote it.
+func (m *markdown) notes() *section {
 	var entries []string
 	for _, s := range m.Suites {
 		for _, note := range s.Notes {
 			entries = append(entries, "- Suite "+code(s.Name)+": "+prose(note)+"\n")
 		}
+	}
+	for _, note := range m.PlantNotes {
+		entries = append(entries, "- "+prose(note)+"\n")
 	}
 	return listOf("note", "", entries)
 }

@@ -17,10 +17,16 @@ const maxColumns = 24
 // Planting writes the table of defects against checks, and what follows from it.
 func Planting(w io.Writer, p *results.Planting, options TextOptions) error {
 	t := &terminal{color: options.Color}
+	for _, note := range p.Notes {
+		t.line(oneLine(note, sentenceBytes))
+	}
+	if len(p.Defects)+len(p.Notes) == 0 {
+		t.line("No defect was planted: the changed lines hold no new code that one can be generated for.")
+	}
 	if len(p.Defects) == 0 {
-		t.line("No defect was planted: the changed lines hold no code that one can be generated for.")
 		return t.flush(w)
 	}
+	t.gap()
 	ids := make([]string, len(p.Checks))
 	for i, c := range p.Checks {
 		ids[i] = c.ID

@@ -215,6 +215,9 @@ func (t *terminal) conclusion(r *results.Results) {
 	if len(r.Defects)+r.Untried > 0 {
 		t.line(defectTally(r.Defects, r.Untried))
 	}
+	for _, note := range r.PlantNotes {
+		t.line(oneLine(note, sentenceBytes))
+	}
 	if r.Skipped != "" {
 		t.line("Nothing was verified: " + oneLine(r.Skipped, sentenceBytes))
 	}

@@ -95,3 +95,19 @@ func (e *Execution) File(name string) *ExecutedFile {
 	}
 	return &e.Files[at]
 }
+
+// Missed reports whether a line is known not to have run.
+func (e *Execution) Missed(name string, line int) bool {
+	f := e.File(name)
+	return f != nil && slices.Contains(f.Missed, line)
+}
+
+// FunctionAt returns the changed function that a line is part of, or nil.
+func (e *Execution) FunctionAt(name string, line int) *ChangedFunction {
+	for f, i := e.File(name), 0; f != nil && i < len(f.Functions); i++ {
+		if f.Functions[i].Holds([]int{line}) {
+			return &f.Functions[i]
+		}
+	}
+	return nil
+}

@@ -4,6 +4,9 @@ package results
 type Planting struct {
 	Checks  []Check        `json:"checks"`
 	Defects []TestedDefect `json:"defects"`
+	// Notes say where nothing was planted, and why. NotRun counts the changed lines that no check runs.
+	Notes  []string `json:"notes,omitempty"`
+	NotRun int      `json:"lines_not_run,omitempty"`
 	// Verifiers is set where the verifier was the check.
 	Verifiers []VerifierRun `json:"verifiers,omitempty"`
 }

@@ -3,18 +3,18 @@ package suite
 import (
 	"context"
 
-	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
-	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
 // control checks the pass of a command that gives no report. Its exit status shows nothing
 // unless it fails with the code broken. If it does not, its row becomes VACUOUS.
-func (e *executor) control(ctx context.Context, head *run, changedCode []string, rows []results.Row) error {
+func (e *executor) control(ctx context.Context, head *run, changedCode []string, evidence *Evidence) error {
+	rows := evidence.Rows
 	if !head.StatusOnly || len(rows) == 0 || rows[0].Status != results.Passed {
 		return nil
 	}
@@ -23,15 +23,34 @@ func (e *executor) control(ctx context.Context, head *run, changedCode []string,
 	if len(broken) == 0 { // there is no base, or only data or tests changed
 		what, broken = "the project's code", e.broken(head, head.Paths())
 	}
-	couldFail, err := check.Control(ctx, e.on(head.With(broken), head), testrunner.CommandTest)
+	couldFail, err := e.failsWith(ctx, head, broken)
+	if err != nil || couldFail {
+		return err
+	}
+	// A command that tests other code, and never runs the change, is sound. It only says nothing of the change.
+	all := e.broken(head, head.Paths())
+	if len(e.targets) > 0 && len(all) > len(broken) && !evidence.Coverage.RanAny(e.targets) {
+		couldFail, err = e.failsWith(ctx, head, all)
+	}
 	if !couldFail {
 		rows[0].Status, rows[0].Message = results.Vacuous, "it also passes with "+what+" broken"
+		return err
 	}
-	return err
+	evidence.Coverage = coverage.Record{}
+	for name := range broken {
+		evidence.Coverage.Of(name).Complete = true
+	}
+	return nil
 }
 
-// broken returns a version that does nothing but fail of each named file that is the suite's code.
-// The tests and the scripts that start them stay whole: with those broken, any command would fail.
+// failsWith reports whether the command fails with the edits. Running out of time is no failure.
+func (e *executor) failsWith(ctx context.Context, head *run, edits map[string]*snapshot.Content) (bool, error) {
+	r, err := e.run(ctx, head.With(edits), selection{})
+	return err == nil && !r.outcome.TimedOut && r.StatusOf(head.Tests[0].ID) != results.Passed, err
+}
+
+// broken replaces the suite's code among the named files with code that only fails.
+// It leaves the tests and their scripts alone, since any command would fail without them.
 func (e *executor) broken(head *run, names []string) map[string]*snapshot.Content {
 	harness, edits := e.suite.HarnessFiles(), make(map[string]*snapshot.Content)
 	for _, name := range names {

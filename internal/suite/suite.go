@@ -23,6 +23,7 @@ type Evidence struct {
 	Findings []results.Finding
 	Notes    []string // what was left out of the command, or disarmed in it
 	Coverage coverage.Record
+	Passing  *Passing // nil unless it passed, and there is a base
 }
 
 // Change is what a suite is run on.
@@ -82,14 +83,16 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if len(shortcomings) == 0 && baseFiles != nil {
 		shortcomings = e.copiedReport(head, baseFiles)
 	}
-	rows := e.rows(head, base)
-	if err := e.control(ctx, head, changedCode, rows); err != nil {
-		return Evidence{}, err
-	}
-	return Evidence{
-		Rows:     rows,
+	evidence := Evidence{
+		Rows:     e.rows(head, base),
 		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
 		Notes:    slices.Concat(head.Notes, e.ownNotes),
 		Coverage: record,
-	}, nil
+	}
+	failsForGood := slices.ContainsFunc(head.failed(), func(t *test) bool { return !t.Flaky })
+	if baseFiles != nil && len(shortcomings) == 0 && !failsForGood {
+		evidence.Passing = e.passing(head)
+	}
+	err = e.control(ctx, head, changedCode, &evidence)
+	return evidence, err
 }

@@ -67,9 +67,13 @@ func mergeExecution(a, b *results.Execution) *results.Execution {
 		return cmp.Or(a, b)
 	}
 	merged := &results.Execution{}
-	for _, file := range a.Files {
-		merged.Files = append(merged.Files, mergeFile(&file, cmp.Or(b.File(file.Path), &results.ExecutedFile{})))
+	for _, file := range slices.Concat(a.Files, b.Files) {
+		none := &results.ExecutedFile{Path: file.Path}
+		if merged.File(file.Path) == nil {
+			merged.Files = append(merged.Files, mergeFile(cmp.Or(a.File(file.Path), none), cmp.Or(b.File(file.Path), none)))
+		}
 	}
+	slices.SortFunc(merged.Files, func(a, b results.ExecutedFile) int { return cmp.Compare(a.Path, b.Path) })
 	merged.Tally()
 	return merged
 }
@@ -112,12 +116,36 @@ func restateExecution(r *results.Results) {
 	r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool {
 		file := r.Execution.File(f.Subject())
 		ranElsewhere := f.Kind == rules.NotExecuted && (file == nil || len(file.Missed) == 0)
-		return ranElsewhere || f.Kind == rules.NotChecked && noticed[f.Subject()]
+		neverRuns := f.Kind == rules.DefectSurvived && r.Execution.Missed(f.Path, f.Line)
+		return ranElsewhere || neverRuns || f.Kind == rules.NotChecked && noticed[f.Subject()]
 	})
+	r.Defects = slices.DeleteFunc(r.Defects, func(d results.Defect) bool { return r.Execution.Missed(d.Path, d.Line) })
 	for i := range r.Findings {
 		if f := &r.Findings[i]; f.Kind == rules.NotExecuted {
 			whole := NotExecuted(r.Execution.File(f.Subject()))
 			f.Message, f.Line = whole.Message, whole.Line
 		}
 	}
+}
+
+// oneSurvivorForEachFunction keeps the first warning of a surviving defect in each function.
+// One that blocks stays, so that accepting another does not lift it.
+func oneSurvivorForEachFunction(r *results.Results) {
+	warns := func(f results.Finding) bool { return f.Kind == rules.DefectSurvived && !f.Blocks && !f.Accepted }
+	first := map[*results.ChangedFunction]int{}
+	for _, f := range r.Findings {
+		if !warns(f) {
+			continue
+		}
+		if function := r.Execution.FunctionAt(f.Path, f.Line); function != nil {
+			first[function] = min(cmp.Or(first[function], f.Line), f.Line)
+		}
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f results.Finding) bool {
+		if !warns(f) {
+			return false
+		}
+		function := r.Execution.FunctionAt(f.Path, f.Line)
+		return function != nil && first[function] != f.Line
+	})
 }

@@ -66,7 +66,7 @@ func common(part *results.Results) *results.Results {
 // change that is red already. A shard that saw no failure could not know.
 func dropPlantingIfRed(r *results.Results) {
 	without := *r
-	without.Defects, without.Untried = nil, 0
+	without.Defects, without.Untried, without.PlantNotes = nil, 0, nil
 	without.Artifacts, without.Suites = slices.Clone(r.Artifacts), slices.Clone(r.Suites)
 	survived := func(f results.Finding) bool { return f.Kind == rules.DefectSurvived || f.Kind == rules.NotChecked }
 	without.Findings = slices.DeleteFunc(slices.Clone(r.Findings), survived)
@@ -102,6 +102,7 @@ func add(merged, part *results.Results) {
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)
 	merged.Defects = append(merged.Defects, part.Defects...)
 	merged.Untried += part.Untried
+	merged.PlantNotes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.PlantNotes, part.PlantNotes))))
 	merged.Execution = mergeExecution(merged.Execution, part.Execution)
 	for _, s := range part.Suites {
 		at := slices.IndexFunc(merged.Suites, func(other results.Suite) bool { return other.Name == s.Name })

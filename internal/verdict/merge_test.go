@@ -122,16 +122,18 @@ func TestMergeHandlesEveryField(t *testing.T) {
 		name := fmt.Sprint("s", index)
 		return &results.Results{
 			Version: 1, Base: "b", Head: "h", PullHead: "p", Dir: "d", Confinement: "landlock", Skipped: "docs",
-			Accepted:  []results.Acceptance{{Why: "w"}},
-			Shard:     &results.Shard{Index: index, Count: 2},
-			Artifacts: []results.Artifact{{Name: name, Control: name + "/1"}},
-			Suites:    []results.Suite{{Name: name}},
-			Cases:     []results.Row{frozen(name+"/1", results.Passed), test(name, results.Passed)},
-			Findings:  []results.Finding{finding(rules.Uncovered, name)},
-			Verifiers: []results.VerifierRun{{Artifact: name}},
-			Defects:   []results.Defect{{ID: name}},
-			Untried:   1,
-			Gaps:      []string{name},
+			Accepted:   []results.Acceptance{{Why: "w"}},
+			Shard:      &results.Shard{Index: index, Count: 2},
+			Artifacts:  []results.Artifact{{Name: name, Control: name + "/1"}},
+			Suites:     []results.Suite{{Name: name}},
+			Cases:      []results.Row{frozen(name+"/1", results.Passed), test(name, results.Passed)},
+			Findings:   []results.Finding{finding(rules.Uncovered, name)},
+			Verifiers:  []results.VerifierRun{{Artifact: name}},
+			Defects:    []results.Defect{{ID: name}},
+			PlantNotes: []string{name},
+			Execution:  &results.Execution{Files: []results.ExecutedFile{{Path: "a", Ran: []int{index}}}},
+			Untried:    1,
+			Gaps:       []string{name},
 		}
 	}
 	sameInEveryShard := []string{"Version", "Base", "Head", "PullHead", "Dir", "Skipped", "Accepted"}

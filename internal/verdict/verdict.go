@@ -16,6 +16,7 @@ func Decide(r *results.Results, policy Policy) {
 	} else {
 		applyRules(r, policy.Rules)
 	}
+	oneSurvivorForEachFunction(r)
 	if policy.CasesOnly {
 		r.Verdict = worst(r)
 		return
@@ -49,7 +50,7 @@ func OfPlanting(p *results.Planting) results.Verdict {
 	switch {
 	case has(results.Survived):
 		return results.Fail
-	case len(p.Defects) > 0 && !has(results.Caught):
+	case len(p.Defects)+p.NotRun > 0 && !has(results.Caught):
 		return results.Unverified
 	}
 	return results.Pass

@@ -9,7 +9,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-func TestRunOnceTellsFailuresApart(t *testing.T) {
+func TestARunOnEditedCodeTellsFailuresApart(t *testing.T) {
 	t.Parallel()
 	p := baseProject(t, "go")
 	s, err := workspace.Open(t.Context(), workspace.Options{Root: p.Dir, Environ: p.Env})
@@ -18,6 +18,10 @@ func TestRunOnceTellsFailuresApart(t *testing.T) {
 	}
 	defer s.Close()
 	pool := s.Sandbox.Pool(s.Change.HeadFiles)
+	passing, first, _, err := suite.Baseline(t.Context(), pool, s.Change.HeadFiles, &s.Plan.Suites[0].Suite, nil)
+	if passing == nil {
+		t.Fatal(first, err)
+	}
 	for _, tc := range []struct {
 		body    string
 		timeout time.Duration
@@ -32,7 +36,7 @@ func TestRunOnceTellsFailuresApart(t *testing.T) {
 			Files:   map[string]string{"abs.go": "package m\nfunc Abs(n int) int { " + tc.body + " }\n"},
 			Timeout: tc.timeout,
 		}
-		outcome, err := suite.RunOnce(t.Context(), pool, s.Change.HeadFiles, &s.Plan.Suites[0].Suite, overlay)
+		outcome, err := passing.Run(t.Context(), pool, s.Change.HeadFiles, overlay)
 		if err != nil {
 			t.Fatal(err)
 		}
