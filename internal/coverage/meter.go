@@ -20,7 +20,9 @@ import (
 // instruments returns the instrument of each language that has one.
 func instruments() map[lang.Language]instrument {
 	return map[lang.Language]instrument{
+		lang.Go:         golang{},
 		lang.JavaScript: javaScript{},
+		lang.Python:     python{},
 	}
 }
 
@@ -51,6 +53,7 @@ type Meter struct {
 	targets map[lang.Language][]*codediff.File
 	after   []string
 	written map[string]string // what its folder starts with
+	script  string            // the command
 }
 
 // Start prepares to measure the targets in a tree that holds files. It returns nil if no instrument applies.
@@ -99,6 +102,7 @@ func (m *Meter) Wrap(script string) string {
 	if m == nil {
 		return script
 	}
+	m.script = script
 	start := ". " + shell.Quote(m.path("environment.sh")) + "; "
 	if len(m.after) == 0 {
 		return start + script

@@ -33,8 +33,24 @@ if ((${#selection[@]})) && ! has -run --run -args; then
   fi
   select_with "${selection[@]}"
 fi
+` + goFindProfile + `
 GOFLAGS="$vet $GOFLAGS" "${program[@]}" test "${ours[@]}" "${args[@]:1}" 2>&1 | tee "$run/report"
-finish "${PIPESTATUS[0]}"`
+status=${PIPESTATUS[0]}
+[[ ! $profile ]] || cat "$profile" >>"$measured/profile" 2>/dev/null || : >"$measured/lost"
+finish "$status"`
+
+// goFindProfile tells the instrument that tests ran. It cannot see into a package that the project covers
+// itself, so it gets the project's profile.
+const goFindProfile = `measured=$EARNEDPASS_COVERAGE/go profile=
+if [[ -f $measured/overlay.json && $GOFLAGS == *"$measured"* ]]; then
+  : >"$measured/tested"
+  if [[ " ${args[*]} $GOFLAGS" =~ .*\ --?coverprofile[=\ ]([^ ]+) ]]; then
+    profile=${BASH_REMATCH[1]}
+    has -outputdir -C && : >"$measured/lost"
+  elif [[ " ${args[*]} $GOFLAGS" =~ \ --?cover ]]; then
+    profile=$run/profile ours+=("-coverprofile=$profile")
+  fi
+fi`
 
 var (
 	goNotInstalled  = regexp.MustCompile(`\S+ requires go >= .*|toolchain not available`)

@@ -10,6 +10,7 @@ from typing import Iterable
 
 WORK = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 IN_RUNNER = "EARNEDPASS_IN_RUNNER"
+IS_MEASURED = "EARNEDPASS_COVERAGE" in os.environ
 
 
 class Run:
@@ -73,3 +74,9 @@ class Selection:
 def note(text: str) -> None:
     with open(os.path.join(WORK, "notes"), "a", encoding="utf-8") as file:
         file.write(text + "\n")
+
+
+def credit(file: str = "", name: str = "") -> None:
+    """Tell the coverage instrument which test runs from now on. With no test, any may depend on what runs."""
+    if IS_MEASURED:
+        os.environ["EARNEDPASS_TEST"] = file + "\t" + name.partition("[")[0].rpartition("::")[2]

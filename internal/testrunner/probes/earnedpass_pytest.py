@@ -7,7 +7,7 @@ from typing import Any, Generator
 
 import pytest
 
-from earnedpass_probe import IN_RUNNER, Run, Selection, note
+from earnedpass_probe import IN_RUNNER, Run, Selection, credit, note
 
 NO_TESTS_COLLECTED = 5
 
@@ -49,11 +49,33 @@ class Collector:
         self.config, self.run, self.selection = config, run, Selection("pytest")
         if self.selection.names:
             run.write("selected", [])
+        self.running = ("", "")
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if self.selection.names:
             items[:] = [item for item in items if self.selection.holds(*locate(self.config, item.nodeid))]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.credit(locate(self.config, item.nodeid))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        test = self.running
+        if fixturedef.scope != "function":  # other tests share it
+            self.credit(("", ""))
+        yield
+        self.credit(test)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_teardown(self) -> None:
+        self.credit(("", ""))  # shared fixtures end here too
+
+    def credit(self, test: tuple[str, str]) -> None:
+        if test != self.running:
+            self.running = test
+            credit(*test)
 
     def pytest_sessionfinish(self) -> None:
         self.run.record_modules()

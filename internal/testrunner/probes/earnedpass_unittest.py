@@ -8,7 +8,7 @@ import sys
 from types import ModuleType
 from typing import Any, Callable, Iterator
 
-from earnedpass_probe import IN_RUNNER, Run, Selection
+from earnedpass_probe import IN_RUNNER, Run, Selection, credit
 
 
 def hook(suite_module: ModuleType) -> None:
@@ -88,12 +88,14 @@ class Reporter:
 
     def start(self, test: Any) -> None:
         file, name = locate(test)
+        credit(file, name)
         self.running = {"event": "test", "group": file, "name": name}
         if is_unloaded(test):
             self.running.update(group=test._testMethodName, name="", standIn=True)
         self.done.append(self.running)
 
     def stop(self, _: Any) -> None:
+        credit()
         self.running = None
 
     def end(self, test: Any, status: str, message: str, **more: object) -> None:

@@ -31,7 +31,10 @@ class SuiteFinder:
 
 
 def load_hidden() -> None:
-    others = [folder for folder in sys.path if os.path.abspath(folder) != HERE]
+    """Load the next sitecustomize on the path. Any before this one has loaded already."""
+    folders = [os.path.abspath(folder) for folder in sys.path]
+    passed = folders[: folders.index(HERE) + 1]
+    others = [folder for folder in folders if folder not in passed]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", others)
     if spec and spec.loader:
         from importlib.util import module_from_spec
