@@ -33,17 +33,11 @@ var (
 type golang struct{}
 
 func (golang) setUp(m *Meter, targets []*codediff.File) setup {
-	// This name is compiled in. It is the same for each command in a tree, which keeps the build cache warm.
-	folder := filepath.Join(m.tree.Scratch(), "go-coverage")
-	_ = os.Remove(folder) // there may be none
-	if os.Symlink(m.dir, folder) != nil {
-		folder = m.dir
-	}
 	files, replaced := map[string]string{}, map[string]string{}
 	for _, target := range targets {
 		if marked := markGo(target); marked != nil {
 			name := path.Join("go", marked.key, path.Base(target.Path))
-			files[name], replaced[filepath.Join(m.tree.Dir(), target.Path)] = marked.text(folder), m.path(name)
+			files[name], replaced[filepath.Join(m.tree.Dir(), target.Path)] = marked.text(m.dir), m.path(name)
 		}
 	}
 	if len(files) == 0 || strings.ContainsAny(m.dir, " \t\n") { // GOFLAGS is split at spaces
@@ -101,6 +95,13 @@ func (g *markedGo) record(into Record, ran []int, by Origin) {
 	}
 	for _, line := range ran {
 		into.Add(g.target, line, true, by)
+		if isHeading(g.target, line) { // unlike a loader, a mark there is inside the function
+			reach, function := into.Of(g.target.Path).Reach, g.target.FunctionAt(line).Line
+			if reach[function] == nil {
+				reach[function] = map[Origin]bool{}
+			}
+			reach[function][by] = true
+		}
 	}
 }
 

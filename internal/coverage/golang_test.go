@@ -64,7 +64,7 @@ func TestGoBuilds(t *testing.T) {
 	record := p.expect(t, "go vet ./... && go test ./...", "tool/main.go:4")
 	p.expectReach(t, record, "Area", Origin{Folder: "shapes"})
 	p.expectReach(t, record, "main", Origin{})
-	p.expect(t, "go test -coverprofile c.out ./shapes", "coverage: 70.6%")
+	p.expect(t, "go test -coverprofile c.out ./shapes", "coverage: 68.8%")
 	p.expectDoubt(t, "unhooked go test -cover ./shapes", "shapes/shapes.go")
 	_, record = p.run(t, "unhooked go build -o t ./tool && env -i ./t", p.targets)
 	if !record.RanAny(p.targets) {

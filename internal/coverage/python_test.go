@@ -87,7 +87,7 @@ func TestPythonScripts(t *testing.T) {
 	for _, command := range []string{
 		`python3 -c 'import lib'; bash run.sh`,
 		`python3 -c 'import lib, subprocess, sys; subprocess.run([sys.executable, "-c", ""], env={})'`,
-		`python3 -c 'import lib'; flag=-E; python3 $flag -c 'import lib'`,
+		`python3 -c 'import lib'; flag=-S; python3 $flag -c 'import lib'`,
 		`cp lib.py other.py; python3 -c 'import lib, other'`,
 		`python3 -c 'import runpy; runpy.run_path("lib.py")'`,
 		`python3 -c 'exec(open("lib.py").read())'`,
