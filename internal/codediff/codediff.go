@@ -2,9 +2,12 @@
 package codediff
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/change"
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
@@ -17,24 +20,122 @@ type File struct {
 
 const maxSourceBytes = 1 << 20
 
+// version is a changed file in one revision.
+type version struct {
+	*lang.Code
+	syntax     lang.Syntax
+	functions  []*unit
+	statements []*unit // those outside any function
+
+	// These are set in the head's version.
+	old     *version     // the base's, perhaps under another name; nil for a new file
+	edited  map[int]bool // the lines whose text differs from it
+	differs map[int]bool // those of them whose meaning may differ
+}
+
 // Find returns, in order, the files for which isCode holds and that have a changed line that counts.
 func Find(c *change.Change, isCode func(name string) bool) ([]*File, error) {
-	var found []*File
-	for _, name := range c.Matching(isCode) {
-		mode, err := c.HeadFiles.Mode(name)
-		if err != nil || mode != snapshot.Regular && mode != snapshot.Executable {
-			continue
-		}
-		text, err := c.HeadFiles.Read(name, maxSourceBytes)
+	names := c.Matching(isCode)
+	output := newBuildOutput(c.HeadFiles)
+	head, err := readAll(c.HeadFiles, slices.DeleteFunc(slices.Clone(names), output.holds))
+	if err != nil || len(head) == 0 {
+		return nil, err
+	}
+	var base []*version
+	if c.HasBase() {
+		base, err = readAll(c.BaseFiles, names)
 		if err != nil {
-			continue
+			return nil, err
 		}
-		code := lang.Read(name, string(text))
-		lines, _ := c.Lines(name)
-		lines = slices.DeleteFunc(lines, func(line int) bool { return code.Role(line) != lang.Statement })
-		if code.Language != lang.None && len(lines) > 0 {
-			found = append(found, &File{Code: code, Lines: lines})
+	}
+	pairFiles(base, head, c.HeadFiles.Has)
+	for _, v := range head {
+		if err := v.findEdited(c.HeadFiles); err != nil {
+			return nil, err
+		}
+	}
+	compare(base, head)
+	var found []*File
+	for _, v := range head {
+		if lines := v.counted(); len(lines) > 0 {
+			found = append(found, &File{Code: v.Code, Lines: lines})
 		}
 	}
 	return found, nil
+}
+
+// readAll reads those of the files that are hand-written source code.
+func readAll(files *snapshot.Snapshot, names []string) ([]*version, error) {
+	var versions []*version
+	for _, name := range names {
+		if !files.Has(name) || !lang.IsSource(name) && lang.Ending(name) != "" {
+			continue
+		}
+		mode, err := files.Mode(name)
+		if err != nil || mode == snapshot.Link {
+			continue
+		}
+		data, err := files.Read(name, maxSourceBytes)
+		if _, isTooLarge := errors.AsType[*input.Error](err); isTooLarge {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("finding the changed code: %w", err)
+		}
+		text := string(data)
+		if lang.OfText(name, text) != lang.None && !lang.IsGenerated(name, text) {
+			v := &version{Code: lang.Read(name, text), edited: map[int]bool{}, differs: map[int]bool{}}
+			v.syntax = lang.SyntaxOf(name, text)
+			v.splitUnits()
+			versions = append(versions, v)
+		}
+	}
+	return versions, nil
+}
+
+func (v *version) findEdited(head *snapshot.Snapshot) error {
+	pair := change.Change{HeadFiles: head}
+	if v.old != nil {
+		old := snapshot.Bytes(snapshot.Regular, []byte(v.old.Text))
+		pair.BaseFiles = snapshot.New("", nil).With(map[string]*snapshot.Content{v.Path: old})
+	}
+	lines, err := pair.Lines(v.Path)
+	for _, line := range lines {
+		v.edited[line] = true
+	}
+	return err
+}
+
+// counted chooses among the lines that differ by their roles.
+func (v *version) counted() []int {
+	byRole, hasStatement := map[lang.Role][]int{}, map[*lang.Function]bool{}
+	for line := range v.differs {
+		role := v.Role(line)
+		byRole[role] = append(byRole[role], line)
+		if role == lang.Statement {
+			hasStatement[v.FunctionAt(line)] = true
+		}
+	}
+	headings := slices.DeleteFunc(byRole[lang.Heading], func(line int) bool { return hasStatement[v.FunctionAt(line)] })
+	lines := slices.Concat(byRole[lang.Statement], headings)
+	if len(lines) == 0 && v.old == nil && v.onlyLoads() {
+		lines = byRole[lang.Declares]
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// onlyLoads reports whether loading the file is a thing that a run does, and all that it can do with the file.
+func (v *version) onlyLoads() bool {
+	isCompiled := slices.Contains([]lang.Language{lang.Go, lang.Rust, lang.Java, lang.C, lang.CSharp}, v.Language)
+	// TypeScript drops the imports of a file that has only types.
+	isErased := v.syntax == lang.SyntaxTypeScript || v.syntax == lang.SyntaxTSX
+	for _, u := range v.statements {
+		for _, step := range u.steps {
+			isErased = isErased && step.Terms[0].Text == "import" && len(step.Terms) > 2
+			if v.Role(step.Terms[0].First) == lang.Statement {
+				return false // code that was moved here
+			}
+		}
+	}
+	return len(v.Functions) == 0 && !isCompiled && !isErased
 }

@@ -1,5 +1,5 @@
-// Package lang answers three questions about a file: which language it is in,
-// whether it is a test, and which functions and tests it holds.
+// Package lang says which language a file is in, whether it is a test,
+// which functions and tests it holds, and what each of its lines is to a run.
 package lang
 
 import (

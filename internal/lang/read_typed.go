@@ -30,7 +30,9 @@ func (r *reader) afterModifiers(at int) int {
 
 // typedEnd returns the end of a statement, and the brace of the block that ends it, or -1.
 func (r *reader) typedEnd(keyword, to int, s scope) (end, open int) {
-	isValue := r.isAmong(keyword, "return throw let use new yield echo my our") // its braces do not end it
+	// The braces of a value do not end its statement.
+	isValue := r.isAmong(keyword, "return throw let use new yield echo") ||
+		r.Syntax == SyntaxPerl && !r.isAmong(keyword, "sub package BEGIN END")
 	for at := keyword; at < to; at = r.After(at) {
 		switch {
 		case at > keyword && r.endsAtLine(at):

@@ -117,6 +117,12 @@ func (r *reader) add(from, to int, role Role, s scope) scope {
 
 // addType records a statement that no run sees.
 func (r *reader) addType(from, to int, s scope) {
+	for at := from; at < min(to, len(r.List)); at = r.After(at) {
+		if r.After(at) > len(r.List) { // a bracket that is never closed must not hide the rest of the file
+			r.add(from, to, Statement, s)
+			return
+		}
+	}
 	r.add(from, to, Inert, s)
 	r.markType(from, to)
 }

@@ -13,6 +13,7 @@ import (
 
 // markTouched decides which entries run. Those that the config adds or changes are marked already.
 func (b *builder) markTouched() {
+	b.coverDocumentsThatCodeReads()
 	uncovered, configChanged := false, false
 	for _, name := range b.change.Files {
 		configChanged = configChanged || config.IsFile(name)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,13 +40,11 @@ type Defect struct {
 
 const maxSourceBytes = 1 << 20
 
-var generatedMark = regexp.MustCompile(`(?m)^\W+(Code generated .*DO NOT EDIT|@generated)`)
-
 // Generate returns the defects of one file, in order. A link, a generated file
 // and one past 1 MiB have none.
 func Generate(files *snapshot.Snapshot, name string) ([]*Defect, error) {
 	data, err := readRegular(files, name)
-	if err != nil || len(data) > maxSourceBytes || generatedMark.Match(data[:min(len(data), 2000)]) {
+	if err != nil || len(data) > maxSourceBytes || lang.IsGenerated(name, string(data)) {
 		return nil, err
 	}
 	source := string(data)
