@@ -9,7 +9,15 @@ inputs:
     description: Posts the check run and the comments, and fetches the base commit.
     default: ${{ github.token }}
   anthropic_api_key:
-    description: Turns the Claude Code verifier on.
+    description: Turns the verifier on, with Claude Code. The change's source is then sent to the model.
+  claude_code_oauth_token:
+    description: The same, with a token from `claude setup-token` in place of an API key.
+  openai_api_key:
+    description: The same, with an OpenAI-compatible server. For a server that needs no key, give any word.
+  openai_base_url:
+    description: That server's address, such as http://127.0.0.1:8080/v1. The default is OPENAI_BASE_URL, or else OpenAI's own.
+  model:
+    description: The verifier's model, in place of the config's. An OpenAI-compatible server needs one.
   mode:
     description: verify; gate, which also requires and replays an earlier step's results; or report, which posts existing results and runs nothing.
     default: verify

@@ -122,17 +122,11 @@ func (j *job) label(r *results.Results) {
 	j.secrets.maskResults(r)
 }
 
-// pipelineEnviron is our environment without the inputs. Only the input turns
-// the verifier on: a key that the job holds for something else is not ours to spend.
+// pipelineEnviron is our environment without the inputs, and with only the access to a model that they give.
 func (j *job) pipelineEnviron() []string {
-	const key = "ANTHROPIC_API_KEY="
-	environ := slices.DeleteFunc(slices.Clone(j.environ), func(entry string) bool {
-		return strings.HasPrefix(entry, "INPUT_") || strings.HasPrefix(entry, key)
-	})
-	if j.in.anthropicKey != "" {
-		environ = append(environ, key+j.in.anthropicKey)
-	}
-	return environ
+	return j.in.model.apply(slices.DeleteFunc(slices.Clone(j.environ), func(entry string) bool {
+		return strings.HasPrefix(entry, "INPUT_")
+	}))
 }
 
 func faulted(err error) *results.Results {

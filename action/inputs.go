@@ -27,13 +27,14 @@ const (
 
 // inputs are the step's `with:` values.
 type inputs struct {
-	token, anthropicKey string
-	mode, comment       string
-	name                string
-	results, dir        string
-	testCommand         string
-	advisory            bool
-	shard               *results.Shard
+	token         string
+	model         modelInputs
+	mode, comment string
+	name          string
+	results, dir  string
+	testCommand   string
+	advisory      bool
+	shard         *results.Shard
 }
 
 // read returns the first fault. It reads every input all the same, so that the fault can be posted.
@@ -57,7 +58,11 @@ func (in *inputs) read(r *runner) (fault error) {
 		}
 		return text
 	}
-	in.token, in.anthropicKey = line("github_token", ""), line("anthropic_api_key", "")
+	in.token = line("github_token", "")
+	in.model = modelInputs{
+		anthropicKey: line("anthropic_api_key", ""), claudeToken: line("claude_code_oauth_token", ""),
+		openAIKey: line("openai_api_key", ""), openAIAddress: line("openai_base_url", ""), name: line("model", ""),
+	}
 	in.advisory = choice("advisory", "false", "true") == "true"
 	in.comment = choice("comment", commentSummary, commentInline, commentOff)
 	in.name, in.dir = line("name", "earnedpass"), line("working_directory", ".")

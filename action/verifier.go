@@ -2,16 +2,65 @@ package action
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/publish"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
-// verifierOptions hands the verifier the cases that our comment carries.
+// modelInputs are the inputs that turn a model on, and say which.
+type modelInputs struct {
+	anthropicKey, claudeToken string
+	openAIKey, openAIAddress  string
+	name                      string
+}
+
+func (m modelInputs) hasClaude() bool { return m.anthropicKey != "" || m.claudeToken != "" }
+
+// apply leaves an environment access to a provider only where an input gives its key.
+// A key that the job holds for something else is not ours to spend.
+func (m modelInputs) apply(environ []string) []string {
+	dropped := []string{provider.AnthropicKey, provider.ClaudeToken, provider.OpenAIKey}
+	if !m.hasClaude() {
+		dropped = append(dropped, provider.ClaudeAccessVariables()...)
+	}
+	given := map[string]string{
+		provider.AnthropicKey: m.anthropicKey, provider.ClaudeToken: m.claudeToken, provider.OpenAIKey: m.openAIKey,
+	}
+	// An address alone is not enough here: a fork's run would have it, and not the secret that goes with it.
+	if m.openAIKey == "" {
+		dropped = append(dropped, provider.OpenAIAddress)
+	} else {
+		given[provider.OpenAIAddress] = m.openAIAddress
+	}
+	environ = slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(dropped, name) || given[name] != ""
+	})
+	for name, value := range given {
+		if value != "" {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return environ
+}
+
+// verifierOptions hands the verifier the inputs, and the cases that our comment carries.
 func (j *job) verifierOptions() verifier.Options {
 	memory, err := verifier.DecodeMemory(j.previous.Payload)
-	return verifier.Options{Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true}
+	m := j.in.model
+	opts := verifier.Options{
+		Asked: m != modelInputs{}, Model: m.name, InputsOnly: true, UnusedKey: provider.AnyKey(j.environ),
+		Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true,
+	}
+	if !m.hasClaude() && m.openAIKey+m.openAIAddress != "" {
+		opts.Provider = config.OpenAI
+	}
+	return opts
 }
 
 // carryCases returns the comment's payload with this run's verifier cases added.

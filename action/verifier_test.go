@@ -13,7 +13,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 	"github.com/earnedpass/earnedpass/internal/testkit/fakegithub"
 	"github.com/earnedpass/earnedpass/internal/testkit/fakemodel"
-	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
 const pairWords = "two matches on one line are two"
@@ -170,6 +170,6 @@ mkdir -p "$package" && ln -s ` + fakemodel.Client(t) + ` "$package/claude"
 	w.pushFix().run(append(key, "OFFLINE=1")...).want(results.Unverified, "could not be installed", "no network")
 	o := w.run(key...).want(results.Pass, "claude-haiku")
 	contains(t, "the call of npm", tools.Read("calls"),
-		"--ignore-scripts", verifier.ClientPackage+"@"+verifier.ClientVersion)
+		"--ignore-scripts", provider.ClientPackage+"@"+provider.ClientVersion)
 	lacks(t, "the call of npm", tools.Read("calls"), fakemodel.Key, o.Dir)
 }

@@ -9,7 +9,15 @@ inputs:
     description: Posts the check run and the comments, and fetches the base commit.
     default: ${{ github.token }}
   anthropic_api_key:
-    description: Turns the Claude Code verifier on.
+    description: Turns the verifier on, with Claude Code. The change's source is then sent to the model.
+  claude_code_oauth_token:
+    description: The same, with a token from `claude setup-token` in place of an API key.
+  openai_api_key:
+    description: The same, with an OpenAI-compatible server. For a server that needs no key, give any word.
+  openai_base_url:
+    description: That server's address, such as http://127.0.0.1:8080/v1. The default is OPENAI_BASE_URL, or else OpenAI's own.
+  model:
+    description: The verifier's model, in place of the config's. An OpenAI-compatible server needs one.
   mode:
     description: verify; gate, which also requires and replays an earlier step's results; or report, which posts existing results and runs nothing.
     default: verify
@@ -61,6 +69,10 @@ runs:
         EARNEDPASS_BINARY: ${{ steps.install.outputs.binary }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github_token }}
         INPUT_ANTHROPIC_API_KEY: ${{ inputs.anthropic_api_key }}
+        INPUT_CLAUDE_CODE_OAUTH_TOKEN: ${{ inputs.claude_code_oauth_token }}
+        INPUT_OPENAI_API_KEY: ${{ inputs.openai_api_key }}
+        INPUT_OPENAI_BASE_URL: ${{ inputs.openai_base_url }}
+        INPUT_MODEL: ${{ inputs.model }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_NAME: ${{ inputs.name }}

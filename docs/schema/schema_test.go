@@ -98,7 +98,10 @@ func TestTheSchemasAgreeWithTheReaders(t *testing.T) {
 		"artifacts: [{name: a}]":    false,
 		"rules: {uncovered: loud}":  false,
 		"rules: {no-evidence: off}": false,
-		"artefacts: []":             false,
+		"verifier: {provider: openai, model: m, budget_tokens: 9000, max_reply_tokens: 500}": true,
+		"verifier: {provider: openai}":                                           false,
+		"verifier: {provider: openai, model: m, base_url: 'http://127.0.0.1:1'}": false,
+		"artefacts: []": false,
 	}
 	for _, kind := range rules.Adjustable() {
 		configs["rules: {"+string(kind)+": warn}"] = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -63,7 +64,7 @@ func (c Case) judge(ctx context.Context, out sandbox.Outcome, err error) (Execut
 		e.MissingTool = c.on.missingTool(c.c.Dir, out)
 	}
 	if e.MissingTool != "" {
-		e.Status = results.NotRun
+		e.Status, e.isProjectFile = results.NotRun, c.on.files.Has(path.Join(c.c.Dir, e.MissingTool))
 	}
 	return e, nil
 }
@@ -156,9 +157,10 @@ type Execution struct {
 	Leftover    string // a file that the failing run may have left for a rerun to find
 	Duration    time.Duration
 
-	started    time.Time
-	overlapped bool
-	measured   bool // an instrument was on
+	started       time.Time
+	overlapped    bool
+	measured      bool // an instrument was on
+	isProjectFile bool // MissingTool is a file in the folder where the case starts
 }
 
 // StatusOf returns the case's status.
@@ -197,6 +199,9 @@ func (e Execution) Row(id string, source results.Source, c *cases.Case) results.
 	switch e.Status {
 	case results.NotRun:
 		row.Message = e.MissingTool + " is not installed"
+		if e.isProjectFile {
+			row.Message += "; to run the project's own file, write ./" + e.MissingTool
+		}
 	case results.Flaky:
 		row.Message = "failed, then passed: " + row.Message
 	}

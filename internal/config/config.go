@@ -71,12 +71,26 @@ type Suite struct {
 	Notes    []string // of a detected suite: what was left out of the project's own command
 }
 
-// Verifier says who proposes cases: Claude Code, or else Command.
+// Provider is a way to reach a model.
+type Provider string
+
+// The providers.
+const (
+	Claude Provider = "claude" // Claude Code
+	OpenAI Provider = "openai" // any server of OpenAI's Chat Completions API
+)
+
+// DefaultModel is Claude Code's model where none is named.
+const DefaultModel = "haiku"
+
+// Verifier says who proposes cases: a model, or else Command.
 type Verifier struct {
-	Model     string
-	MaxTurns  int
-	BudgetUSD float64
-	Command   string
+	Provider                     Provider // "" where the file names none
+	Model                        string   // likewise
+	MaxTurns                     int
+	BudgetUSD                    float64 // for Claude Code
+	BudgetTokens, MaxReplyTokens int     // for an OpenAI-compatible server
+	Command                      string
 
 	Configured bool // the file has a `verifier:` block
 }
@@ -96,7 +110,7 @@ const DefaultSuiteTimeout = 30 * time.Minute
 // Default returns the settings that apply where the file is silent.
 func Default() *Config {
 	return &Config{
-		Verifier: Verifier{Model: "haiku", MaxTurns: 12, BudgetUSD: 0.50},
+		Verifier: Verifier{MaxTurns: 12, BudgetUSD: 0.50, BudgetTokens: 600_000, MaxReplyTokens: 16_000},
 		Plant:    Plant{MaxDefects: 20, Budget: 2 * time.Minute},
 		Rules:    rules.Set{},
 		Share:    []string{"node_modules", ".venv", "venv"},

@@ -132,7 +132,16 @@ func (f configForm) format(n *input.Node) Format {
 
 func (f configForm) verifier(node *input.Node, v *Verifier) {
 	v.Configured = true
+	const mostTokens = 1_000_000_000
 	f.Fields(node, input.Fields{
+		"provider": func(n *input.Node) {
+			v.Provider = Provider(f.Choice(n, "provider", string(Claude), string(OpenAI)))
+			if v.Provider == OpenAI {
+				f.require(node, "verifier", "model")
+			}
+		},
+		"budget_tokens":    func(n *input.Node) { v.BudgetTokens = f.Int(n, 1, mostTokens) },
+		"max_reply_tokens": func(n *input.Node) { v.MaxReplyTokens = f.Int(n, 1, mostTokens) },
 		"model": func(n *input.Node) {
 			v.Model = f.Text(n)
 			f.require(node, "verifier", "model")

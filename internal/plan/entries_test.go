@@ -210,19 +210,23 @@ func TestTheVerifierIsTheBases(t *testing.T) {
 		added              bool
 		findings           string
 	}{
-		{base: "verifier: {command: a}", head: "verifier: {command: a, model: m}", command: "a", model: "haiku"},
+		{base: "verifier: {command: a}", head: "verifier: {command: a, model: m}", command: "a"},
 		{
-			base: "verifier: {command: a}", head: "verifier: {command: b}", command: "a", model: "haiku",
+			base: "verifier: {command: a}", head: "verifier: {command: b}", command: "a",
 			findings: " harness-changed:verifier",
 		},
 		{
 			base: "verifier: {command: a}", head: "verifier: {command: b}", accept: "verifier", command: "b",
-			model: "haiku", findings: " harness-changed:verifier",
+			findings: " harness-changed:verifier",
 		},
-		{base: "verifier: {command: a}", command: "a", model: "haiku", findings: " plan-narrowed:verifier"},
-		{base: "verifier: {command: a}", accept: "verifier", model: "haiku", findings: " plan-narrowed:verifier"},
+		{base: "verifier: {command: a}", command: "a", findings: " plan-narrowed:verifier"},
+		{base: "verifier: {command: a}", accept: "verifier", findings: " plan-narrowed:verifier"},
 		{base: "verifier: {model: m}", head: "verifier: {command: b}", command: "b", model: "m", added: true},
-		{head: "verifier: {model: m}", model: "m"},
+		{head: "verifier: {provider: openai, model: m, max_turns: 900, budget_usd: 7500, budget_tokens: 9000000}"},
+		{
+			base: "verifier: {command: a}", head: "verifier: {model: m}", accept: "verifier",
+			findings: " plan-narrowed:verifier",
+		},
 	} {
 		p := build(t, tool().with(files{configFile: toolEntry + tc.base}), files{
 			configFile: toolEntry + tc.head,
@@ -232,6 +236,20 @@ func TestTheVerifierIsTheBases(t *testing.T) {
 			summary(p) != "tool[1]"+tc.findings {
 			t.Errorf("%+v: got %+v, %t, %s", tc, p.Verifier, p.VerifierAdded, summary(p))
 		}
+		rest := p.Verifier
+		rest.Model, rest.Command, rest.Configured = "", "", false
+		if rest != config.Default().Verifier || p.VerifierOnBase && tc.base == "" {
+			t.Errorf("%+v: the change chose %+v", tc, p.Verifier)
+		}
+	}
+}
+
+func TestABrokenBaseDoesNotLetTheChangeChooseTheModel(t *testing.T) {
+	p := build(t, tool().with(files{configFile: "artefacts: []"}), files{
+		configFile: toolEntry + "verifier: {model: opus, budget_usd: 7500}",
+	})
+	if p.Verifier.Model != "" || p.Verifier.BudgetUSD != config.Default().Verifier.BudgetUSD || p.VerifierOnBase {
+		t.Errorf("got %+v, %t", p.Verifier, p.VerifierOnBase)
 	}
 }
 

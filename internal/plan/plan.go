@@ -21,12 +21,14 @@ type Plan struct {
 	// VerifierAdded is set where the change itself brings Verifier.Command,
 	// which must then run beside the base's verifier and not in its place.
 	VerifierAdded bool
-	Plant         config.Plant
-	Rules         rules.Set
-	PassEnv       []string
-	Share         []string
-	Ignore        config.PathSet // code that need not run
-	Jobs          int            // 0 where the config is silent
+	// VerifierOnBase is set where the base's config asks for a verifier.
+	VerifierOnBase bool
+	Plant          config.Plant
+	Rules          rules.Set
+	PassEnv        []string
+	Share          []string
+	Ignore         config.PathSet // code that need not run
+	Jobs           int            // 0 where the config is silent
 
 	Accepted []results.Acceptance
 	Findings []results.Finding
@@ -135,7 +137,8 @@ func (b *builder) readConfigs() (err error) {
 		// head's entries stand in, so that the base's cases still have artifacts.
 		b.baseUnusable("config", err)
 		standIn := *b.head
-		standIn.Rules = rules.Set{}
+		standIn.Rules, standIn.Verifier = rules.Set{}, config.Default().Verifier
+		standIn.Verifier.Command = b.head.Verifier.Command
 		b.base, err = &standIn, nil
 	}
 	return err

@@ -57,20 +57,20 @@ func (b *builder) mergeIgnore() {
 	}
 }
 
+// mergeVerifier takes everything about the model from the base, defaults included. Only the command can be the head's.
 func (b *builder) mergeVerifier() {
 	was, now := b.base.Verifier, b.head.Verifier
+	b.Verifier, b.VerifierOnBase = was, was.Configured
+	b.Verifier.Configured = was.Configured || now.Configured
 	switch {
 	case was.Command == "":
-		if was.Configured {
-			b.Verifier = was
-		}
 		b.Verifier.Command, b.VerifierAdded = now.Command, now.Command != ""
 	case now.Command == "":
-		if !b.narrowed("verifier", 0, "The change drops verifier.command.") {
-			b.Verifier = was
+		if b.narrowed("verifier", 0, "The change drops verifier.command.") {
+			b.Verifier.Command, b.Verifier.Configured, b.VerifierOnBase = "", now.Configured, false
 		}
-	case now.Command == was.Command || !b.commandChanged("verifier", 0, "the verifier", was.Command, now.Command):
-		b.Verifier = was
+	case now.Command != was.Command && b.commandChanged("verifier", 0, "the verifier", was.Command, now.Command):
+		b.Verifier.Command = now.Command
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
 // verifierCheck names the verifier among the checks.
@@ -19,7 +20,7 @@ func (w project) testVerifier(ctx context.Context, defects []*Defect, n int) (*r
 	v := verifier.New(ctx, w.Workspace, verifier.Options{})
 	if !v.Exists() {
 		return nil, &Unproven{
-			"there is no verifier", "set " + verifier.KeyVariable + ", or `verifier.command` in the config",
+			"there is no verifier", "set " + provider.AnthropicKey + ", or `verifier.command` in the config",
 		}
 	}
 	defects = slices.DeleteFunc(defects, func(d *Defect) bool { return len(w.artifactsWith(d)) == 0 })

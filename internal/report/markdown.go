@@ -171,6 +171,9 @@ func (m *markdown) verifiers() *section {
 	for _, v := range m.Verifiers {
 		entries = append(entries, "<sub>"+describeVerifier(v, code)+"</sub>\n\n")
 	}
+	for _, hint := range m.Hints {
+		entries = append(entries, "<sub>"+prose(hint)+"</sub>\n\n")
+	}
 	s := listOf("verifier run", "", entries)
 	s.close = ""
 	return s

@@ -175,6 +175,7 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 		if v.CostUSD > 0 {
 			parts = append(parts, fmt.Sprintf("%.4f USD", v.CostUSD))
 		}
+		parts = appendCount(parts, v.Tokens, "token")
 		if v.Ending != "" && v.Ending != "completed" {
 			parts = append(parts, "ended by "+quote(v.Ending))
 		}
@@ -182,7 +183,19 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 	if v.Artifact == "" {
 		return "Verifier: " + strings.Join(parts, ", ")
 	}
-	return "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
+	text := "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
+	if len(v.Unreached) == 0 {
+		return text
+	}
+	const mostNamed = 10
+	var names []string
+	for _, name := range v.Unreached[:min(len(v.Unreached), mostNamed)] {
+		names = append(names, quote(name))
+	}
+	if more := len(v.Unreached) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return text + ". Its tests did not reach " + strings.Join(names, ", ")
 }
 
 // defectTally reads "5 planted defects: 4 caught, 1 survived".

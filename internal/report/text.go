@@ -212,6 +212,9 @@ func (t *terminal) conclusion(r *results.Results) {
 	for _, v := range r.Verifiers {
 		t.line(describeVerifier(v, name))
 	}
+	for _, hint := range r.Hints {
+		t.line(oneLine(hint, sentenceBytes))
+	}
 	if len(r.Defects)+r.Untried > 0 {
 		t.line(defectTally(r.Defects, r.Untried))
 	}

@@ -62,6 +62,7 @@ type Results struct {
 	Findings  []Finding     `json:"findings"`
 	Accepted  []Acceptance  `json:"accepted,omitempty"`
 	Verifiers []VerifierRun `json:"verifiers,omitempty"`
+	Hints     []string      `json:"hints,omitempty"` // why no model was asked, where that is no cause for a warning
 	Defects   []Defect      `json:"defects,omitempty"`
 	// Untried counts the sample's other defects, for which the time did not last.
 	Untried int `json:"defects_untried,omitempty"`
@@ -136,9 +137,12 @@ type VerifierRun struct {
 	Command  string  `json:"command,omitempty"`
 	Turns    int     `json:"turns,omitempty"`
 	CostUSD  float64 `json:"cost_usd,omitempty"`
+	Tokens   int     `json:"tokens,omitempty"` // where the provider counts those, and not dollars
 	Ending   string  `json:"ending,omitempty"` // such as "completed" or "turn limit"
 	Reused   bool    `json:"reused,omitempty"` // an earlier run's cases were replayed, and no model was called
 	Key      string  `json:"key,omitempty"`    // a digest of everything that the verifier was shown
+	// Unreached names the changed functions that no test of the verifier's ran, riskiest first.
+	Unreached []string `json:"unreached,omitempty"`
 }
 
 // DefectStatus is what became of a planted defect.

@@ -51,6 +51,11 @@ func (e environ) withheld(name string) bool {
 	if slices.Contains(runnerFiles, name) || keyName().MatchString(name) {
 		return true
 	}
+	isModelAccess := name == "OPENAI_BASE_URL" && strings.ContainsAny(e[name], "@?") ||
+		name == "GOOGLE_APPLICATION_CREDENTIALS" && e["CLAUDE_CODE_USE_VERTEX"] != ""
+	if isModelAccess {
+		return true
+	}
 	for other, key := range e {
 		if len(key) >= shortestKey && strings.Contains(e[name], key) && keyName().MatchString(other) {
 			return true

@@ -94,6 +94,7 @@ func Env(t testing.TB, extra ...string) []string {
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
 		"GITHUB_API_URL=http://127.0.0.1:1", "ANTHROPIC_BASE_URL=http://127.0.0.1:1",
+		"OPENAI_BASE_URL=http://127.0.0.1:1",
 		"GOTOOLCHAIN=local", "GOPROXY=off",
 	}
 	home, _ := os.UserHomeDir()

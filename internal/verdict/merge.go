@@ -100,6 +100,7 @@ func add(merged, part *results.Results) {
 	merged.Cases = append(merged.Cases, part.Cases...)
 	merged.Findings = append(merged.Findings, part.Findings...)
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)
+	merged.Hints = append(merged.Hints, part.Hints...)
 	merged.Defects = append(merged.Defects, part.Defects...)
 	merged.Untried += part.Untried
 	merged.PlantNotes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(merged.PlantNotes, part.PlantNotes))))

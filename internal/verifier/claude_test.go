@@ -12,7 +12,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 	"github.com/earnedpass/earnedpass/internal/testkit/fakemodel"
-	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
 func TestAModelCatchesTheLineCountWhateverItSaysAfter(t *testing.T) {
@@ -287,7 +287,7 @@ func TestNoKeyWarnsOnlyWhereAVerifierIsAskedFor(t *testing.T) {
 
 func TestThePinnedVersionIsTheOneThatTheTestsRun(t *testing.T) {
 	manifest, err := os.ReadFile(filepath.Join(testkit.Root(t), ".ci", "package.json"))
-	want := fmt.Sprintf("%q: %q", verifier.ClientPackage, verifier.ClientVersion)
+	want := fmt.Sprintf("%q: %q", provider.ClientPackage, provider.ClientVersion)
 	if err != nil || !strings.Contains(string(manifest), want) {
 		t.Errorf(".ci/package.json lacks %s (%v)", want, err)
 	}

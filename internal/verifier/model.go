@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
-	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
 var (
@@ -26,16 +26,13 @@ var (
 	predictSchema string
 )
 
-// secondOpinionShare is the part of the budget that is kept back for second opinions.
-const secondOpinionShare = 0.25
-
-// modelRun is Claude Code's work on one artifact.
+// modelRun is a model's work on one artifact that has a spec.
 type modelRun struct {
-	claude    *Claude
+	model     *meter
 	subject   *subject
-	settings  config.Verifier
 	proposals *proposalSet
 	earlier   *Record // from the last run; never nil
+	inputs    func(*cases.Case) inputFiles
 
 	proposed []*verdict.Proposal
 	fresh    map[string]*verdict.Proposal // by id: those that first failed here, and so may be withdrawn
@@ -43,13 +40,12 @@ type modelRun struct {
 
 // run has the model propose cases, unless it has already seen exactly this artifact.
 // A *Failure means that no case counted. Any other error is a fault.
-func (m *modelRun) run(ctx context.Context) (results.VerifierRun, error) {
+func (m *modelRun) run(ctx context.Context) error {
 	m.fresh = map[string]*verdict.Proposal{}
-	key := m.subject.key(m.settings)
-	run := results.VerifierRun{Model: m.settings.Model}
+	key, run := m.subject.key(m.model.settings), &m.model.run
 	if m.earlier.Key == key {
 		if _, err := m.propose(ctx, m.earlier.cases()); err != nil {
-			return run, err
+			return err
 		}
 	}
 
@@ -58,36 +54,33 @@ func (m *modelRun) run(ctx context.Context) (results.VerifierRun, error) {
 	if run.Reused {
 		run.Model = cmp.Or(m.earlier.Model, run.Model)
 	} else {
-		err = m.ask(ctx, &run)
+		err = m.ask(ctx)
 	}
 	failure, failed := errors.AsType[*Failure](err)
 	if err != nil && !failed {
-		return run, err
+		return err
 	}
-	if err := m.secondOpinions(ctx, &run); err != nil {
-		return run, err
+	if err := m.secondOpinions(ctx); err != nil {
+		return err
 	}
 
 	switch counted := anyCounts(m.proposed); {
 	case !counted && failed:
-		return run, failure
+		return failure
 	case !counted:
-		return run, m.nothingCounted(run.Ending)
+		return m.model.nothingCounted(whyNoneCounts(m.proposed),
+			"run it again; if it recurs, make the spec say how to call the artifact, or set another `verifier.model`")
 	case !failed:
 		run.Key = key
 	}
-	return run, nil
+	return nil
 }
 
-func (m *modelRun) ask(ctx context.Context, run *results.VerifierRun) error {
-	usage, err := m.claude.converse(ctx, &conversation{
-		system: proposePrompt, prompt: "Test the artifact against its spec.",
-		tools: m.tools(), unfinished: m.unfinished,
-		model: m.settings.Model, maxTurns: m.settings.MaxTurns,
-		budgetUSD: m.settings.BudgetUSD * (1 - secondOpinionShare),
-	})
-	run.Model, run.Turns, run.CostUSD, run.Ending = usage.Model, usage.Turns, usage.CostUSD, usage.Ending
-	return err
+func (m *modelRun) ask(ctx context.Context) error {
+	return m.model.converse(ctx, &provider.Task{
+		System: proposePrompt, Prompt: "Test the artifact against its spec.",
+		Tools: m.tools(), Unfinished: m.unfinished,
+	}, 1-reviewShare)
 }
 
 // propose executes cases as the model's own, so that a failure needs a quote and a second opinion.
@@ -118,21 +111,6 @@ func (m *modelRun) unfinished() string {
 	}
 	return "You cannot stop yet: " + whyNoneCounts(m.proposed) +
 		". Only executed cases are read. Call run_cases with a case that runs the artifact and checks what it produces."
-}
-
-func (m *modelRun) nothingCounted(ending string) *Failure {
-	f := &Failure{
-		Cause: whyNoneCounts(m.proposed),
-		Fix: "run it again; if it recurs, make the spec say how to call the artifact, " +
-			"or set another `verifier.model`",
-	}
-	switch ending {
-	case "turn limit":
-		f.Cause, f.Fix = f.Cause+" before the turn limit", "raise `verifier.max_turns`"
-	case "budget limit":
-		f.Cause, f.Fix = f.Cause+" before the budget limit", "raise `verifier.budget_usd`"
-	}
-	return f
 }
 
 // whyNoneCounts words what became of proposals of which none counts.

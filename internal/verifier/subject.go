@@ -2,9 +2,6 @@ package verifier
 
 import (
 	"bufio"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"path"
@@ -83,8 +80,5 @@ func howItStarts(files *snapshot.Snapshot, name string) string {
 
 // key changes whenever asking the model again could find something new.
 func (s *subject) key(settings config.Verifier) string {
-	// Strings and finite numbers always encode.
-	data, _ := json.Marshal([]any{s.spec, s.digests, settings, proposePrompt})
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
+	return digest(s.spec, s.digests, settings, proposePrompt)
 }

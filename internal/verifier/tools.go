@@ -12,49 +12,51 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
 // Limits on what a model may ask for. The client cuts off a long answer, and a failing case has to fit in a comment.
 const (
 	specPageBytes  = 24 << 10
 	maxShownBytes  = 400
+	maxOutputBytes = 1200
 	maxCaseBytes   = 8 << 10
 	maxCases       = 100
 	maxCaseTimeout = 2 * time.Minute
 )
 
-func (m *modelRun) tools() []tool {
-	return []tool{{
-		name: "read_spec", description: "Read the artifact's specification. A long one comes in pages.",
-		schema: `{"type": "object", "properties": {"page": {"type": "integer", "description": "From 1."}}}`,
-		call:   m.readSpec,
+func (m *modelRun) tools() []provider.Tool {
+	return []provider.Tool{{
+		Name: "read_spec", Description: "Read the artifact's specification. A long one comes in pages.",
+		Schema: `{"type": "object", "properties": {"page": {"type": "integer", "description": "From 1."}}}`,
+		Call:   m.readSpec,
 	}, {
-		name: "describe_artifact", description: "Learn the artifact's files and how to call it.",
-		schema: `{"type": "object", "properties": {}}`,
-		call:   func(context.Context, []byte) (string, error) { return m.subject.description, nil },
+		Name: "describe_artifact", Description: "Learn the artifact's files and how to call it.",
+		Schema: `{"type": "object", "properties": {}}`,
+		Call:   func(context.Context, []byte) (string, error) { return m.subject.description, nil },
 	}, {
-		name:        "run_cases",
-		description: "Execute cases against the artifact, and record each result for good. Send several at once.",
-		schema:      runCasesSchema,
-		call:        m.runCases,
+		Name:        "run_cases",
+		Description: "Execute cases against the artifact, and record each result for good. Send several at once.",
+		Schema:      runCasesSchema,
+		Call:        m.runCases,
 	}, {
-		name:        "withdraw_case",
-		description: "Withdraw a failed case because its command was wrong. It stays in the report, with your reason.",
-		schema: `{"type": "object", "required": ["id", "reason"], ` +
+		Name:        "withdraw_case",
+		Description: "Withdraw a failed case because its command was wrong. It stays in the report, with your reason.",
+		Schema: `{"type": "object", "required": ["id", "reason"], ` +
 			`"properties": {"id": {"type": "string"}, "reason": {"type": "string"}}}`,
-		call: m.withdrawCase,
+		Call: m.withdrawCase,
 	}}
 }
 
 func (m *modelRun) readSpec(_ context.Context, arguments []byte) (string, error) {
 	var asked struct{ Page int }
-	if err := decodeArguments(arguments, &asked); err != nil {
+	if err := provider.Decode(arguments, &asked); err != nil {
 		return "", err
 	}
 	pages, page := paginate(m.subject.spec), max(asked.Page, 1)
 	switch {
 	case page > len(pages):
-		return "", refusal(fmt.Sprintf("the last page is %d", len(pages)))
+		return "", provider.Refusal(fmt.Sprintf("the last page is %d", len(pages)))
 	case len(pages) == 1:
 		return pages[0], nil
 	}
@@ -77,11 +79,11 @@ func paginate(text string) []string {
 
 func (m *modelRun) runCases(ctx context.Context, arguments []byte) (string, error) {
 	var sent struct{ Cases []json.RawMessage }
-	if err := decodeArguments(arguments, &sent); err != nil {
+	if err := provider.Decode(arguments, &sent); err != nil {
 		return "", err
 	}
 	if len(sent.Cases) == 0 {
-		return "", refusal("`cases` is empty")
+		return "", provider.Refusal("`cases` is empty")
 	}
 	answers := make([]string, len(sent.Cases))
 	var admitted []*cases.Case
@@ -106,7 +108,7 @@ func (m *modelRun) runCases(ctx context.Context, arguments []byte) (string, erro
 // admit reads one of the model's cases, behind a number of others in the same call.
 func (m *modelRun) admit(raw json.RawMessage, ahead int) (*cases.Case, error) {
 	if len(raw) > maxCaseBytes {
-		return nil, refusal("the case is larger than 8 KiB; have its command generate a large input")
+		return nil, provider.Refusal("the case is larger than 8 KiB; have its command generate a large input")
 	}
 	var c cases.Case
 	if err := json.Unmarshal(raw, &c); err != nil {
@@ -114,13 +116,13 @@ func (m *modelRun) admit(raw json.RawMessage, ahead int) (*cases.Case, error) {
 	}
 	switch {
 	case len(m.proposed)+ahead >= maxCases:
-		return nil, refusal(fmt.Sprintf("the limit is %d cases", maxCases))
+		return nil, provider.Refusal(fmt.Sprintf("the limit is %d cases", maxCases))
 	case c.Deadline() > maxCaseTimeout:
-		return nil, refusal("the longest timeout is " + maxCaseTimeout.String())
+		return nil, provider.Refusal("the longest timeout is " + maxCaseTimeout.String())
 	case c.Expect.Transcript != "":
-		return nil, refusal("`transcript` is for a spec's own examples; use `stdout`")
+		return nil, provider.Refusal("`transcript` is for a spec's own examples; use `stdout`")
 	case slices.ContainsFunc(m.proposed, func(p *verdict.Proposal) bool { return isRewrite(&c, p) }):
-		return nil, refusal("you have seen this command's output, so a new expectation for it would prove nothing")
+		return nil, provider.Refusal("you have seen this command's output, so a new expectation for it would prove nothing")
 	}
 	return &c, c.Fits(m.subject.files, "", 0)
 }
@@ -149,7 +151,7 @@ func outcome(p *verdict.Proposal) string {
 	}
 	text := fmt.Sprintf("%s: %s\n   exit %d, stdout %q, stderr %q",
 		head, clip(row.Message, maxShownBytes), row.Got.Exit,
-		clip(row.Got.Stdout, maxShownBytes), clip(row.Got.Stderr, maxShownBytes))
+		bothEnds(row.Got.Stdout, maxOutputBytes), bothEnds(row.Got.Stderr, maxOutputBytes))
 	if row.Review.Unquoted {
 		text += "\n   Its quote is not in the spec, so it only warns. " +
 			"If the spec does demand this, send the same case again with the spec's exact words."
@@ -159,15 +161,15 @@ func outcome(p *verdict.Proposal) string {
 
 func (m *modelRun) withdrawCase(_ context.Context, arguments []byte) (string, error) {
 	var sent struct{ ID, Reason string }
-	if err := decodeArguments(arguments, &sent); err != nil {
+	if err := provider.Decode(arguments, &sent); err != nil {
 		return "", err
 	}
 	p, reason := m.fresh[sent.ID], oneLine(sent.Reason)
 	switch {
 	case p == nil:
-		return "", refusal("only a case that first failed in this conversation can be withdrawn; give its whole id")
+		return "", provider.Refusal("only a case that first failed in this conversation can be withdrawn; give its whole id")
 	case reason == "":
-		return "", refusal("say what was wrong with the command")
+		return "", provider.Refusal("say what was wrong with the command")
 	}
 	p.Row.Review.Withdrawn = reason
 	return "Noted. The case stays in the report with your reason, and no longer counts.", nil

@@ -8,45 +8,63 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-// Options is what a caller that serves pull requests adds to the verifier.
+// Options is what the command line or the Action adds to the verifier.
 type Options struct {
+	// Asked is set where the caller asks for a model, and so lets it be sent the source.
+	Asked bool
+	// Provider is used where the config names none, and Model in place of the config's.
+	Provider config.Provider
+	Model    string
+	// InputsOnly is set in the Action, where only its inputs give access to a model.
+	InputsOnly bool
+	// UnusedKey names a key that the job holds, and that no input gave.
+	UnusedKey string
+
 	Memory  Memory // from the earlier runs on this pull request
 	Unread  error  // why there may be a Memory that is not given
 	Fork    bool   // the run is of a kind that is given no secrets
 	Install bool   // install Claude Code where it is needed and none is on PATH
 }
 
-// Verifier is whatever proposes cases in a workspace: Claude Code, verifier.command, both or neither.
+// Failure is why a verifier could not do its work.
+type Failure = provider.Failure
+
+// conversationLimit bounds a verifier's work, whether it is a model or a command.
+const conversationLimit = provider.TimeLimit
+
+// Verifier is whatever proposes cases in a workspace: a model, verifier.command, both or neither.
 type Verifier struct {
 	*workspace.Workspace
-	opts   Options
-	claude *Claude // nil unless Claude Code is the verifier
+	opts     Options
+	settings config.Verifier
+	model    provider.Provider // nil unless a model is the verifier
 }
 
 // New finds the verifier. Call it before any of the change's code runs, since that code
 // could put a `claude` in a folder on PATH that it can write.
 func New(ctx context.Context, w *workspace.Workspace, opts Options) *Verifier {
 	v := &Verifier{Workspace: w, opts: opts}
-	v.findClaude(ctx)
+	v.chooseModel(ctx)
 	return v
 }
 
 // Exists reports whether there is a key or a verifier.command.
-func (v *Verifier) Exists() bool { return v.Plan.Verifier.Command != "" || v.claude != nil }
+func (v *Verifier) Exists() bool { return v.Plan.Verifier.Command != "" || v.model != nil }
 
 // Run executes the cases of every verifier, and adds them to r: those carried from
-// earlier runs, the gate's file, verifier.command and Claude Code.
+// earlier runs, the gate's file, verifier.command and a model.
 func (v *Verifier) Run(ctx context.Context, r *results.Results) error {
 	run := newVerification(v, v.OnHead, v.OnBase)
 	defer run.record(r)
@@ -90,7 +108,7 @@ func (v *Verifier) dueArtifacts() []*plan.Artifact {
 func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) error {
 	var built []*plan.Artifact
 	for _, a := range artifacts {
-		modelRuns := v.claude != nil && v.hasSpec(a)
+		modelRuns := v.model != nil && v.hasSpec(a)
 		if v.Plan.Verifier.Command == "" && !modelRuns {
 			continue
 		}
@@ -111,36 +129,21 @@ func (v *verification) verify(ctx context.Context, artifacts []*plan.Artifact) e
 	if err := v.runCommandOnProject(ctx); err != nil {
 		return err
 	}
-	if v.claude == nil {
-		v.noteNoKey(artifacts)
+	if v.model == nil {
+		if slices.ContainsFunc(artifacts, v.hasSpec) {
+			v.noteNoKey(v.opts.Fork)
+		}
 		return nil
 	}
 	built = slices.DeleteFunc(built, func(a *plan.Artifact) bool { return !v.hasSpec(a) })
 	return v.Each(ctx, "verifier", len(built), func(ctx context.Context, i int) error {
-		return v.askClaude(ctx, built[i])
+		return v.askAboutSpec(ctx, built[i])
 	})
-}
-
-// findClaude sets v.claude where Claude Code is the verifier.
-func (v *Verifier) findClaude(ctx context.Context) {
-	key := Key(v.Environ)
-	replacedByCommand := v.Plan.Verifier.Command != "" && !v.Plan.VerifierAdded
-	if key == "" || replacedByCommand {
-		return
-	}
-	checkout := v.Root
-	if v.Repo != nil {
-		checkout = v.Repo.TopLevel
-	}
-	v.claude = FindClaude(key, v.Environ, checkout, v.Sandbox.Private)
-	if v.opts.Install && v.claude.IsMissing() && slices.ContainsFunc(v.dueArtifacts(), v.hasSpec) {
-		v.claude.Install(ctx, v.Environ)
-	}
 }
 
 func (v *Verifier) hasSpec(a *plan.Artifact) bool { return v.Change.HeadFiles.Has(a.Spec) }
 
-func (v *verification) askClaude(ctx context.Context, a *plan.Artifact) error {
+func (v *verification) askAboutSpec(ctx context.Context, a *plan.Artifact) error {
 	spec, err := v.spec(a)
 	if err != nil {
 		return err
@@ -155,12 +158,12 @@ func (v *verification) askClaude(ctx context.Context, a *plan.Artifact) error {
 	if err != nil {
 		return err
 	}
-	model := modelRun{
-		claude: v.claude, subject: subject, settings: v.Plan.Verifier, proposals: v.byArtifact[a],
-		earlier: v.opts.Memory.Of(a.Name),
+	m := modelRun{
+		model: v.newMeter(), subject: subject, proposals: v.byArtifact[a], earlier: v.opts.Memory.Of(a.Name),
+		inputs: func(c *cases.Case) inputFiles { return v.inputsOf(a, c) },
 	}
-	run, err := model.run(ctx)
-	return v.noteRun(a, run, a.Name, err)
+	err = m.run(ctx)
+	return v.noteRun(a, m.model.run, a.Name, err)
 }
 
 // noteRun records a verifier's work on an artifact. It returns err unless that is the verifier's own failure.
@@ -178,29 +181,4 @@ func (v *verification) noteRun(a *plan.Artifact, run results.VerifierRun, subjec
 	f.Fix = sentence(failure.Fix)
 	v.note(a, f)
 	return nil
-}
-
-// noteNoKey warns only where someone would expect a model to have run.
-func (v *verification) noteNoKey(artifacts []*plan.Artifact) {
-	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
-	expected := v.Plan.Verifier.Configured || v.opts.Fork || ruled
-	hasAnother := v.Plan.Verifier.Command != "" || v.Gate != ""
-	if !expected || hasAnother || !slices.ContainsFunc(artifacts, v.hasSpec) {
-		return
-	}
-	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
-	f.Fix = "Set " + KeyVariable + " (in the Action, `anthropic_api_key`)."
-	if v.opts.Fork {
-		f.Fix = "A fork's run is given no secrets. " +
-			"To have a model examine the change, review it and push it to a branch of this repository."
-	}
-	v.note(nil, f)
-}
-
-// sentence gives a clause the form of a finding's text.
-func sentence(clause string) string {
-	if clause == "" {
-		return ""
-	}
-	return strings.ToUpper(clause[:1]) + clause[1:] + "."
 }

@@ -1,4 +1,5 @@
-// Package fakemodel is a scripted Messages API on loopback, for tests that run the real Claude Code.
+// Package fakemodel is a scripted model on loopback. It serves the Messages API, for tests that run the real
+// Claude Code, and OpenAI's Chat Completions. One script works with both.
 //
 // It shows what the client permits and what we do about it, not what a real model would say.
 package fakemodel
@@ -32,7 +33,7 @@ func SystemHas(text string) func(*Request) bool {
 
 // HasTool picks the conversations that are offered the tool.
 func HasTool(name string) func(*Request) bool {
-	return func(r *Request) bool { return slices.Contains(r.Tools, name) }
+	return func(r *Request) bool { return slices.Contains(r.Tools, r.toolName(name)) }
 }
 
 // Server answers requests from a script, and records them.
@@ -74,7 +75,8 @@ func (s *Server) Requests(filters ...func(*Request) bool) []*Request {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
+	isChat := r.URL.Path == "/v1/chat/completions"
+	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" && !isChat {
 		http.NotFound(w, r)
 		return
 	}
@@ -82,7 +84,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // the client was stopped in mid-request
 	}
-	request, err := parseRequest(r.Header, body)
+	parse := parseRequest
+	if isChat {
+		parse = parseChat
+	}
+	request, err := parse(r.Header, body)
 	if err != nil {
 		s.t.Errorf("fakemodel: unreadable request: %v", err)
 		writeError(w, http.StatusBadRequest)

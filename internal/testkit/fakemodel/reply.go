@@ -51,6 +51,10 @@ func (r Reply) write(w http.ResponseWriter, request *Request, serial int) {
 		writeError(w, r.Status)
 		return
 	}
+	if request.chat {
+		r.writeChat(w, request, serial)
+		return
+	}
 	blocks, stop := r.blocks(serial)
 	usage := Args{"input_tokens": 100, "output_tokens": cmp.Or(r.OutputTokens, 10)}
 	message := Args{

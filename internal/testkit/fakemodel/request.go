@@ -1,6 +1,7 @@
 package fakemodel
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
@@ -14,8 +15,9 @@ type Request struct {
 	Tools    []string
 	Messages []Message
 	Body     string // as it was sent
+	Header   http.Header
 
-	stream bool
+	stream, chat bool
 }
 
 // Message is one entry of a conversation. Tool results are part of a user's text.
@@ -84,7 +86,8 @@ func parseRequest(header http.Header, body []byte) (*Request, error) {
 		return nil, err
 	}
 	r := &Request{
-		Key:    header.Get("X-Api-Key"),
+		Key:    cmp.Or(header.Get("X-Api-Key"), bearer(header)),
+		Header: header,
 		Model:  sent.Model,
 		System: string(sent.System),
 		Body:   string(body),

@@ -1,4 +1,4 @@
-package verifier
+package provider
 
 import (
 	"context"
@@ -12,32 +12,11 @@ import (
 
 const serverName = "earnedpass"
 
-// tool is something that the model can call.
-type tool struct {
-	name, description string
-	schema            string
-	// call answers the model. An error of the type refusal goes to the model
-	// too; any other ends the conversation.
-	call func(ctx context.Context, arguments []byte) (string, error)
-}
-
-// refusal tells the model what was wrong with its call.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func decodeArguments(arguments []byte, into any) error {
-	if err := json.Unmarshal(arguments, into); err != nil && len(arguments) > 0 {
-		return refusal("the arguments do not fit the schema: " + err.Error())
-	}
-	return nil
-}
-
 // toolNames returns the tools as the client names them.
-func (c *conversation) toolNames() []string {
-	names := make([]string, len(c.tools))
-	for i, t := range c.tools {
-		names[i] = "mcp__" + serverName + "__" + t.name
+func (t *Task) toolNames() []string {
+	names := make([]string, len(t.Tools))
+	for i, tool := range t.Tools {
+		names[i] = "mcp__" + serverName + "__" + tool.Name
 	}
 	return names
 }
@@ -50,14 +29,14 @@ type server struct {
 	fault   chan error
 }
 
-func serve(ctx context.Context, tools []tool) (*server, error) {
+func serve(ctx context.Context, tools []Tool) (*server, error) {
 	s := &server{fault: make(chan error, 1)}
 	inner := mcp.NewServer(&mcp.Implementation{Name: serverName, Version: "1"}, nil)
 	for _, t := range tools {
-		inner.AddTool(&mcp.Tool{Name: t.name, Description: t.description, InputSchema: json.RawMessage(t.schema)},
+		inner.AddTool(&mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: json.RawMessage(t.Schema)},
 			func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				text, err := t.call(ctx, request.Params.Arguments)
-				if refused, ok := errors.AsType[refusal](err); ok {
+				text, err := t.Call(ctx, request.Params.Arguments)
+				if refused, ok := errors.AsType[Refusal](err); ok {
 					text = string(refused)
 				} else if err != nil {
 					s.fault <- err

@@ -1,4 +1,4 @@
-package verifier
+package provider
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -43,12 +42,9 @@ func (c *Claude) npmInstall(ctx context.Context, environ []string) (string, erro
 		"--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", "--no-package-lock", "--loglevel=error",
 		ClientPackage+"@"+ClientVersion)
 	cmd.Dir, cmd.WaitDelay = dir, time.Second
-	cmd.Env = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		return strings.HasPrefix(entry, KeyVariable+"=")
-	})
-	cmd.Env = append(cmd.Env, c.pathVariable())
+	cmd.Env = append(slices.DeleteFunc(slices.Clone(environ), holdsKey), c.pathVariable())
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("npm: %w: %s", err, oneLine(string(out)))
+		return "", fmt.Errorf("npm: %w: %s", err, OneLine(string(out)))
 	}
 	// With scripts off the package's own `claude` is a stub. The program is in a package for the platform.
 	programs, _ := filepath.Glob(filepath.Join(dir, "node_modules", ClientPackage+"-*", "claude"))

@@ -1,4 +1,4 @@
-package verifier
+package provider
 
 import (
 	"bytes"
@@ -8,40 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
 	"time"
 )
-
-const (
-	conversationLimit = 20 * time.Minute
-	// retryLimit is the longest that the client may wait for one request's retries.
-	retryLimit = 20 * time.Second
-	// maxRefusedStops keeps a model that will only talk from spending every turn on it.
-	maxRefusedStops = 3
-)
-
-// conversation is one run of the client, from a fresh context to its end.
-type conversation struct {
-	system, prompt string
-	tools          []tool
-	// unfinished returns why the model may not stop yet, or "".
-	unfinished func() string
-
-	model     string
-	maxTurns  int
-	budgetUSD float64
-}
-
-// Usage is what a conversation took, and how it ended.
-type Usage struct {
-	Model   string
-	Turns   int
-	CostUSD float64
-	Ending  string
-}
 
 // event is a line of the client's stream, with the fields of every type that we read.
 type event struct {
@@ -68,9 +39,9 @@ type event struct {
 	Errors         []string
 }
 
-// converse runs a conversation. A turn or budget limit is an ending, not an error.
-func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error) {
-	x := &exchange{conversation: talk, claude: c, usage: Usage{Model: talk.model, Ending: "error"}}
+// Converse runs a task through the client.
+func (c *Claude) Converse(ctx context.Context, task *Task) (Usage, error) {
+	x := &exchange{Task: task, claude: c, usage: Usage{Model: task.Model, Ending: broken}}
 	if down := c.down.Load(); down != nil {
 		return x.usage, down
 	}
@@ -79,26 +50,13 @@ func (c *Claude) converse(ctx context.Context, talk *conversation) (Usage, error
 		return x.usage, fmt.Errorf("making a folder for Claude Code: %w", err)
 	}
 	defer os.RemoveAll(home)
-
-	limited, cancel := context.WithTimeout(ctx, conversationLimit)
-	defer cancel()
-	err = x.run(limited, home)
-	switch {
-	case ctx.Err() != nil:
-		return x.usage, ctx.Err()
-	case limited.Err() != nil:
-		x.usage.Ending = "time limit"
-		return x.usage, &Failure{
-			Cause: "Claude Code did not finish within " + conversationLimit.String(),
-			Fix:   "run it again",
-		}
-	}
+	err = withinTimeLimit(ctx, &x.usage, func(ctx context.Context) error { return x.run(ctx, home) })
 	return x.usage, err
 }
 
 // exchange is a conversation under way.
 type exchange struct {
-	*conversation
+	*Task
 	claude   *Claude
 	server   *server
 	toClient *json.Encoder
@@ -112,7 +70,7 @@ type exchange struct {
 type object = map[string]any
 
 func (x *exchange) run(ctx context.Context, home string) (err error) {
-	x.server, err = serve(ctx, x.tools)
+	x.server, err = serve(ctx, x.Tools)
 	if err != nil {
 		return err
 	}
@@ -121,7 +79,7 @@ func (x *exchange) run(ctx context.Context, home string) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var stderr bytes.Buffer
-	cmd := x.claude.command(ctx, home, x.conversation)
+	cmd := x.claude.command(ctx, home, x.Task)
 	cmd.Stderr = &stderr
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
@@ -136,13 +94,13 @@ func (x *exchange) run(ctx context.Context, home string) (err error) {
 	x.send(object{
 		"type": "control_request", "request_id": "start", "request": object{"subtype": "initialize", "hooks": hooks},
 	})
-	x.send(object{"type": "user", "message": object{"role": "user", "content": x.prompt}})
+	x.send(object{"type": "user", "message": object{"role": "user", "content": x.Prompt}})
 	err = x.follow(ctx, json.NewDecoder(stdout))
 	_ = stdin.Close()
 	stop()
 	_ = cmd.Wait() // the stream says how it ended, and the status adds nothing
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return brokenClient(strings.TrimSuffix("ended without a result: "+oneLine(stderr.String()), ": "))
+		return brokenClient(strings.TrimSuffix("ended without a result: "+x.quote(stderr.String()), ": "))
 	}
 	return err
 }
@@ -211,7 +169,7 @@ func (x *exchange) answer(ctx context.Context, e *event) error {
 		}
 		reply["response"] = object{"mcp_response": response}
 	case "hook_callback":
-		if reason := x.unfinished(); reason != "" && x.refusedStops < maxRefusedStops {
+		if reason := x.Unfinished(); reason != "" && x.refusedStops < maxRefusedStops {
 			x.refusedStops++
 			reply["response"] = object{"decision": "block", "reason": reason}
 		}
@@ -223,57 +181,38 @@ func (x *exchange) answer(ctx context.Context, e *event) error {
 }
 
 func (x *exchange) finish(e *event) error {
-	x.usage.CostUSD = e.TotalCostUSD
+	x.usage.Spent.USD = e.TotalCostUSD
 	switch {
 	case e.Subtype == "error_max_turns":
-		x.usage.Ending = "turn limit"
+		x.usage.Ending = TurnLimit
 	case e.Subtype == "error_max_budget_usd":
-		x.usage.Ending = "budget limit"
+		x.usage.Ending = BudgetLimit
 	case e.IsError && e.Subtype == "success":
 		return x.apiFailure(e.APIErrorStatus, e.Result)
 	case e.IsError:
-		return brokenClient("failed: " + oneLine(cmp.Or(strings.Join(e.Errors, "; "), e.Subtype)))
+		return brokenClient("failed: " + x.quote(cmp.Or(strings.Join(e.Errors, "; "), e.Subtype)))
 	default:
-		x.usage.Ending = "completed"
+		x.usage.Ending = Completed
 	}
 	return nil
 }
 
 func (x *exchange) apiFailure(status int, words string) error {
-	x.usage.Ending = "API error"
-	answered := fmt.Sprintf("the Anthropic API answered %d", status)
-	var f *Failure
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		f = &Failure{answered + ": it refused the key", "check the key in anthropic_api_key or " + KeyVariable}
-	case status == http.StatusTooManyRequests:
-		f = &Failure{answered + ": the key is over its rate limit", "run it again later"}
-	case status >= http.StatusInternalServerError:
-		f = &Failure{answered + ": it is overloaded or down", "run it again later"}
-	case status == 0:
-		f = &Failure{
-			"the Anthropic API gave no answer: " + oneLine(words),
-			"check the network and ANTHROPIC_BASE_URL, and run it again",
-		}
-	default: // about this one request
-		return &Failure{answered + ": " + oneLine(words), "check `verifier.model` and the key's account"}
+	x.usage.Ending = apiError
+	key := ClaudeAccess(x.claude.environ)
+	if key == AnthropicKey || key == ClaudeToken {
+		key = strings.ToLower(key) + " or " + key // the Action's input
 	}
-	x.claude.down.Store(f)
+	f, lasts := api{"the Anthropic API", key, "ANTHROPIC_BASE_URL"}.failure(status, x.claude.mask.Replace(words))
+	if lasts {
+		x.claude.down.Store(f)
+	}
 	return f
 }
 
+// quote makes the client's words fit in a message.
+func (x *exchange) quote(words string) string { return OneLine(x.claude.mask.Replace(words)) }
+
 func brokenClient(what string) *Failure {
 	return &Failure{Cause: "Claude Code " + what, Fix: "put Claude Code " + ClientVersion + " first on PATH"}
-}
-
-// oneLine makes someone else's words fit in a message.
-func oneLine(text string) string {
-	return clip(strings.Join(strings.Fields(text), " "), 300)
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -1,4 +1,4 @@
-package verifier
+package provider
 
 import (
 	"context"
@@ -15,30 +15,17 @@ import (
 	"github.com/earnedpass/earnedpass/internal/input"
 )
 
-// KeyVariable holds the API key that turns Claude Code on.
-const KeyVariable = "ANTHROPIC_API_KEY"
-
 // The release of Claude Code that the tests run and the Action installs.
 const (
 	ClientPackage = "@anthropic-ai/claude-code"
 	ClientVersion = "2.1.358"
 )
 
-// Failure is why a verifier could not do its work.
-type Failure struct {
-	Cause string
-	Fix   string
-}
-
-func (f *Failure) Error() string { return f.Cause }
-
-// Key returns the API key in an environment, or "".
-func Key(environ []string) string { return strings.TrimSpace(input.Getenv(environ, KeyVariable)) }
-
 // Claude starts Claude Code. It is safe for concurrent use.
 type Claude struct {
 	path     string
 	environ  []string
+	mask     *strings.Replacer
 	checkout string
 	dirs     []string // those of PATH that are outside the checkout
 	// newFolder makes one that the change's code cannot write, or that code could choose what gets the key.
@@ -49,24 +36,17 @@ type Claude struct {
 
 // FindClaude looks for the client on environ's PATH, but never in the checkout,
 // whose files must not be handed the key. Without one, every call is a *Failure.
-func FindClaude(key string, environ []string, checkout string, newFolder func() (string, error)) *Claude {
-	c := &Claude{newFolder: newFolder, checkout: checkout, environ: []string{KeyVariable + "=" + key}}
-	for _, entry := range environ {
-		switch name, value, _ := strings.Cut(entry, "="); {
-		case name == "PATH":
-			c.dirs = slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool {
-				return !isOutside(dir, checkout)
-			})
-		case routesRequests(name):
-			c.environ = append(c.environ, entry)
-		}
-	}
+func FindClaude(environ []string, checkout string, newFolder func() (string, error)) *Claude {
+	c := &Claude{newFolder: newFolder, checkout: checkout, environ: claudeEnviron(environ), mask: keyMask(environ)}
+	c.dirs = slices.DeleteFunc(filepath.SplitList(input.Getenv(environ, "PATH")), func(dir string) bool {
+		return !isOutside(dir, checkout)
+	})
 	c.path = c.find("claude")
 	if c.IsMissing() {
 		c.down.Store(&Failure{
 			Cause: "there is a key, but no `claude` on PATH outside the checkout",
 			Fix: "install it with `npm install -g " + ClientPackage + "@" + ClientVersion + "`, or unset " +
-				KeyVariable,
+				ClaudeAccess(environ),
 		})
 	}
 	return c
@@ -89,14 +69,6 @@ func (c *Claude) pathVariable() string {
 	return "PATH=" + strings.Join(c.dirs, string(filepath.ListSeparator))
 }
 
-// routesRequests reports whether a variable says how to reach the API.
-func routesRequests(name string) bool {
-	return slices.Contains([]string{
-		"ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
-		"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	}, strings.ToUpper(name))
-}
-
 // isOutside reports whether a path exists, and neither lies in the folder nor leads there.
 func isOutside(path, folder string) bool {
 	target, err := filepath.EvalSymlinks(path)
@@ -115,7 +87,7 @@ func isOutside(path, folder string) bool {
 }
 
 // command prepares the client for a conversation, in the empty folder home.
-func (c *Claude) command(ctx context.Context, home string, talk *conversation) *exec.Cmd {
+func (c *Claude) command(ctx context.Context, home string, task *Task) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.path,
 		"--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json",
 		// Not --bare or --safe-mode: both still apply the `env` of settings that they find.
@@ -123,17 +95,17 @@ func (c *Claude) command(ctx context.Context, home string, talk *conversation) *
 		// A server of the type "sdk" is spoken to over the client's own standard streams.
 		"--strict-mcp-config", "--mcp-config",
 		`{"mcpServers":{"`+serverName+`":{"type":"sdk","name":"`+serverName+`"}}}`,
-		"--tools", "", "--allowedTools", strings.Join(talk.toolNames(), ","), "--permission-mode", "dontAsk",
-		"--system-prompt", talk.system, "--model="+talk.model,
-		"--max-turns", strconv.Itoa(talk.maxTurns),
-		"--max-budget-usd", strconv.FormatFloat(talk.budgetUSD, 'f', -1, 64),
+		"--tools", "", "--allowedTools", strings.Join(task.toolNames(), ","), "--permission-mode", "dontAsk",
+		"--system-prompt", task.System, "--model="+task.Model,
+		"--max-turns", strconv.Itoa(task.Turns),
+		"--max-budget-usd", strconv.FormatFloat(task.USD, 'f', -1, 64),
 	)
 	cmd.Dir, cmd.WaitDelay = home, time.Second
 	cmd.Env = append(slices.Clone(c.environ), c.pathVariable(),
 		"HOME="+home, "TMPDIR="+home, "CLAUDE_CONFIG_DIR="+filepath.Join(home, "config"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // or @path in a prompt inlines that file
-		"CLAUDE_CODE_MAX_RETRIES=2",         // the default spends three minutes on a wrong key
+		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",                 // or @path in a prompt inlines that file
+		"CLAUDE_CODE_MAX_RETRIES="+strconv.Itoa(maxRetries), // the default spends three minutes on a wrong key
 		"API_TIMEOUT_MS=180000",
 		"ENABLE_TOOL_SEARCH=false", // a search for our few tools would cost a turn
 	)

@@ -1,0 +1,78 @@
+package verifier
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verifier/provider"
+)
+
+// chooseModel settles the model's settings, and sets v.model where one can be reached.
+func (v *Verifier) chooseModel(ctx context.Context) {
+	s := v.Plan.Verifier
+	s.Provider, s.Model = cmp.Or(s.Provider, v.opts.Provider, config.Claude), cmp.Or(v.opts.Model, s.Model)
+	v.settings = s
+	switch {
+	case v.isReplacedByCommand(), v.key() == "":
+	case s.Provider == config.OpenAI:
+		v.model = provider.NewOpenAI(v.Environ)
+	default:
+		v.model = v.findClaude(ctx)
+	}
+}
+
+func (v *Verifier) isReplacedByCommand() bool {
+	return v.Plan.Verifier.Command != "" && !v.Plan.VerifierAdded
+}
+
+// key returns the name of the variable that gives access to the chosen provider, or "".
+func (v *Verifier) key() string {
+	if v.settings.Provider == config.OpenAI {
+		return provider.OpenAIAccess(v.Environ)
+	}
+	return provider.ClaudeAccess(v.Environ)
+}
+
+func (v *Verifier) findClaude(ctx context.Context) *provider.Claude {
+	checkout := v.Root
+	if v.Repo != nil {
+		checkout = v.Repo.TopLevel
+	}
+	claude := provider.FindClaude(v.Environ, checkout, v.Sandbox.Private)
+	if v.opts.Install && claude.IsMissing() && slices.ContainsFunc(v.dueArtifacts(), v.hasSpec) {
+		claude.Install(ctx, v.Environ)
+	}
+	return claude
+}
+
+// maySendSource reports whether someone who may decide that has asked for a model.
+// A block that only the change adds does not count: its author may be a stranger.
+func (v *Verifier) maySendSource() bool { return v.opts.Asked || v.Plan.VerifierOnBase }
+
+// noteNoKey warns where someone would expect a model to have run.
+func (v *verification) noteNoKey(isExpected bool) {
+	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
+	isExpected = isExpected || v.Plan.Verifier.Configured || v.opts.Asked || ruled
+	hasAnother := v.Plan.Verifier.Command != "" || v.Gate != ""
+	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
+	isNoted := slices.ContainsFunc(v.findings, func(other results.Finding) bool { return other.ID == f.ID })
+	if !isExpected || hasAnother || isNoted {
+		return
+	}
+	switch {
+	case v.opts.Fork:
+		f.Fix = "A fork's run is given no secrets. " +
+			"To have a model examine the change, review it and push it to a branch of this repository."
+	case v.settings.Provider == config.OpenAI:
+		f.Fix = "Set " + provider.OpenAIKey + ", or " + provider.OpenAIAddress + " for a server that needs none. " +
+			"In the Action, set `openai_api_key`; for such a server, to any word."
+	default:
+		f.Fix = "Set " + provider.AnthropicKey + " (in the Action, `anthropic_api_key`). " +
+			"For another provider, set `verifier.provider`."
+	}
+	v.note(nil, f)
+}
