@@ -42,3 +42,22 @@ func BenchmarkDocsOnlyChange(b *testing.B) {
 	b.ReportMetric(median(verify.cpu), "s-cpu")
 	b.ReportMetric(ratio(verify.wall, status.wall), "x-git-status")
 }
+
+// BenchmarkMeasuredCases compares cases that are measured, since their script has changed, with cases that are not.
+func BenchmarkMeasuredCases(b *testing.B) {
+	p, binary := countProject(b, caseCount, 0), testkit.Binary(b)
+	base := p.Git("rev-parse", "HEAD")
+	p.Replace("count.sh", "grep -o", "grep --only-matching")
+	p.Commit()
+	plain := &contender{prints: "VERDICT: PASS", command: func() *exec.Cmd { return p.Command(binary, "verify") }}
+	measured := &contender{prints: "VERDICT: PASS", command: func() *exec.Cmd {
+		return p.Command(binary, "verify", "--base", base)
+	}}
+	race(b, plain, measured)
+	if p.Results().Execution.Ran != 1 {
+		b.Fatal("the changed line was not seen to run")
+	}
+	b.ReportMetric(ratio(measured.wall, plain.wall), "x-time")
+	b.ReportMetric(ratio(measured.cpu, plain.cpu), "x-cpu")
+	b.ReportMetric(median(plain.cpu), "s-cpu-plain")
+}

@@ -23,6 +23,8 @@ func instruments() map[lang.Language]instrument {
 		lang.Go:         golang{},
 		lang.JavaScript: javaScript{},
 		lang.Python:     python{},
+		lang.Ruby:       ruby{},
+		lang.Shell:      bash{},
 	}
 }
 
