@@ -3,6 +3,7 @@ package coverage
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -29,25 +30,33 @@ var (
 	goProfileBlock = regexp.MustCompile(`^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ [1-9]\d*$`)
 )
 
+// goEnvironment turns the overlay on, unless the command has one, or its own files have replaced a target.
+// -count=1 is there because a test whose result go replays would log nothing.
+const goEnvironment = `if [[ ${GOFLAGS-} != *-overlay* ]] &&
+  cat %s 2>/dev/null | cmp -s - "$EARNEDPASS_COVERAGE/go/sources"; then
+  add_to GOFLAGS " " "-count=1 -overlay=$EARNEDPASS_COVERAGE/go/overlay.json"
+fi`
+
 // golang has every go command build marked copies of the targets, through an overlay.
 type golang struct{}
 
 func (golang) setUp(m *Meter, targets []*codediff.File) setup {
 	files, replaced := map[string]string{}, map[string]string{}
+	var originals, sources []string
 	for _, target := range targets {
 		if marked := markGo(target); marked != nil {
+			original := filepath.Join(m.tree.Dir(), target.Path)
 			name := path.Join("go", marked.key, path.Base(target.Path))
-			files[name], replaced[filepath.Join(m.tree.Dir(), target.Path)] = marked.text(m.dir), m.path(name)
+			files[name], replaced[original] = marked.text(m.dir), m.path(name)
+			originals, sources = append(originals, shell.Quote(original)), append(sources, target.Text)
 		}
 	}
 	if len(files) == 0 || strings.ContainsAny(m.dir, " \t\n") { // GOFLAGS is split at spaces
 		return setup{}
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": replaced}) // texts always encode
-	files["go/overlay.json"] = string(overlay)
-	// A test whose result go replays would log nothing.
-	flags := shell.Quote("-count=1 -overlay=" + m.path("go/overlay.json"))
-	return setup{Files: files, Environment: `[[ ${GOFLAGS-} == *-overlay* ]] || add_to GOFLAGS " " ` + flags}
+	files["go/overlay.json"], files["go/sources"] = string(overlay), strings.Join(sources, "")
+	return setup{Files: files, Environment: fmt.Sprintf(goEnvironment, strings.Join(originals, " "))}
 }
 
 func (golang) read(m *Meter, targets []*codediff.File, into Record) {
@@ -66,7 +75,7 @@ func (golang) read(m *Meter, targets []*codediff.File, into Record) {
 		return
 	}
 	for _, marked := range byKey {
-		if isOnlyCopy(m, marked.target) {
+		if isUnedited(m, marked.target) && isOnlyCopy(m, marked.target) {
 			into.Of(marked.target.Path).Complete = true
 		}
 	}
@@ -159,7 +168,8 @@ func mayBuildWithoutMarks(m *Meter, hooked, profiled bool) bool {
 		return true
 	}
 	runsTests := hooked || strings.Contains(commands, "test")
-	return runsTests && slices.ContainsFunc(m.files.Select(lang.Go.IsTestModule), func(name string) bool {
+	isForTests := func(name string) bool { return lang.Of(name) == lang.Go && strings.Contains(name, "test") }
+	return runsTests && slices.ContainsFunc(m.files.Select(isForTests), func(name string) bool {
 		data, _ := m.files.Read(name, maxScriptBytes) // one that cannot be read starts nothing
 		text := string(data)
 		// A covered program counts nothing in a cleared environment, and go builds no marks in one.
@@ -168,6 +178,17 @@ func mayBuildWithoutMarks(m *Meter, hooked, profiled bool) bool {
 		return startsPrograms &&
 			(goTestSetsFlags.MatchString(text) || needsEnvironment && goTestClearsEnv.MatchString(text))
 	})
+}
+
+// isUnedited reports whether the command left a file as it was. The overlay hides an edit from go.
+func isUnedited(m *Meter, target *codediff.File) bool {
+	file, err := m.tree.Open(target.Path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, int64(len(target.Text))+1))
+	return err == nil && string(text) == target.Text
 }
 
 // isOnlyCopy reports whether no vendored copy of a file, and no link to it, could have run in its place.

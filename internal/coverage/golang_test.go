@@ -66,6 +66,7 @@ func TestGoBuilds(t *testing.T) {
 	p.expectReach(t, record, "main", Origin{})
 	p.expect(t, "go test -coverprofile c.out ./shapes", "coverage: 68.8%")
 	p.expectDoubt(t, "unhooked go test -cover ./shapes", "shapes/shapes.go")
+	p.expectDoubt(t, "unhooked go test ./shapes && echo >>shapes/shapes.go", "shapes/shapes.go")
 	_, record = p.run(t, "unhooked go build -o t ./tool && env -i ./t", p.targets)
 	if !record.RanAny(p.targets) {
 		t.Error("nothing ran in a cleared environment")

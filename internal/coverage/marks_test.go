@@ -50,6 +50,7 @@ func newMarkedProject(t *testing.T, files map[string]string, path string) *marke
 }
 
 // run runs a command as a suite, under its runner's hooks, and under the instruments if there are targets.
+// A command that starts with the word "unhooked" runs as a case does.
 func (p *markedProject) run(t *testing.T, command string, targets []*codediff.File) (out sandbox.Outcome, r Record) {
 	t.Helper()
 	err := p.pool.With(t.Context(), func(tree *sandbox.Tree) error {
@@ -101,12 +102,13 @@ func (p *markedProject) expect(t *testing.T, command, prints string) Record {
 	return record
 }
 
-// expectReach checks which tests reached a function of the first target that has one of that name.
+// expectReach checks which tests reached a function.
 func (p *markedProject) expectReach(t *testing.T, record Record, function string, want ...Origin) {
 	t.Helper()
 	var got map[Origin]bool
 	for _, target := range p.targets {
-		if at := slices.IndexFunc(target.Functions, func(f *lang.Function) bool { return f.Name == function }); at >= 0 {
+		at := slices.IndexFunc(target.Functions, func(f *lang.Function) bool { return f.Name == function })
+		if at >= 0 {
 			got = record.Of(target.Path).Reach[target.Functions[at].Line]
 		}
 	}

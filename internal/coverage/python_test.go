@@ -45,7 +45,8 @@ class T(unittest.TestCase):
     def test_stops(self): self.assertRaises(ValueError, shapes.stops)
     def test_others(self):
         subprocess.run([sys.executable, "-c", "import shapes; shapes.in_child()"], check=True)
-        for job in multiprocessing.get_context("fork").Process(target=forked), threading.Thread(target=shapes.in_thread):
+        fork = multiprocessing.get_context("fork").Process(target=forked)
+        for job in fork, threading.Thread(target=shapes.in_thread):
             job.start()
             job.join()
 `
