@@ -124,7 +124,7 @@ func (run nodeRun) compare(t *testing.T, target *codediff.File, record Record) {
 		if slices.Contains([]string{"size", "more", "empty"}, function.Name) {
 			want = []Origin{{File: run.origin}}
 		}
-		if function.Name != "empty" && !slices.Equal(got, want) {
+		if !slices.Equal(got, want) {
 			t.Errorf("%s is reached by %v, not %v", function.Name, got, want)
 		}
 	}
