@@ -146,7 +146,7 @@ func TestJavaScriptRunners(t *testing.T) {
 		{script: "node --test", files: tests(loadsSize+"const test = require('node:test')\n", "js"), origin: "a.test.js"},
 		{script: "mocha --ui tdd --check-leaks *.test.js", files: tests(loadsSize, "js")},
 		{script: "ava", files: ava, origin: "a.test.js"},
-		{script: "jest --runInBand --coverage", files: jest, origin: "a.test.js"},
+		{script: "jest --runInBand --coverage a.test", files: jest, origin: "a.test.js"},
 		{
 			script: "jest --maxWorkers=2 --coverage --coverageProvider=v8 | grep 'size.js .* 12,20'",
 			files:  jest, origin: "a.test.js",

@@ -9,14 +9,15 @@ const threads = require('worker_threads')
 const { parse, stringify } = JSON
 
 /** @typedef {import('inspector').Profiler.ScriptCoverage} Counts */
-/** @typedef {import('inspector').Debugger.ScriptParsedEventDataType} Script */
+/** @typedef {{ file: string, sources: string[], copy?: string }} Description */
 
 /** Programs that run no code of the project, and that counting would only slow down. */
 const tools = /\/\.?bin\/(npm|npx|pnpm|yarn|corepack|tsc)(-cli\.js|\.c?js)?$/
 /** Installed code, ours, and vite's virtual modules. */
 const dependency = /^\/@|\/node_modules\/|\/\.yarn\/|\/\.pnp\.|\/earnedpass_\w+\.cjs$/
 const runnerWorker = /\/node_modules\/(jest-worker|tinypool|vitest|ava|mocha)\//
-/** What vitest and jest keep in a test's context. */
+const jestOrVitest = /\/node_modules\/(\.bin\/)?(jest(-cli|-worker)?|vitest|tinypool)(\/|$)/
+/** Where vitest and jest keep the name of the test file, in a test's context. */
 const currentTest = `globalThis.__vitest_worker__?.filepath ??
   globalThis[Symbol.for('$$jest-matchers-object')]?.state?.testPath`
 
@@ -24,12 +25,15 @@ const folder = dirname(__dirname)
 const logFile = `${folder}/node-${process.pid}-${threads.threadId}-${process.hrtime().join('')}.log`
 /** @type {Set<string>} */
 const targets = new Set(parse(readFileSync(`${folder}/node-targets`, 'utf8')))
-/** @type {Map<string, number>} the context of each script that holds a target */
-const watched = new Map()
-/** @type {Map<number, Set<string>>} the test files that each context has run since the counts were last taken */
-const testFiles = new Map()
-/** @type {Map<string, object>} */
+/** @type {Map<string, Description>} by a name that tells a script's versions apart */
 const described = new Map()
+/** @type {Map<string, string>} that name, by V8's id */
+const names = new Map()
+/** @type {Map<string | number, Set<string>>} the test files that ran since the last flush, by what they share */
+const testFiles = new Map()
+/** @type {Map<string, string | number>} the key in testFiles, by V8's id or by name */
+const sharers = new Map()
+let isDebugging = false
 const projectsFolder = process.env.NODE_V8_COVERAGE && resolve(process.env.NODE_V8_COVERAGE)
 /** @type {string[]} */
 let own = []
@@ -115,38 +119,131 @@ function readMap(file, url) {
 
 /**
  * Says what a script was made from. If that is a target, it keeps a copy of the script and its map.
- * @param {Script} script
  * @param {string} file
- * @returns {{ file: string, sources: string[], copy?: string }}
+ * @param {string | undefined} mapURL
+ * @param {() => string} getText
+ * @returns {Description}
  */
-function describe(script, file) {
-  const map = script.sourceMapURL ? readMap(file, script.sourceMapURL) : undefined
+function describe(file, mapURL, getText) {
+  const map = mapURL ? readMap(file, mapURL) : undefined
   const sources = map?.sources ?? [file]
   if (!targets.has(file) && !sources.some((source) => targets.has(source))) return { file, sources }
-  const text = ask('Debugger.getScriptSource', { scriptId: script.scriptId }).scriptSource
-  const content = stringify({ text: text.replace(/\n\/\/# sourceMappingURL=data:.*\s*$/, '\n'), map })
+  const content = stringify({ text: getText().replace(/\n\/\/# sourceMappingURL=data:.*\s*$/, '\n'), map })
   const copy = `node-${require('crypto').createHash('sha256').update(file + content).digest('hex')}.json`
   if (!existsSync(`${folder}/${copy}`)) write(`${folder}/${copy}`, 'w', content)
   return { file, sources, copy }
 }
 
-/** @param {Script} script */
-function onScript(script) {
-  // A sourceURL comment replaces the url.
-  const url = /** @type {any} */ (script).embedderName || script.url
-  if (!/^(file:)?\//.test(url)) return
-  const file = pathOf(url)
-  if (dependency.test(file) && !targets.has(file)) return
-  const contextId = script.executionContextId
-  const key = url + script.hash
-  const loaded = described.get(key) ?? describe(script, file)
-  if ('copy' in loaded) watched.set(script.scriptId, contextId)
-  if ('copy' in loaded || !described.has(key)) log({ loaded: { ...loaded, id: script.scriptId } })
-  described.set(key, loaded)
+/**
+ * @param {string} url
+ * @returns {string | undefined} a script's file, unless it is of no interest
+ */
+function projectFile(url) {
+  const file = /^(file:)?\//.test(url) ? pathOf(url) : undefined
+  return file && (targets.has(file) || !dependency.test(file)) ? file : undefined
+}
+
+/**
+ * @param {string} name
+ * @param {() => Description} getDescription
+ */
+function noteScript(name, getDescription) {
+  if (described.has(name)) return log({ resumed: true })
+  described.set(name, getDescription())
+  log({ loaded: { ...described.get(name), id: name } })
+}
+
+/**
+ * @param {string} script its id or name
+ * @param {string | number} sharer
+ * @param {string} test
+ */
+function noteTest(script, sharer, test) {
+  sharers.set(script, sharer)
+  testFiles.set(sharer, (testFiles.get(sharer) ?? new Set()).add(test))
+}
+
+/** Has the debugger report every script, also those that are loaded already. */
+function startDebugging() {
+  if (isDebugging) return
+  isDebugging = true
+  ask('Debugger.enable', { maxScriptsCacheSize: 0 })
+  ask('Debugger.setSkipAllPauses', { skip: true })
+}
+
+/** @param {import('inspector').Debugger.ScriptParsedEventDataType & { embedderName?: string }} script */
+function onScript({ scriptId, url, embedderName, hash, sourceMapURL, executionContextId: contextId }) {
+  const file = projectFile(embedderName || url) // a sourceURL comment replaces the url
+  if (!file || names.has(scriptId)) return
+  const name = `${file} ${hash}`
+  noteScript(name, () => describe(file, sourceMapURL, () => ask('Debugger.getScriptSource', { scriptId }).scriptSource))
+  names.set(scriptId, name)
   const test = ask('Runtime.evaluate', { expression: currentTest, contextId, silent: true }).result.value
-  if (typeof test !== 'string') return
-  if (!testFiles.get(contextId)?.has(test)) log({ resumed: true })
-  testFiles.set(contextId, (testFiles.get(contextId) ?? new Set()).add(test))
+  sharers.set(scriptId, contextId)
+  if (typeof test === 'string') noteTest(scriptId, contextId, test)
+}
+
+/**
+ * @param {string} file
+ * @param {string} text
+ * @returns {string} the script's name
+ */
+function noteText(file, text) {
+  const name = `${file} ${text.length}`
+  const mapURL = () => [...text.matchAll(/^\/\/# sourceMappingURL=(\S+)/gm)].pop()?.[1]
+  noteScript(name, () => describe(file, mapURL(), () => text))
+  return name
+}
+
+/**
+ * The debugger hashes every script, and jest and vitest load hundreds for each test file.
+ * It is cheaper to see the project's on their way into the vm module.
+ */
+function watchVM() {
+  const vm = require('vm')
+  /** @type {any} */
+  let context
+  const jestsTest = () => context?.[Symbol.for('$$jest-matchers-object')]?.state?.testPath
+  const { createContext } = vm
+  vm.createContext = (...args) => {
+    if (jestsTest()) quietly(releaseContexts)
+    context = createContext(...args)
+    return context
+  }
+  /** @param {any[]} args */
+  const step = (args) => {
+    const file = projectFile(args[args.length - 1]?.filename ?? '')
+    if (!file || isDebugging) return
+    const name = noteText(file, args[0])
+    // jest loads a module anew for each test file. vitest may keep it.
+    const vitest = /** @type {any} */ (globalThis).__vitest_worker__
+    noteTest(name, vitest ? 'vitest' : name, vitest?.filepath ?? jestsTest() ?? '')
+  }
+  for (const name of ['Script', 'compileFunction', 'runInThisContext']) before(vm, name, step)
+}
+
+/** Counting keeps the context of each test file in memory. Starting it anew lets them go. */
+function releaseContexts() {
+  const heap = require('v8').getHeapStatistics()
+  if (heap.used_heap_size < heap.heap_size_limit / 2) return
+  flush()
+  ask('Profiler.stopPreciseCoverage')
+  startCounting()
+}
+
+/**
+ * Finds a script that the debugger has not reported, by its file and length.
+ * @param {Counts} counts
+ */
+function identify({ scriptId, url, functions }) {
+  const file = names.has(scriptId) ? undefined : projectFile(url)
+  if (!file) return
+  const length = functions[0].ranges[0].endOffset
+  const name = `${file} ${length}`
+  const text = !described.has(name) && existsSync(file) ? readFileSync(file, 'utf8') : ''
+  if (text.length === length) noteText(file, text)
+  if (described.has(name)) names.set(scriptId, name)
+  else startDebugging()
 }
 
 /** @returns {string[]} the test file that has this process or thread to itself, under node --test or ava */
@@ -160,28 +257,31 @@ function ownTestFile() {
 
 /** @param {Counts[]} all */
 function logCounts(all) {
-  for (const { scriptId, functions } of all) {
-    const context = watched.get(scriptId)
-    if (context !== undefined) log({ counts: { id: scriptId, functions, tests: [...(testFiles.get(context) ?? own)] } })
+  for (const counts of all) {
+    if (!isDebugging) identify(counts)
+    const id = names.get(counts.scriptId)
+    if (!id || !described.get(id)?.copy) continue
+    const tests = testFiles.get(sharers.get(counts.scriptId) ?? sharers.get(id) ?? '') ?? own
+    log({ counts: { id, functions: counts.functions, tests: [...tests] } })
   }
 }
 
 /** Taking counts resets them. So where Node writes them for the project, as under c8, it has to take them. */
 function takeCounts() {
-  if (!watched.size) return
+  if (isDebugging && ![...described.values()].some((script) => script.copy)) return
   if (!projectsFolder) return logCounts(ask('Profiler.takePreciseCoverage').result)
   require('v8').takeCoverage()
   const ours = new RegExp(`^coverage-${process.pid}-\\d+-${threads.threadId}\\.json$`)
-  const names = readdirSync(projectsFolder).filter((name) => ours.test(name))
-  if (!names.length) throw new Error('Node wrote no counts')
-  for (const name of names) logCounts(parse(readFileSync(`${projectsFolder}/${name}`, 'utf8')).result)
+  const written = readdirSync(projectsFolder).filter((name) => ours.test(name))
+  if (!written.length) throw new Error('Node wrote no counts')
+  for (const name of written) logCounts(parse(readFileSync(`${projectsFolder}/${name}`, 'utf8')).result)
 }
 
 /** Logs all that has run so far. The process may be killed after this. */
 function flush() {
   takeCounts()
   testFiles.clear()
-  if (watched.size) log({ flushed: true })
+  if (described.size) log({ flushed: true })
 }
 
 /** Flushes after every listener of the exit, since those are the project's code too. */
@@ -279,8 +379,8 @@ function start() {
   ask('Profiler.enable')
   startCounting()
   session.on('Debugger.scriptParsed', ({ params }) => quietly(() => onScript(params)))
-  ask('Debugger.enable', { maxScriptsCacheSize: 0 })
-  ask('Debugger.setSkipAllPauses', { skip: true })
+  if (threads.isMainThread && jestOrVitest.test(process.argv[1] ?? '')) watchVM()
+  else startDebugging()
   shareCounters(Session)
   flushOnExit()
   if (!threads.isMainThread || (process.send && runnerWorker.test(process.argv[1] ?? ''))) flushBeforeReports()
