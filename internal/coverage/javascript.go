@@ -16,8 +16,14 @@ import (
 	"github.com/earnedpass/earnedpass/internal/shell"
 )
 
-//go:embed probes/earnedpass_coverage.cjs
-var nodeProbe string
+var (
+	//go:embed probes/earnedpass_coverage.cjs
+	nodeProbe string
+	//go:embed probes/earnedpass_log.cjs
+	nodeProbeLog string
+	//go:embed probes/earnedpass_sources.cjs
+	nodeProbeSources string
+)
 
 // nodeProbeFile is in a node_modules folder, so that the project's own coverage leaves it out.
 const nodeProbeFile = "node_modules/earnedpass_coverage.cjs"
@@ -50,6 +56,7 @@ func (javaScript) setUp(m *Meter, targets []*codediff.File) setup {
 	return setup{
 		Files: map[string]string{
 			nodeProbeFile: nodeProbe, "node-targets": string(list), "node-bin/node": nodeOnPath,
+			"node_modules/earnedpass_log.cjs": nodeProbeLog, "node_modules/earnedpass_sources.cjs": nodeProbeSources,
 		},
 		Environment: "add_to NODE_OPTIONS ' ' " + shell.Quote(`--require "`+m.path(nodeProbeFile)+`"`) +
 			"\nexport NODE_DISABLE_COMPILE_CACHE=1" + // code from that cache has no counters

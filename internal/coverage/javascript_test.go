@@ -135,15 +135,17 @@ func TestJavaScriptRunners(t *testing.T) {
 	// b.test loads the file and calls nothing.
 	tests := func(start, ending string) map[string]string {
 		return map[string]string{
-			"a.test." + ending: start + "test('a', " + callsSize + ")", "b.test." + ending: start + "test('b', () => {})",
+			"a.test." + ending: start + "test('a', " + callsSize + ")",
+			"b.test." + ending: start + "test('b', () => {})",
 		}
 	}
+	nodeTest := tests(loadsSize+"const test = require('node:test')\n", "js")
 	jest := tests(loadsSize+"jest.useFakeTimers(); jest.mock('fs')\n", "js")
 	vitest := tests("import { test } from 'vitest'\n"+strings.Replace(importSize, "mjs", "ts", 1), "ts")
 	vitest["size.ts"] = strings.ReplaceAll(sizeJS, "(n) {", "(n: number) {") + "type T = number\n" + exportsESM
 	ava := map[string]string{"a.test.js": loadsSize + "require('ava')('a', (t) => t.notThrows(" + callsSize + "))"}
 	for _, run := range []nodeRun{
-		{script: "node --test", files: tests(loadsSize+"const test = require('node:test')\n", "js"), origin: "a.test.js"},
+		{script: "node --test", files: nodeTest, origin: "a.test.js"},
 		{script: "mocha --ui tdd --check-leaks *.test.js", files: tests(loadsSize, "js")},
 		{script: "ava", files: ava, origin: "a.test.js"},
 		{script: "jest --runInBand --coverage a.test", files: jest, origin: "a.test.js"},
@@ -167,7 +169,9 @@ func TestJavaScriptProcesses(t *testing.T) {
 		children = "const children = require('child_process')\n"
 		tsc      = "tsc --noCheck --lib es5 --typeRoots none --target es2017 --module commonjs --outDir dist size.ts "
 	)
-	built := map[string]string{"size.ts": sizeJS + exportsESM, "main.js": strings.Replace(loadsSize, "./", "./dist/", 1) + useSize}
+	built := map[string]string{
+		"size.ts": sizeJS + exportsESM, "main.js": strings.Replace(loadsSize, "./", "./dist/", 1) + useSize,
+	}
 	stale := maps.Clone(built)
 	stale["dist/size.js"] = "exports.size = () => 4\nexports.empty = () => {}\n//# sourceMappingURL=size.js.map"
 	stale["dist/size.js.map"] = `{"version": 3, "sources": ["../size.ts"], "mappings": "AAAA;AACA"}`
@@ -177,7 +181,8 @@ func TestJavaScriptProcesses(t *testing.T) {
 		}},
 		"a listener of the exit": {
 			script: "[[ $(node main.js 2>&1; echo $?) == 3 ]]",
-			files:  main("process.on('exit', () => { debugger; require('./use.js'); process.exit(3) })"),
+			files: main("process.emit('exit')\n" +
+				"process.on('exit', () => { debugger; require('./use.js'); process.exit(3) })"),
 		},
 		"the command's NODE_OPTIONS": {script: "NODE_OPTIONS=--no-warnings node use.js", files: main("")},
 		"a child's NODE_OPTIONS": {script: "node main.js", files: main(children +
@@ -195,6 +200,10 @@ func TestJavaScriptProcesses(t *testing.T) {
 		"a copy beside the source": {
 			want: "ran", script: "node use.js; cp size.js copy.js; node copy.js", files: main(""),
 		},
+		"a killed thread": {want: "ran", script: "node use.js; node main.js", files: main(
+			"const { isMainThread, parentPort, Worker } = require('worker_threads')\n" +
+				"if (isMainThread) new Worker(__filename).on('message', function () { this.terminate() })\n" +
+				"else { require('./use.js'); parentPort.postMessage([0]); setInterval(() => {}, 1000) }")},
 		"a file that is never loaded": {want: "nothing", script: "node main.js", files: main("")},
 		"a build with a map":          {script: tsc + "--sourceMap; node main.js", files: built},
 		"a build with no map":         {want: "nothing", script: tsc + "; node main.js", files: built},

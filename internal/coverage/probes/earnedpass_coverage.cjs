@@ -2,29 +2,24 @@
 // each script of the project with its counts. javascript.go reads the log.
 'use strict'
 // Taken before a test can mock them.
-const { closeSync, existsSync, openSync, readdirSync, readFileSync, writeSync } = require('fs')
-const { dirname, resolve, basename } = require('path')
-const { fileURLToPath } = require('url')
+const { existsSync, readdirSync, readFileSync } = require('fs')
+const { resolve } = require('path')
 const threads = require('worker_threads')
-const { parse, stringify } = JSON
+const { before, folder, log, quietly, write } = require('./earnedpass_log.cjs')
+const { describe, pathOf, projectFile } = require('./earnedpass_sources.cjs')
+const { parse } = JSON
 
 /** @typedef {import('inspector').Profiler.ScriptCoverage} Counts */
-/** @typedef {{ file: string, sources: string[], copy?: string }} Description */
+/** @typedef {import('./earnedpass_sources.cjs').Description} Description */
 
 /** Programs that run no code of the project, and that counting would only slow down. */
 const tools = /\/\.?bin\/(npm|npx|pnpm|yarn|corepack|tsc)(-cli\.js|\.c?js)?$/
-/** Installed code, ours, and vite's virtual modules. */
-const dependency = /^\/@|\/node_modules\/|\/\.yarn\/|\/\.pnp\.|\/earnedpass_\w+\.cjs$/
 const runnerWorker = /\/node_modules\/(jest-worker|tinypool|vitest|ava|mocha)\//
 const jestOrVitest = /\/node_modules\/(\.bin\/)?(jest(-cli|-worker)?|vitest|tinypool)(\/|$)/
 /** Where vitest and jest keep the name of the test file, in a test's context. */
 const currentTest = `globalThis.__vitest_worker__?.filepath ??
   globalThis[Symbol.for('$$jest-matchers-object')]?.state?.testPath`
 
-const folder = dirname(__dirname)
-const logFile = `${folder}/node-${process.pid}-${threads.threadId}-${process.hrtime().join('')}.log`
-/** @type {Set<string>} */
-const targets = new Set(parse(readFileSync(`${folder}/node-targets`, 'utf8')))
 /** @type {Map<string, Description>} by a name that tells a script's versions apart */
 const described = new Map()
 /** @type {Map<string, string>} that name, by V8's id */
@@ -37,110 +32,12 @@ let isDebugging = false
 const projectsFolder = process.env.NODE_V8_COVERAGE && resolve(process.env.NODE_V8_COVERAGE)
 /** @type {string[]} */
 let own = []
-let unwritten = ''
-
-/**
- * @param {string} file
- * @param {string} flags
- * @param {string} text
- */
-function write(file, flags, text) {
-  const descriptor = openSync(file, flags)
-  writeSync(descriptor, text)
-  closeSync(descriptor)
-}
-
-/** @param {object} event */
-function log(event) {
-  unwritten += stringify(event) + '\n'
-  try {
-    write(logFile, 'a', unwritten)
-    unwritten = ''
-  } catch {
-    // A test has replaced the file system. The next event tries again.
-  }
-}
-
-/**
- * Runs a step of ours, whose failure the project must not see.
- * @param {() => void} step
- */
-function quietly(step) {
-  try {
-    step()
-  } catch (error) {
-    log({ missed: String(error) })
-  }
-}
-
-/**
- * Puts a function in front of another, and keeps the other's properties.
- * @param {any} owner
- * @param {string} name
- * @param {(args: any[]) => void} step which may change the arguments
- */
-function before(owner, name, step) {
-  owner[name] = new Proxy(owner[name], {
-    apply: (original, self, args) => (quietly(() => step(args)), Reflect.apply(original, self, args)),
-    construct: (original, args, made) => (quietly(() => step(args)), Reflect.construct(original, args, made)),
-  })
-}
 
 /** @type {(method: string, parameters?: object) => any} */
 let ask
 
 function startCounting() {
   ask('Profiler.startPreciseCoverage', { callCount: true, detailed: true })
-}
-
-/** @param {string} url */
-function pathOf(url) {
-  return (url.startsWith('file:') ? fileURLToPath(url) : url).replace(/\?[^/]*$/, '')
-}
-
-/**
- * Returns a script's source map, with an absolute path for each source.
- * @param {string} file
- * @param {string} url
- * @returns {{ sources: string[] } | undefined}
- */
-function readMap(file, url) {
-  const inline = /^data:[^,]*;base64,/.exec(url)
-  const home = inline ? file : resolve(dirname(file), pathOf(url))
-  if (!inline && !existsSync(home)) return undefined
-  const map = parse(inline ? Buffer.from(url.slice(inline[0].length), 'base64').toString() : readFileSync(home, 'utf8'))
-  const sources = map.sources?.map((/** @type {string | null} */ name) => {
-    const source = resolve(dirname(home), pathOf(map.sourceRoot ?? ''), pathOf(name ?? ''))
-    // Some transformers name the file that they were given from another folder than its own.
-    return map.sources.length === 1 && basename(source) === basename(file) && !existsSync(source) ? file : source
-  })
-  return sources?.length ? { ...map, sources, sourceRoot: '' } : undefined
-}
-
-/**
- * Says what a script was made from. If that is a target, it keeps a copy of the script and its map.
- * @param {string} file
- * @param {string | undefined} mapURL
- * @param {() => string} getText
- * @returns {Description}
- */
-function describe(file, mapURL, getText) {
-  const map = mapURL ? readMap(file, mapURL) : undefined
-  const sources = map?.sources ?? [file]
-  if (!targets.has(file) && !sources.some((source) => targets.has(source))) return { file, sources }
-  const content = stringify({ text: getText().replace(/\n\/\/# sourceMappingURL=data:.*\s*$/, '\n'), map })
-  const copy = `node-${require('crypto').createHash('sha256').update(file + content).digest('hex')}.json`
-  if (!existsSync(`${folder}/${copy}`)) write(`${folder}/${copy}`, 'w', content)
-  return { file, sources, copy }
-}
-
-/**
- * @param {string} url
- * @returns {string | undefined} a script's file, unless it is of no interest
- */
-function projectFile(url) {
-  const file = /^(file:)?\//.test(url) ? pathOf(url) : undefined
-  return file && (targets.has(file) || !dependency.test(file)) ? file : undefined
 }
 
 /**
@@ -288,8 +185,9 @@ function flush() {
 function flushOnExit() {
   let done = false
   const finish = () => {
-    if (!done) quietly(flush)
+    if (done || !(/** @type {any} */ (process)._exiting)) return // a test may only pretend to exit
     done = true
+    quietly(flush)
   }
   before(process, 'reallyExit', finish)
   const { emit } = process
@@ -308,6 +206,7 @@ function flushOnExit() {
 function flushBeforeReports() {
   /** @param {any[]} args */
   const step = ([message]) => {
+    if (!runnerWorker.test(process.argv[1] ?? '')) return // a thread learns its script after this file is loaded
     const isJest = Array.isArray(message) && message[0] <= 1
     const isVitest = message?.type === 'testfileFinished' || (message?.taskId !== undefined && 'result' in message)
     const isMocha = message?.id !== undefined && 'result' in message && 'error' in message
