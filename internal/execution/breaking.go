@@ -49,6 +49,12 @@ func decideByBreaking(ctx context.Context, checks Checks, lines []*line) error {
 			return err
 		}
 		groups = append(groups, learn(group, outcome)...)
+		isUnexplained := len(group) == 1 && outcome.Failed && group[0].lines[0].state == coverage.Unknown
+		if isUnexplained && !group[0].wholeFile {
+			if err := decideByComment(ctx, checks, group[0]); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -71,10 +77,22 @@ func learn(group []*trap, outcome Outcome) [][]*trap {
 		return [][]*trap{open}
 	case len(open) > 1:
 		return [][]*trap{open[:len(open)/2], open[len(open)/2:]}
-	case outcome.Failed && !open[0].wholeFile:
-		open[0].decide(coverage.Ran)
 	}
 	return nil
+}
+
+// decideByComment takes a trap that failed a check, though its mark was not printed.
+// The check ran it, unless it reads the file as text and so fails on a new comment too.
+func decideByComment(ctx context.Context, checks Checks, t *trap) error {
+	text, ok := t.file.Language.Commented(t.file.Text, "A comment.")
+	if !ok {
+		return nil
+	}
+	outcome, err := checks.RunEdited(ctx, map[string]string{t.file.Path: text}, unsureChecks([]*trap{t}))
+	if outcome.Passed {
+		t.decide(coverage.Ran)
+	}
+	return err
 }
 
 func (t *trap) decide(state coverage.State) {

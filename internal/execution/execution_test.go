@@ -21,8 +21,8 @@ func shellProject(t *testing.T, settings string) (p *testkit.Project, base strin
 	t.Parallel()
 	p = testkit.NewProject(t, map[string]string{
 		".earnedpass/config.yml": config + settings, "lib.sh": library, "tool.sh": tool, "sum.awk": "{ print 1 + 1 }\n",
-		".earnedpass/cases/a/1-fee.yml": "run: env -i sh tool.sh fee\nexpect: {stdout: \"5\"}\n",
-		".earnedpass/cases/a/2-tax.yml": "run: env -i sh tool.sh tax\nexpect: {exit: 0}\n",
+		".earnedpass/cases/a/1-fee.yml": "why: w\nrun: env -i sh tool.sh fee\nexpect: {stdout: \"5\"}\n",
+		".earnedpass/cases/a/2-tax.yml": "why: w\nrun: env -i sh tool.sh tax\nexpect: {exit: 0}\n",
 	})
 	return p, p.Commit()
 }
@@ -44,6 +44,7 @@ func summary(r *results.Results) string {
 
 func want(t *testing.T, p *testkit.Project, out testkit.Output, wanted string) {
 	t.Helper()
+	out.Want(t, 0)
 	if got := summary(p.Results()); got != wanted {
 		t.Errorf("got  %s\nwant %s\n%s", got, wanted, out.Stdout)
 	}
@@ -78,7 +79,7 @@ func TestALoadedFileWithNoFinerTrapIsNotMeasured(t *testing.T) {
 	p, base := shellProject(t, "")
 	p.Write("sum.awk", "{ print 3 - 1 }\n")
 	want(t, p, p.Run("verify", "--base", base), "SKIPPED 0/1 sum.awk=not-run[] [1] not-executed:sum.awk")
-	p.Write(".earnedpass/cases/a/3-sum.yml", "run: echo | awk -f sum.awk\nexpect: {stdout: \"2\"}\n")
+	p.Write(".earnedpass/cases/a/3-sum.yml", "why: w\nrun: echo | awk -f sum.awk\nexpect: {stdout: \"2\"}\n")
 	out := p.Run("verify", "--base", base)
 	out.Want(t, 0, "1 changed line was not measured, in sum.awk.")
 	want(t, p, out, "PASS 0/0 sum.awk=unknown[] []")
