@@ -104,9 +104,9 @@ func TestShardsMergeWhatRan(t *testing.T) {
 	editAll(p)
 	merge := []string{"report", "--format", "json"}
 	var ranAlone []int
-	for i := 1; i <= 4; i++ {
+	for i := 1; i <= 3; i++ {
 		name := fmt.Sprintf("shard%d.json", i)
-		p.Run("verify", "--base", base, "--shard", fmt.Sprint(i, "/4"), "--results", name).Want(t, 0)
+		p.Run("verify", "--base", base, "--shard", fmt.Sprint(i, "/3"), "--results", name).Want(t, 0)
 		r, err := results.File{Root: p.Dir, Name: name}.Read()
 		if err != nil {
 			t.Fatal(err)
