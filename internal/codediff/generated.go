@@ -49,7 +49,7 @@ func (b *buildOutput) attributesIn(dir string) []attribute {
 		text, _ := b.files.Read(name, maxSourceBytes) // one that cannot be read marks nothing
 		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 			words := strings.Fields(line)
-			at := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "linguist-generated") })
+			at := slices.IndexFunc(words, func(w string) bool { return strings.Contains(w, "linguist-generated") })
 			if at < 1 || words[0][0] == '#' {
 				continue
 			}

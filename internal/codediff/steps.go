@@ -100,5 +100,5 @@ func (v *version) markTerms(terms []lang.Term) (marked bool) {
 }
 
 func (v *version) hasEdit(step lang.Step) bool {
-	return slices.ContainsFunc(step.Terms, func(term lang.Term) bool { return v.edited[term.First] || v.edited[term.Last] })
+	return slices.ContainsFunc(step.Terms, func(t lang.Term) bool { return v.edited[t.First] || v.edited[t.Last] })
 }

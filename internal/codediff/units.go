@@ -123,6 +123,7 @@ func gather(versions []*version) (functions, statements []*unit) {
 func compare(base, head []*version) {
 	content := func(u *unit) string { return u.key(nil) }
 	name := func(u *unit) string { return u.function.Name }
+	both := func(u *unit) string { return name(u) + content(u) }
 	same := func(_, _ *unit) {}
 	var edited [][2]*unit
 	differ := func(old, u *unit) { edited = append(edited, [2]*unit{old, u}) }
@@ -130,7 +131,7 @@ func compare(base, head []*version) {
 	// A function that kept its name is compared only with its namesake.
 	for _, v := range head {
 		if v.old != nil {
-			pair(v.old.functions, untouchedFirst(v.functions), func(u *unit) string { return name(u) + content(u) }, same)
+			pair(v.old.functions, untouchedFirst(v.functions), both, same)
 			pair(v.old.functions, v.functions, name, differ)
 		}
 	}

@@ -77,8 +77,9 @@ func TestTrapsAndGutsRun(t *testing.T) {
 			"try: print(used())\nexcept: pass\n"},
 		"a.js": {"node", "node a.js", "function unused() {}\nconst used = () => 42\n" +
 			"try { console.log(used()) } catch {}\n"},
-		"a.rb":  {"ruby", "ruby a.rb", "def unused; 1; end\ndef used() = 42\nbegin; p used; rescue; end\n"},
-		"a.php": {"php", "php a.php", "<?php function unused() { }\nfunction used(): int { return 42; }\necho used();\n"},
+		"a.rb": {"ruby", "ruby a.rb", "def unused; 1; end\ndef used() = 42\nbegin; p used; rescue; end\n"},
+		"a.php": {"php", "php a.php",
+			"<?php function unused() { }\nfunction used(): int { return 42; }\necho used();\n"},
 		"a.c": {"gcc", "gcc -std=c89 -pedantic -Wall -Wextra -Werror a.c && ./a.out", "void unused(void) { }\n" +
 			"int used(void) { int n = 42; return n; }\n#include <stdio.h>\n" +
 			"int main(void) { printf(\"%d\", used()); return 0; }\n"},

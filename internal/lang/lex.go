@@ -211,7 +211,7 @@ func (l *lexer) scanWord() bool {
 	start := l.at
 	hasSigils := l.syntax == SyntaxRuby || l.syntax == SyntaxPerl
 	switch {
-	case hasSigils && l.sees("$") && len(l.rest()) > 1 && strings.IndexByte("#'\"`/\\?!;,&@", l.rest()[1]) >= 0:
+	case hasSigils && l.sees("$") && len(l.rest()) > 1 && strings.IndexByte("#'\"`/\\?!;,&@]", l.rest()[1]) >= 0:
 		l.at += 2
 	case hasSigils && (l.skip("@@") || l.skip("@")), l.syntax.IsScript() && l.skip("#"):
 	case isDigit(l.source[l.at]):

@@ -236,7 +236,8 @@ func (r *reader) scriptFunction(f *Function, at, to int, s scope) int {
 	isKeyword := r.Is(parameters, "function") && !r.Is(parameters-1, ".")
 	if isKeyword {
 		parameters = r.find(parameters, min(to, parameters+4), "(", "<")
-		if r.isWord(parameters-1) && !r.Is(parameters-1, "function") && among(f.Name+".", ". default. module.exports.") {
+		needsName := f.Name == "" || among(f.Name, "default module.exports")
+		if needsName && r.isWord(parameters-1) && !r.Is(parameters-1, "function") {
 			f.Name, f.nameAt = r.List[parameters-1].Text, parameters-1
 		}
 	}

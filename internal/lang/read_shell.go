@@ -15,6 +15,10 @@ func (r *reader) readShell() {
 	if rest, found := strings.CutPrefix(source, byteOrderMark); found {
 		source = strings.Repeat(" ", len(byteOrderMark)) + rest
 	}
+	if nestsTooDeep(source) {
+		r.readPlain()
+		return
+	}
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(source), "")
 	if err != nil {
 		r.readPlain()
@@ -23,6 +27,21 @@ func (r *reader) readShell() {
 	r.start(SyntaxShell, shellTokens(file, source))
 	r.mark(0, len(r.List), Inert)
 	r.shellStatements(file.Stmts, scope{})
+}
+
+// nestsTooDeep guards the parser, which has no limit of its own and would run out of stack.
+func nestsTooDeep(source string) bool {
+	const deepest = 10_000
+	open := 0
+	for i := 0; i < len(source) && open <= deepest; i++ {
+		switch source[i] {
+		case '(', '{':
+			open++
+		case ')', '}':
+			open = max(0, open-1)
+		}
+	}
+	return open > deepest
 }
 
 // shellTokens returns the words that the parser found, and the signs and keywords between them.

@@ -63,7 +63,8 @@ func trapCode(syntax Syntax, isConstant bool) string {
 		if isConstant {
 			return `if true { panic!("{}", concat!("%s", "%s")); } `
 		}
-		return `if true { #[allow(unused_extern_crates)] extern crate std as trap; let _ = trap::io::Write::write_all(` +
+		return `if true { #[allow(unused_extern_crates)] extern crate std as trap; ` +
+			`let _ = trap::io::Write::write_all(` +
 			`&mut trap::io::stderr(), concat!("%s", "%s\n").as_bytes()); trap::process::exit(97); } `
 	case SyntaxJava:
 		return `if (true) { System.err.println("%[1]s" + "%[2]s"); throw new java.lang.Error("%[1]s" + "%[2]s"); } `

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"bytes"
+	"io"
 	"path"
 	"runtime"
 	"slices"
@@ -56,11 +58,16 @@ func (b *builder) coverDocumentsThatCodeReads() {
 	}
 }
 
-// mayRead reports whether a file may be code. setup.py is not: it reads a README only to describe the package.
+// mayRead reports whether a file may be code that an entry covers.
+// setup.py is left out, as it reads a README only to describe the package.
 func (b *builder) mayRead(name string) bool {
 	ending := lang.Ending(name)
 	isCode := lang.IsSource(name) || ending == "" || ending == "bats"
-	return isCode && len(b.Suites)+len(b.Artifacts) > 0 && path.Base(name) != "setup.py" && !lang.IsVendored(name)
+	if !isCode || path.Base(name) == "setup.py" || lang.IsVendored(name) {
+		return false
+	}
+	return slices.ContainsFunc(b.Suites, func(s *Suite) bool { return s.Covers(name) }) ||
+		slices.ContainsFunc(b.Artifacts, func(a *Artifact) bool { return a.Paths.Match(name) || a.Watch.Match(name) })
 }
 
 func findReadings(files *snapshot.Snapshot, readers, documents []string) []reading {
@@ -69,14 +76,15 @@ func findReadings(files *snapshot.Snapshot, readers, documents []string) []readi
 	var workers sync.WaitGroup
 	for worker := range found {
 		workers.Go(func() {
+			var text bytes.Buffer
 			for at := worker; at < len(readers); at += len(found) {
 				name := readers[at]
-				data, _ := files.Read(name, maxReaderBytes) // code that cannot be read fails in its own checks
-				text := string(data)
-				if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(text, clue) }) {
+				readInto(&text, files, name)
+				isThere := func(clue string) bool { return bytes.Contains(text.Bytes(), []byte(clue)) }
+				if !slices.ContainsFunc(clues, isThere) {
 					continue
 				}
-				if read := documentsReadBy(files, name, text, documents); len(read) > 0 {
+				if read := documentsReadBy(files, name, text.String(), documents); len(read) > 0 {
 					found[worker] = append(found[worker], reading{name, read})
 				}
 			}
@@ -84,6 +92,15 @@ func findReadings(files *snapshot.Snapshot, readers, documents []string) []readi
 	}
 	workers.Wait()
 	return slices.Concat(found...)
+}
+
+// readInto reuses one buffer for many files. Code that cannot be read fails in its own checks, and is empty here.
+func readInto(text *bytes.Buffer, files *snapshot.Snapshot, name string) {
+	text.Reset()
+	if r, _, err := files.Open(name); err == nil {
+		defer r.Close()
+		_, _ = text.ReadFrom(io.LimitReader(r, maxReaderBytes))
+	}
 }
 
 // cluesTo returns texts of which a file must hold one to read a document. They spare most files the lexer.
@@ -189,7 +206,8 @@ func joinedTo(name, reader string, named, documents []string) []string {
 			continue
 		}
 		isResource := strings.HasSuffix(dir, "/resources") || strings.HasPrefix(dir, path.Dir(reader)+"/")
-		if isResource || slices.ContainsFunc(named, func(other string) bool { return path.Base(other) == path.Base(dir) }) {
+		namesFolder := func(other string) bool { return path.Base(other) == path.Base(dir) }
+		if isResource || slices.ContainsFunc(named, namesFolder) {
 			found = append(found, document)
 		}
 	}

@@ -87,7 +87,8 @@ func (t *tokenEditor) isEffect(i, end int) bool {
 		return t.Is(end-1, ")", "?")
 	case t.Is(at, "="):
 		// In Python a bare name's first value declares it, as does a field's in a script's class.
-		return at > i+1 || t.Syntax != lang.SyntaxPython && (!t.Syntax.IsScript() || t.Is(t.Outer[i]-1, ")", "else", "=>"))
+		return at > i+1 || t.Syntax != lang.SyntaxPython &&
+			(!t.Syntax.IsScript() || t.Is(t.Outer[i]-1, ")", "else", "=>"))
 	}
 	return t.Is(at, "+=", "-=", "*=", "/=", "%=", "|=", "&=", "++", "--")
 }
@@ -95,7 +96,8 @@ func (t *tokenEditor) isEffect(i, end int) bool {
 // returned replaces the value that the tokens from i to end return.
 func (t *tokenEditor) returned(i, end int) {
 	if end == i+1 &&
-		(t.List[i].Kind == lang.Number || t.Is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
+		(t.List[i].Kind == lang.Number ||
+			t.Is(i, "true", "false", "True", "False", "None", "null", "undefined", "NULL")) {
 		return // a constant is changed on its own, or is empty already
 	}
 	var value string

@@ -110,7 +110,8 @@ func (t *tokenEditor) token(i int) {
 		if !binary && !joins && !t.Is(i-1, "#", "->") && t.TouchesNext(i) {
 			t.drop(here.Start, here.End(), "")
 		}
-	case t.Is(i, "true", "false", "True", "False"), t.Is(i, "++", "--") && t.Syntax != lang.SyntaxPython && t.Syntax != lang.SyntaxRust:
+	case t.Is(i, "true", "false", "True", "False"),
+		t.Is(i, "++", "--") && t.Syntax != lang.SyntaxPython && t.Syntax != lang.SyntaxRust:
 		t.swap(here.Start, here.Text, mistaken(here.Text))
 	case binary && t.isOperator(i):
 		t.swap(here.Start, here.Text, mistaken(here.Text))
