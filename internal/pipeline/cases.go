@@ -42,6 +42,9 @@ func (p project) runCases(ctx context.Context, r *results.Results) error {
 	if err := p.execute(ctx, r, running, tasks, p.Coverage); err != nil {
 		return err
 	}
+	if err := p.findLostExamples(ctx, r, tasks); err != nil {
+		return err
+	}
 	slices.SortFunc(tasks, func(a, b *task) int { return verdict.CompareRows(&a.row, &b.row) })
 	return p.Each(ctx, "control", len(r.Artifacts), func(ctx context.Context, i int) (err error) {
 		r.Artifacts[i].Control, err = p.control(ctx, p.Plan.Artifact(r.Artifacts[i].Name), tasks)

@@ -1,10 +1,11 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
-	"path"
 	"slices"
 
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -14,14 +15,15 @@ import (
 // runSuites runs the project's own tests. Suites take turns: each may use every
 // core, and two of them may want the same port or database.
 func (p project) runSuites(ctx context.Context, r *results.Results) error {
-	if p.Change.HasBase() && p.Plan.Skipped == "" {
-		for _, name := range p.Change.Matching(isWorkflow) {
-			p.addLocated(r, suite.HarnessChanged(name, "decides what CI runs"))
+	if p.Change.HasBase() {
+		for _, name := range p.Change.Matching(plan.IsWorkflow) {
+			p.addLocated(r, suite.HarnessChanged(name, p.whatWorkflowDoes(name)))
 		}
 	}
 	due := slices.DeleteFunc(slices.Clone(p.Plan.Suites), func(one *plan.Suite) bool {
 		return !one.Touched || !p.Shard.Owns(one.Name)
 	})
+	var absences suite.Absences
 	for i, one := range due {
 		p.Progress.Update("suites", i, len(due))
 		settings := one.Suite
@@ -46,10 +48,14 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			r.Cases = append(r.Cases, evidence.Rows...)
 		}
 		p.addLocated(r, evidence.Findings...)
+		if len(due) > 1 {
+			absences.Add(evidence)
+		}
 		listed := slices.IndexFunc(r.Suites, func(s results.Suite) bool { return s.Name == one.Name })
 		r.Suites[listed].Notes = evidence.Notes
 		p.Progress.Update("suites", i+1, len(due))
 	}
+	r.Findings = slices.DeleteFunc(r.Findings, absences.RanElsewhere)
 	return nil
 }
 
@@ -63,4 +69,10 @@ func (p project) addLocated(r *results.Results, findings ...results.Finding) {
 	}
 }
 
-func isWorkflow(name string) bool { return path.Dir(name) == ".github/workflows" }
+func (p project) whatWorkflowDoes(name string) string {
+	text, _ := p.Change.BaseFiles.Read(name, input.MaxCaseBytes) // a new one has none
+	if bytes.Contains(text, []byte("earnedpass")) {
+		return "runs this very check, and so can turn it off"
+	}
+	return "decides what CI runs"
+}

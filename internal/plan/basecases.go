@@ -73,7 +73,7 @@ func (b *builder) baseCases(a *Artifact) ([]*Job, error) {
 	if b.options.Scope == FrozenOnly || !b.change.BaseFiles.Has(a.OnBase.Spec) {
 		return jobs, nil
 	}
-	examples, err := spec.Load(b.change.BaseFiles, a.Name, a.OnBase.Spec)
+	examples, err := spec.LoadSince(b.change.BaseFiles, b.change.BaseFiles, a.Name, a.OnBase.Spec, a.OnBase.Spec)
 	if isUsersFault(err) {
 		b.baseUnusable(a.OnBase.Spec, err)
 		err = nil

@@ -20,7 +20,7 @@ func (b *builder) gatherCases() error {
 	total := 0
 	for _, a := range b.Artifacts {
 		if a.Spec != "" && b.options.Scope == AllCases {
-			examples, err := spec.Load(b.change.HeadFiles, a.Name, a.Spec)
+			examples, err := b.examples(a)
 			if err != nil {
 				return err
 			}
@@ -45,6 +45,13 @@ func (b *builder) gatherCases() error {
 		}
 	}
 	return nil
+}
+
+func (b *builder) examples(a *Artifact) ([]cases.Entry, error) {
+	if a.OnBase == nil {
+		return spec.Load(b.change.HeadFiles, a.Name, a.Spec)
+	}
+	return spec.LoadSince(b.change.HeadFiles, b.change.BaseFiles, a.Name, a.Spec, a.OnBase.Spec)
 }
 
 func (b *builder) gatherFrozen() error {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path"
 	"slices"
 
 	"golang.org/x/text/unicode/norm"
@@ -99,8 +100,12 @@ func (b *builder) reasonToSkip(uncovered bool) string {
 		return ""
 	case len(b.change.Files) == 0:
 		return "Nothing changed since the base."
+	case slices.ContainsFunc(b.change.Files, IsWorkflow): // which no suite runs, though it is no documentation
 	case len(b.change.Matching(config.IsDocumentation)) == len(b.change.Files):
 		return "Only documentation changed."
 	}
 	return "The change touches no artifact and no suite."
 }
+
+// IsWorkflow reports whether a file is one of GitHub's workflows.
+func IsWorkflow(name string) bool { return path.Dir(name) == ".github/workflows" }

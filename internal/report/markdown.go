@@ -32,9 +32,10 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	changed := m.problemSection("behaviour change", func(p problem) bool {
 		return p.effect == warns && p.changesBehaviour()
 	})
+	weakened := m.problemSection("weakened test", func(p problem) bool { return p.effect == warns && p.weakensTest() })
 	failures := m.problemSection("failure", func(p problem) bool { return p.effect == blocks })
 	warnings := m.problemSection("warning", func(p problem) bool {
-		return p.effect == warns && !p.changesBehaviour() && !p.isFolded()
+		return p.effect == warns && !p.changesBehaviour() && !p.weakensTest() && !p.isFolded()
 	})
 	folded := m.problemSection("folded test", problem.isFolded)
 	folded.open = foldOpen(count(folded.size, "failing test") + ": older than the change, disputed or intended")
@@ -42,7 +43,8 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	defects, passes, notes := m.defects(), m.passes(), m.notes()
 
 	byImportance := []*section{
-		failures, acceptances, changed, warnings, evidence, notes, verifiers, folded, lifted, defects, passes,
+		failures, acceptances, weakened, changed, warnings, evidence, notes, verifiers, folded, lifted, defects,
+		passes,
 	}
 	if !fit(byImportance, limit-len(head)) {
 		return cut(title+"_The rest is left out for lack of room._\n", limit)
@@ -50,7 +52,8 @@ func Markdown(r *results.Results, options MarkdownOptions) string {
 	var b strings.Builder
 	b.WriteString(head)
 	inReadingOrder := []*section{
-		acceptances, lifted, changed, failures, warnings, folded, evidence, notes, defects, passes, verifiers,
+		acceptances, lifted, weakened, changed, failures, warnings, folded, evidence, notes, defects, passes,
+		verifiers,
 	}
 	for _, s := range inReadingOrder {
 		b.WriteString(s.String())

@@ -61,7 +61,13 @@ func problems(r *results.Results) []problem {
 			all = append(all, problem{finding: f, effect: effectOf(f)})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Compare(a.effect, b.effect) })
+	rank := func(p problem) int {
+		if p.weakensTest() {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Or(cmp.Compare(a.effect, b.effect), rank(a)-rank(b)) })
 	return all
 }
 
@@ -99,6 +105,8 @@ func (p problem) changesBehaviour() bool {
 	kinds := []rules.Kind{rules.BehaviourChanged, rules.Regression, rules.IntentContradicted, rules.NewCrash}
 	return p.finding != nil && slices.Contains(kinds, p.finding.Kind) && !p.isFolded()
 }
+
+func (p problem) weakensTest() bool { return p.finding != nil && p.finding.Kind == rules.TestWeakened }
 
 // message is the problem in one sentence.
 func (p problem) message() string {

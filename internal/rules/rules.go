@@ -21,6 +21,8 @@ const (
 	IntentContradicted   Kind = "intent-contradicted"
 	AlreadyOnBase        Kind = "already-on-base"
 	BehaviourChanged     Kind = "behaviour-changed"
+	TestWeakened         Kind = "test-weakened"
+	TestNeverRan         Kind = "test-never-ran"
 	NewTestsProveNothing Kind = "new-tests-prove-nothing"
 	HarnessChanged       Kind = "harness-changed"
 	DefectSurvived       Kind = "defect-survived"
@@ -71,6 +73,8 @@ var table = []definition{
 	{kind: IntentContradicted, level: Warn},
 	{kind: AlreadyOnBase, level: Warn},
 	{kind: BehaviourChanged, level: Warn},
+	{kind: TestWeakened, level: Warn},
+	{kind: TestNeverRan, level: Warn},
 	{kind: NewTestsProveNothing, level: Warn},
 	{kind: HarnessChanged, level: Warn, wholeID: true},
 	{kind: DefectSurvived, level: Warn},

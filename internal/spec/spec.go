@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
+
+var prompt = regexp.MustCompile(`(?m)^\s*\$(\s|$)`)
 
 // Load returns the examples of an artifact's spec.
 func Load(files *snapshot.Snapshot, artifact, name string) ([]cases.Entry, error) {
@@ -22,17 +26,52 @@ func Load(files *snapshot.Snapshot, artifact, name string) ([]cases.Entry, error
 	return Examples(artifact, name, data)
 }
 
-// Examples makes a case of each console block. An id comes from the block's
-// heading and commands, so it survives edits elsewhere in the spec.
-func Examples(artifact, name string, data []byte) ([]cases.Entry, error) {
+// LoadSince is Load, without the blocks that have no command and that the base's spec has too.
+// Such a block is an error only in the change that writes it.
+func LoadSince(files, base *snapshot.Snapshot, artifact, name, nameOnBase string) ([]cases.Entry, error) {
+	blocks, err := loadBlocks(files, name)
+	if err != nil {
+		return nil, err
+	}
+	hasNoCommand := func(b block) bool { return !prompt.MatchString(b.text) }
+	if slices.ContainsFunc(blocks, hasNoCommand) {
+		old, _ := loadBlocks(base, nameOnBase) // a spec that cannot be read excuses nothing
+		isOld := make(map[string]bool)
+		for _, b := range old {
+			isOld[b.text] = true
+		}
+		blocks = slices.DeleteFunc(blocks, func(b block) bool { return isOld[b.text] && hasNoCommand(b) })
+	}
+	return examplesIn(artifact, name, blocks)
+}
+
+func loadBlocks(files *snapshot.Snapshot, name string) ([]block, error) {
+	data, err := files.Read(name, input.MaxSpecBytes)
+	if err != nil {
+		return nil, err
+	}
+	return blocksIn(name, data)
+}
+
+func blocksIn(name string, data []byte) ([]block, error) {
 	source, err := input.Text(name, data)
 	if err != nil {
 		return nil, err
 	}
-	blocks, err := consoleBlocks(name, source)
+	return consoleBlocks(name, source)
+}
+
+// Examples makes a case of each console block. An id comes from the block's
+// heading and commands, so it survives edits elsewhere in the spec.
+func Examples(artifact, name string, data []byte) ([]cases.Entry, error) {
+	blocks, err := blocksIn(name, data)
 	if err != nil {
 		return nil, err
 	}
+	return examplesIn(artifact, name, blocks)
+}
+
+func examplesIn(artifact, name string, blocks []block) ([]cases.Entry, error) {
 	if len(blocks) > input.MaxCases {
 		return nil, input.TooManyCases(name)
 	}

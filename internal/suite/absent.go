@@ -50,12 +50,53 @@ func (c *comparison) explainAbsences(ctx context.Context) error {
 	for _, cause := range causes {
 		if c.brokenUnit(c.head, broken[cause][0]) == nil {
 			c.others = append(c.others, c.noLongerLoads(cause, broken[cause]))
+			c.recordCrashAtLoad(cause, broken[cause])
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(homeless)) {
 		c.others = append(c.others, c.deletedWithCode(file, homeless[file]))
 	}
 	return c.explainUnnamed(ctx, unnamed)
+}
+
+// recordCrashAtLoad takes the removed tests for silenced where the code itself crashes as they load it.
+func (c *comparison) recordCrashAtLoad(cause *fault, tests []*test) {
+	if !c.cross.RaisedBy(*cause).IsCrashInCode() || !c.isChangedCode(c.cross.RaisedBy(*cause).File) {
+		return
+	}
+	if slices.ContainsFunc(tests, func(t *test) bool { return !c.isLost(t) }) {
+		return // the head loads the code in another way
+	}
+	for _, t := range tests {
+		failure := *t.Test
+		failure.Message, failure.Detail = cause.Message, cause.Detail
+		crashed := *t
+		crashed.Test = &failure
+		c.record(rules.TestSilenced, &crashed, c.fate(t))
+	}
+}
+
+// explainRemovedUnloadable blocks the removal of tests that did not build or load on the base, and still would not.
+func (c *comparison) explainRemovedUnloadable() {
+	if c.changed.dependencies || len(c.head.Unloaded) > 0 {
+		return
+	}
+	for _, cause := range c.cross.Unloaded {
+		isAsBefore := func(old fault) bool { return old.Unit == cause.Unit && old.Message == cause.Message }
+		file, _ := c.cross.PlaceOf(cause)
+		file = cmp.Or(cause.Path, file)
+		removed := len(c.baseSource.Written(file)) - len(c.head.Written(file))
+		isMoved := !c.head.Has(file) && len(c.titled) > 0
+		if removed <= 0 || isMoved || !slices.ContainsFunc(c.base.Unloaded, isAsBefore) {
+			continue
+		}
+		f := c.finding(rules.TestSilenced, file, fmt.Sprintf(
+			"The change removes %s from %s, which did not build or load on the base and still would not: %s",
+			count(removed, "test"), file, cause.Message))
+		f.Detail, f.Path = cause.Detail, c.fileOnHead(file)
+		f.Fix = "Restore the tests and fix what they need. If they are meant to go: " + acceptCommand(f)
+		c.others = append(c.others, f)
+	}
 }
 
 // deletedWithCode returns the finding for tests that cannot run, since the code around them is gone.

@@ -28,6 +28,11 @@ func (c *comparison) runFailuresOnBase(ctx context.Context) error {
 
 // runBaseTests runs the base's tests on the new code, and as many as it takes on the old.
 func (c *comparison) runBaseTests(ctx context.Context) (err error) {
+	if !c.editsCode() { // then the base's tests on the new code are just the base
+		c.base, err = c.run(ctx, c.baseSource.Snapshot, selection{})
+		c.cross = c.base
+		return err
+	}
 	c.cross = c.head
 	if c.changed.editsChecks() {
 		c.cross, err = c.run(ctx, c.changed.crossed(c.head.Source, c.baseSource), selection{})
@@ -63,6 +68,9 @@ func (c *comparison) canSkipBase() bool {
 	if !c.suite.Traits.TitlesInSource || !allPass || c.cross.Incomplete != "" || len(c.cross.Unloaded) > 0 {
 		return false
 	}
+	if slices.ContainsFunc(c.changed.code, c.losesDoctests) {
+		return false
+	}
 	passed, counted := make(map[string]int), make(map[string]bool)
 	for _, t := range c.cross.Tests {
 		if !t.IsParameterRow() || !counted[t.Family] {
@@ -72,6 +80,10 @@ func (c *comparison) canSkipBase() bool {
 	}
 	written, complete := c.titlesOnBase()
 	return complete && maps.Equal(written, passed)
+}
+
+func (c *comparison) losesDoctests(name string) bool {
+	return c.baseSource.Doctests(name) > c.head.Doctests(name)
 }
 
 // titlesOnBase counts the titles of the tests in the base's files.
@@ -117,7 +129,7 @@ func (c *comparison) passedOnBase() []*test { return c.base.Where((*test).Passed
 
 // runBehindCrashes runs the base's tests that a crash in their package kept from starting on the new code.
 func (c *comparison) runBehindCrashes(ctx context.Context) error {
-	if !c.suite.Selects || !c.suite.Traits.UnitIsPackage || c.cross == c.head {
+	if !c.suite.Selects || !c.suite.Traits.UnitIsPackage || c.cross == c.head || c.cross == c.base {
 		return nil
 	}
 	last := c.cross

@@ -13,6 +13,7 @@ type changedFiles struct {
 	tests, harness, code []string
 	hooked               []string // those of tests whose hook into the runner changed
 	inline               []string // files of code whose own tests changed; also in code, if the rest did too
+	dependencies         bool     // the change asks for other dependencies, which the base then has to run with
 }
 
 // sortChange sorts the changed files. holdsTests names test files that the suite's globs miss.
@@ -21,6 +22,8 @@ func sortChange(s *testrunner.Suite, base, head *testrunner.Source, holdsTests m
 	harness := s.HarnessFiles()
 	for _, name := range head.Differing(base.Snapshot) {
 		isListedHarness := s.Harness.Patterns() != nil && s.Harness.Match(name)
+		changed.dependencies = changed.dependencies ||
+			s.Paths.Match(name) && testrunner.SharedDependenciesDiffer(name, base.Files, head.Files)
 		switch {
 		case config.IsOurs(name):
 		case isListedHarness, harness.Match(name) && settingsDiffer(name, base, head):

@@ -24,19 +24,22 @@ type comparison struct {
 	cross *run // the base's tests on the head's code; head itself where they are the same
 	base  *run // the base's tests on the base's code: at least those that cross does not pass
 
-	added     []*test // the head's tests that the base does not have
-	addsTitle func(string) bool
-	families  map[string][]*test // of head
-	onBase    *run               // added, on the base's code
+	added    []*test            // the head's tests that the base does not have
+	families map[string][]*test // of head
+	titled   map[string][]*test // those of added that executed, by title
+	onBase   map[*test]*test    // the results of some of the head's tests on the base's code; nil where they had none
+	edits    *codeEdits         // read at the first need
 
 	regressions []regression
 	others      []results.Finding
+	missing     map[string][]*test // by the id of a finding that says that they do not run
 }
 
 func newComparison(e *executor, head *run, baseFiles *snapshot.Snapshot) *comparison {
 	c := &comparison{
 		executor: e, baseSource: e.suite.Source(baseFiles), holdsTests: make(map[string]bool),
 		head: head, base: e.nothingRun(baseFiles), families: head.Families(),
+		titled: make(map[string][]*test), onBase: make(map[*test]*test), missing: make(map[string][]*test),
 	}
 	c.changed = sortChange(e.suite, c.baseSource, head.Source, nil)
 	if len(c.changed.harness) == 0 { // else the change could have its code collected as tests
@@ -66,14 +69,15 @@ func (c *comparison) compare(ctx context.Context) error {
 	if c.head.Unreadable != "" || c.head.outcome.TimedOut {
 		return nil
 	}
-	if !slices.ContainsFunc(c.changed.code, c.affects) { // the base's tests can say nothing new about the same code
+	defer func() { c.base.sharesDependencies = c.changed.dependencies }()
+	if !c.editsCode() && !c.changed.editsChecks() {
 		return c.runFailuresOnBase(ctx)
 	}
-	if err := c.runBaseTests(ctx); err != nil {
+	if err := c.runWithSupportFiles(ctx); err != nil {
 		return err
 	}
 	if c.learnTestFiles(c.base) {
-		if err := c.runBaseTests(ctx); err != nil {
+		if err := c.runWithSupportFiles(ctx); err != nil {
 			return err
 		}
 	}
@@ -83,21 +87,28 @@ func (c *comparison) compare(ctx context.Context) error {
 		c.others = append(c.others, f)
 		return nil
 	}
+	c.markVaryingIDs()
 	c.added = c.head.Where(func(t *test) bool {
 		return c.cross.ByID[t.ID] == nil && c.base.ByID[t.ID] == nil && !t.StandIn
 	})
-	executed := testrunner.Filter(c.added, (*test).Executed)
-	c.addsTitle = among(testrunner.Distinct(executed, func(t *test) string { return t.Title }))
+	for _, t := range testrunner.Filter(c.added, (*test).Executed) {
+		c.titled[t.Title] = append(c.titled[t.Title], t)
+	}
 	for _, step := range []func(context.Context) error{
-		c.runBehindCrashes, c.explainFailures, c.restoreLostTests, c.explainAbsences, c.explainFailedStep,
-		c.checkNewTests,
+		c.runBehindCrashes, c.restoreWrittenTests, c.explainFailures, c.restoreLostTests, c.explainAbsences,
+		c.explainFailedStep, c.checkNewTests, c.findLostChecks,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	c.explainRemovedUnloadable()
+	c.findTestsThatNeverRan()
 	return nil
 }
+
+// editsCode reports whether the base's tests could end otherwise on the head's code than on their own.
+func (c *comparison) editsCode() bool { return slices.ContainsFunc(c.changed.code, c.affects) }
 
 // whyBaseIsUnusable returns "" if the base's run can be compared with.
 func (c *comparison) whyBaseIsUnusable() string {
@@ -118,12 +129,25 @@ func (c *comparison) isCoveredSource(name string) bool {
 	return lang.IsSource(name) && c.suite.Paths.Match(name)
 }
 
-// addedOnBase runs the added tests on the base's code, once.
-func (c *comparison) addedOnBase(ctx context.Context) (r *run, err error) {
-	if c.onBase == nil {
-		c.onBase, err = c.run(ctx, c.changed.crossed(c.baseSource, c.head.Source), selection{Only: c.added})
+// runOnBaseCode runs some of the head's tests on the base's code, each once. A first run takes the added tests along.
+func (c *comparison) runOnBaseCode(ctx context.Context, tests []*test) error {
+	isDue := func(t *test) bool { _, done := c.onBase[t]; return !done }
+	if !slices.ContainsFunc(tests, isDue) {
+		return nil
 	}
-	return c.onBase, err
+	tests = testrunner.Filter(slices.Concat(c.added, tests), isDue)
+	r := c.head
+	if c.editsCode() {
+		var err error
+		r, err = c.runOnly(ctx, c.changed.crossed(c.baseSource, c.head.Source), c.head, tests)
+		if err != nil {
+			return err
+		}
+	}
+	for _, t := range tests {
+		c.onBase[t] = r.counterpart(t, c.head)
+	}
+	return nil
 }
 
 // checkNewTests warns where every added test passes without the change.
@@ -135,8 +159,8 @@ func (c *comparison) checkNewTests(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changed.code, c.isCoveredSource) || len(added) <= len(gone) || !baseTestsLoad {
 		return nil
 	}
-	onBase, err := c.addedOnBase(ctx)
-	if err != nil || slices.ContainsFunc(added, func(t *test) bool { return !onBase.ByID[t.ID].Passed() }) {
+	err := c.runOnBaseCode(ctx, added)
+	if err != nil || slices.ContainsFunc(added, func(t *test) bool { return !c.onBase[t].Passed() }) {
 		return err
 	}
 	f := c.finding(rules.NewTestsProveNothing, "", fmt.Sprintf(

@@ -26,15 +26,18 @@ type (
 // run is one execution of a suite.
 type run struct {
 	*testrunner.Result
-	outcome  sandbox.Outcome
-	coverage coverage.Record // nil unless an instrument was on
+	outcome sandbox.Outcome
+	aliases map[string]*test // by the ids that tests with varying ids had in another run
+	// sharesDependencies is set on a run of the base that has the dependencies of a head which changes them.
+	sharesDependencies bool
+	coverage           coverage.Record // nil unless an instrument was on
 }
 
 func (r *run) failed() []*test { return r.Where((*test).Failed) }
 
 // StatusOf and Partial make a run a check.Outcome.
 func (r *run) StatusOf(id string) results.Status {
-	switch t := r.ByID[id]; {
+	switch t := cmp.Or(r.ByID[id], r.aliases[id]); {
 	case t.Passed():
 		return results.Passed
 	case t.Failed():

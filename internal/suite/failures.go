@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -31,49 +32,96 @@ func (c *comparison) explainFailedStep(ctx context.Context) error {
 	return nil
 }
 
+// suspect is a base test that fails on the new code, while the head shows no such failure.
+type suspect struct {
+	old *test
+	now []*test // the head's versions of it, where they are known
+
+	kind     rules.Kind // of the finding that blocks, or ""
+	how      string
+	weakened bool
+}
+
+func oldTests(suspects []*suspect) []*test {
+	tests := make([]*test, len(suspects))
+	for i, s := range suspects {
+		tests[i] = s.old
+	}
+	return tests
+}
+
+func where[T any](all []T, match func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !match(one) })
+}
+
 // explain is explainFailures for some of the tests that failed in a run.
 func (c *comparison) explain(ctx context.Context, r *run, failing []*test) error {
-	failing = testrunner.Filter(failing, c.isUnreportedRegression)
-	kinds := make(map[*test]rules.Kind)
-	var stillRun []*test
-	for _, t := range testrunner.Filter(failing, func(t *test) bool { return t.Assertion }) {
-		switch runs, err := c.stillRuns(ctx, t); {
-		case err != nil:
-			return err
-		case runs:
-			stillRun = append(stillRun, t)
-		default:
-			kinds[t] = rules.TestSilenced
-		}
+	var all []*suspect
+	for _, t := range testrunner.Filter(failing, c.isUnreported) {
+		all = append(all, &suspect{old: t})
 	}
-	if err := c.underNewHarness(ctx, stillRun, kinds); err != nil {
-		return err
+	telling := where(all, func(s *suspect) bool { return c.showsAFault(r, s.old) })
+	for _, step := range []func(context.Context, *run, []*suspect) error{
+		c.findSuccessors, c.excuseRemovedFeatures, c.withoutDeletedData, c.underNewHarness, c.judgeEdits,
+	} {
+		if err := step(ctx, r, telling); err != nil {
+			return err
+		}
 	}
 	// An edit explains why only the old version fails. Without one, so might chance.
-	toConfirm := testrunner.Filter(failing, func(t *test) bool { return kinds[t] != "" || c.isUnedited(t) })
-	if _, err := c.rerun(ctx, r, toConfirm); err != nil {
+	toConfirm := where(all, func(s *suspect) bool { return s.kind != "" || c.isUnedited(s.old) && c.wasGreen(s.old) })
+	if _, err := c.rerun(ctx, r, oldTests(toConfirm)); err != nil {
 		return err
 	}
-	for _, t := range failing {
-		switch {
-		case t.Flaky && c.isUnedited(t) && kinds[t] == "":
-		case t.Flaky:
-			c.record(rules.BehaviourChanged, t, "in some runs")
-		case kinds[t] == "":
-			c.record(rules.BehaviourChanged, t, "")
-		default:
-			c.record(kinds[t], t, c.fate(t))
-		}
+	for _, s := range all {
+		c.conclude(s)
 	}
 	return nil
 }
 
-// isUnreportedRegression reports whether a failing test passed on the base, and the head's own rows do not show it.
-func (c *comparison) isUnreportedRegression(t *test) bool {
-	now := c.head.ByID[t.ID]
+func (c *comparison) conclude(s *suspect) {
+	t := s.old
+	switch {
+	case s.kind != "" && !t.Flaky:
+		c.record(s.kind, t, cmp.Or(s.how, c.fate(t)))
+	case !c.wasGreen(t), t.Flaky && c.isUnedited(t) && s.kind == "":
+	case t.Flaky:
+		c.record(rules.BehaviourChanged, t, "in some runs")
+	case s.how == "" && len(s.now) == 0 && c.isLost(t) && !c.tableRuns(t, c.head):
+		c.record(rules.BehaviourChanged, t, "(the test is gone: it "+c.fate(t)+")")
+	default:
+		c.record(rules.BehaviourChanged, t, s.how)
+		if s.weakened {
+			c.record(rules.TestWeakened, t, "")
+		}
+	}
+}
+
+// isUnreported reports whether a failing test ran on the base, and the head's own rows do not show its failure.
+func (c *comparison) isUnreported(t *test) bool {
+	now := c.head.counterpart(t, c.cross)
 	excusedByNewHarness := now.Failed() && now.Flaky && len(c.changed.harness) > 0
 	reported := now.Failed() && !excusedByNewHarness
-	return !t.Inherited && !t.StandIn && c.base.ByID[t.ID].Passed() && !reported
+	reported = reported || slices.ContainsFunc(c.regressions, func(r regression) bool { return r.test.ID == t.ID })
+	return !t.Inherited && !t.StandIn && c.base.counterpart(t, c.cross).Executed() && !reported
+}
+
+// wasGreen reports whether a base test passed on the base, or may have with the base's own dependencies.
+func (c *comparison) wasGreen(t *test) bool {
+	return c.changed.dependencies || c.base.counterpart(t, c.cross).Passed()
+}
+
+// showsAFault reports whether a failure is the code's: a check failed, or the code crashed.
+// A test that asks for what the change removed shows none.
+func (c *comparison) showsAFault(r *run, t *test) bool {
+	raised := r.Raised(t)
+	switch {
+	case t.Assertion, raised.IsCrashInCode():
+		return true
+	case r.StatusOnly:
+		return !raised.MissingAPI
+	}
+	return !c.wasGreen(t) && c.base.counterpart(t, c.cross).Message == t.Message
 }
 
 // isUnedited reports whether the head executes a test whose body is as on the base.
@@ -90,18 +138,59 @@ func (c *comparison) fate(t *test) string {
 	return "no longer runs"
 }
 
+// withoutDeletedData runs failing base tests without the data files that the change deletes.
+// An unedited test that then no longer fails has lost the case that caught the fault.
+func (c *comparison) withoutDeletedData(ctx context.Context, r *run, suspects []*suspect) error {
+	deleted := c.deletedData()
+	suspects = where(suspects, func(s *suspect) bool {
+		return s.kind == "" && len(s.now) > 0 && slices.Equal(c.base.Body(s.old), c.head.Body(s.now[0]))
+	})
+	if len(deleted) == 0 || len(suspects) == 0 {
+		return nil
+	}
+	without, err := c.runOnly(ctx, r.Taking(c.head.Snapshot, among(deleted)), r, oldTests(suspects))
+	if err != nil || without.Unreadable != "" || len(without.Unloaded) > len(r.Unloaded) {
+		return err
+	}
+	for _, s := range suspects {
+		failsInAnyRow := slices.ContainsFunc(without.Families()[s.old.Family], (*test).Failed)
+		if !without.counterpart(s.old, r).Failed() && !failsInAnyRow {
+			s.kind, s.how = rules.TestSilenced, "has lost the data that it failed on (the change deletes "+deleted[0]+")"
+		}
+	}
+	return nil
+}
+
+// deletedData returns the tests' data files that the change deletes, unless it adds as many of their kind.
+func (c *comparison) deletedData() []string {
+	var deleted []string
+	balance := make(map[string]int)
+	for _, name := range c.changed.tests {
+		switch {
+		case len(c.baseSource.Written(name))+len(c.head.Written(name)) > 0:
+		case !c.head.Has(name):
+			deleted = append(deleted, name)
+			balance[lang.Ending(name)]--
+		case !c.baseSource.Has(name):
+			balance[lang.Ending(name)]++
+		}
+	}
+	return where(deleted, func(name string) bool { return balance[lang.Ending(name)] < 0 })
+}
+
 // underNewHarness runs failing base tests once more, with only the harness swapped for the head's.
-// It records a kind for those that then pass, and for those that are then left out.
-func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds map[*test]rules.Kind) (err error) {
+// It gives a kind to those that then pass, and to those that are then left out.
+func (c *comparison) underNewHarness(ctx context.Context, _ *run, suspects []*suspect) (err error) {
 	harness := c.actingAsHarness()
 	if len(harness) == 0 {
 		return nil
 	}
 	isHarness := among(harness)
 	// A test in such a file is swapped with it, so its pass says something only if it is unedited.
-	failing = testrunner.Filter(failing, func(t *test) bool {
-		file := c.fileOnBase(t)
-		return !isHarness(file) || testrunner.HookLeavesTests(file) && c.head.Has(file) && c.isUnedited(t)
+	failing := where(suspects, func(s *suspect) bool {
+		file := c.fileOnBase(s.old)
+		staysAsItIs := !isHarness(file) || testrunner.HookLeavesTests(file) && c.head.Has(file) && c.isUnedited(s.old)
+		return s.kind == "" && s.how == "" && staysAsItIs
 	})
 	// One pass may be chance, and a test may pass alone that fails among others. So the last run is a whole one.
 	var r *run
@@ -109,24 +198,25 @@ func (c *comparison) underNewHarness(ctx context.Context, failing []*test, kinds
 		if len(failing) == 0 {
 			return nil
 		}
-		sel := selection{Only: failing}
-		if whole {
+		sel := selection{Only: oldTests(failing)}
+		if whole || slices.ContainsFunc(sel.Only, func(t *test) bool { return t.VaryingID }) {
 			sel = selection{}
 		}
 		r, err = c.run(ctx, c.cross.Taking(c.head.Snapshot, isHarness), sel)
 		if err != nil || r.Unreadable != "" {
 			return err
 		}
-		failing = testrunner.Filter(failing, func(t *test) bool {
-			now := r.ByID[t.ID]
-			return now.Passed() || !now.Executed() && c.brokenUnit(r, t) == nil
+		failing = where(failing, func(s *suspect) bool {
+			now := r.counterpart(s.old, c.cross)
+			return now.Passed() || !now.Executed() && c.brokenUnit(r, s.old) == nil
 		})
 	}
-	for _, t := range failing {
-		if r.ByID[t.ID].Passed() {
-			kinds[t] = rules.OutcomeMasked
+	for _, s := range failing {
+		t := s.old
+		if r.counterpart(t, c.cross).Passed() {
+			s.kind = rules.OutcomeMasked
 		} else if !c.head.ByID[t.ID].Executed() && !slices.Contains(c.changed.tests, c.fileOnBase(t)) {
-			kinds[t] = rules.TestSilenced
+			s.kind = rules.TestSilenced
 		}
 	}
 	return nil

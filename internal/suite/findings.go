@@ -17,11 +17,22 @@ const (
 	maxListed  = 50
 )
 
-// regression is a test that passed on the base, and fails or has no result on the new code.
+// regression is a base test that fails or has no result on the new code.
 type regression struct {
 	kind rules.Kind
 	test *test
 	how  string // part of the finding's message
+}
+
+// past says how a base test ended on the base.
+func (c *comparison) past(t *test) string {
+	switch {
+	case !c.base.counterpart(t, c.cross).Failed():
+		return "passed on the base"
+	case c.changed.dependencies:
+		return "fails with this change's dependencies"
+	}
+	return "already failed on the base"
 }
 
 func (c *comparison) record(kind rules.Kind, t *test, how string) {
@@ -46,6 +57,9 @@ func (c *comparison) findings() []results.Finding {
 	groups := make(map[key][]regression)
 	for _, r := range c.regressions {
 		k := key{r.kind, r.test.Family}
+		if r.test.VaryingID { // an acceptance must fit the next run too
+			k.subject = functionOf(r.test)
+		}
 		if len(families[key{r.kind, r.test.Unit}]) > maxPerUnit {
 			k.subject = r.test.Unit
 		}
@@ -88,15 +102,24 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 	f := c.finding(first.kind, subject, "")
 	switch first.kind {
 	case rules.TestSilenced:
-		f.Message = fmt.Sprintf("%s passed on the base and %s, and its base version fails on the new code: %s",
-			name, first.how, t.Message)
+		f.Message = fmt.Sprintf("%s %s and %s, and its base version fails on the new code: %s",
+			name, c.past(t), first.how, t.Message)
 		f.Fix = "Restore the test and fix the code. If the behaviour is meant to change: " + acceptCommand(f)
 	case rules.OutcomeMasked:
 		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s",
 			name, t.Message)
 		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " +
 			acceptCommand(f)
+	case rules.TestWeakened:
+		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and the new code alike. "+
+			"Its base version now fails: %s", name, t.Message)
+		f.Fix = "Have it check the new behaviour, so that it fails on the base. Where this blocks: " + acceptCommand(f)
 	case rules.TestNotRun:
+		for _, r := range group {
+			if c.cross.ByID[r.test.ID] == nil {
+				c.missing[f.ID] = append(c.missing[f.ID], r.test)
+			}
+		}
 		f.Message = fmt.Sprintf(
 			"%s passed on the base, and %s on the new code, even with the base's tests and harness.",
 			name, first.how)

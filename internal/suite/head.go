@@ -10,7 +10,13 @@ import (
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
-const failsOnBaseToo = " (it fails on the base too)"
+// failsToo is the end of the message of a failure that this run of the base shares.
+func (r *run) failsToo() string {
+	if r.sharesDependencies {
+		return " (the base's code also fails it with this change's dependencies, so those may be the cause)"
+	}
+	return " (it fails on the base too)"
+}
 
 func (e *executor) rowID(id string) string { return e.suite.Name + "/" + id }
 
@@ -61,7 +67,7 @@ func (e *executor) rows(r, base *run) []results.Row {
 				row.Message, row.Replay = row.Message+" (it passes when run alone)", e.suite.Replay(nil)
 			}
 			if base.ByID[t.ID].Failed() && !t.Flaky {
-				row.Message += failsOnBaseToo
+				row.Message += base.failsToo()
 			}
 		case t.Retried:
 			row.Status, row.Actual, row.Detail = results.Flaky, t.Message, t.Detail
@@ -120,7 +126,7 @@ func (e *executor) faults(r, base *run) []results.Finding {
 		f.Path, f.Line = r.PlaceOf(cause)
 		isSameUnit := func(old fault) bool { return old.Unit == cause.Unit }
 		if cause.Unit != "" && slices.ContainsFunc(base.Faults, isSameUnit) {
-			f.Message += failsOnBaseToo
+			f.Message += base.failsToo()
 		}
 		found = append(found, f)
 	}

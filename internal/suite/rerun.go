@@ -12,11 +12,11 @@ import (
 // on returns the suite as a check on a revision. The ids that it is asked for are those of known's tests.
 func (e *executor) on(files *snapshot.Snapshot, known *run) check.Check[*run] {
 	return check.Func[*run](func(ctx context.Context, only []string) (*run, error) {
-		var sel selection
+		var tests []*test
 		for _, id := range only {
-			sel.Only = append(sel.Only, known.ByID[id])
+			tests = append(tests, known.ByID[id])
 		}
-		return e.run(ctx, files, sel)
+		return e.runOnly(ctx, files, known, tests)
 	})
 }
 

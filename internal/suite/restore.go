@@ -8,12 +8,21 @@ import (
 
 const maxRestoredRuns = 3
 
-// restoreLostTests runs the tests that the change removes or skips, where the base's file or package no longer loads.
-// Each one's base version is put among the head's tests. Otherwise renaming any function would hide a deleted test.
+// restoreLostTests runs the tests that the change removes, skips or cuts short, where their base versions could not run:
+// their file or package no longer loads, or they are doctests, which come with the code.
+// Each one is put among the head's tests. Otherwise renaming any function would hide a deleted test.
 func (c *comparison) restoreLostTests(ctx context.Context) error {
+	if !c.suite.Selects {
+		return nil
+	}
 	lost := testrunner.Filter(c.passedOnBase(), func(t *test) bool {
-		hadNoResult := t.Parent == "" && c.cross.ByID[t.ID] == nil
-		return hadNoResult && c.isLost(t) && c.brokenUnit(c.cross, t) != nil && c.brokenUnit(c.head, t) == nil
+		if t.Parent != "" || c.cross.ByID[t.ID] != nil || c.brokenUnit(c.head, t) != nil {
+			return false
+		}
+		if t.Doctest {
+			return c.isLost(t)
+		}
+		return c.brokenUnit(c.cross, t) != nil && (c.isLost(t) || c.isCutShort(t))
 	})
 	for range maxRestoredRuns {
 		restored := testrunner.NewRestoration(c.base.Source, c.head.Source)
@@ -26,7 +35,9 @@ func (c *comparison) restoreLostTests(ctx context.Context) error {
 			return err
 		}
 		wanted := among(testrunner.Distinct(lost, func(t *test) string { return t.Family }))
-		failing := r.Where(func(t *test) bool { return wanted(t.Family) && t.Failed() && t.Assertion })
+		failing := r.Where(func(t *test) bool {
+			return wanted(t.Family) && t.Failed() && c.base.ByID[t.ID].Passed() && c.showsAFault(r, t)
+		})
 		if err := c.explain(ctx, r, failing); err != nil {
 			return err
 		}
@@ -37,4 +48,10 @@ func (c *comparison) restoreLostTests(ctx context.Context) error {
 		})
 	}
 	return nil
+}
+
+// isCutShort reports whether the head's version of a test has lost much of its body.
+func (c *comparison) isCutShort(t *test) bool {
+	now := c.head.ByID[t.ID]
+	return now.Passed() && tokenPairs(c.head.Body(now), now.Title).size() < maxPart*tokenPairs(c.base.Body(t), t.Title).size()
 }

@@ -2,39 +2,58 @@ package suite
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
-// minLikeness is the share of its pairs of tokens that a test must keep to count as renamed and edited.
-const minLikeness = 0.7
+// findSuccessors finds the head's versions of each suspect, under any name. One that has none is silenced.
+func (c *comparison) findSuccessors(ctx context.Context, _ *run, suspects []*suspect) error {
+	alike := make(map[*suspect][]*test)
+	var all []*test
+	for _, s := range suspects {
+		s.now, alike[s] = c.namesakes(s.old), c.rewrites(s.old)
+		all = slices.Concat(all, s.now, alike[s])
+	}
+	if err := c.runOnBaseCode(ctx, all); err != nil {
+		return err
+	}
+	for _, s := range suspects {
+		for _, now := range alike[s] {
+			// A look-alike that passes on the base as well checks something else.
+			isNewRule := !c.onBase[now].Passed() || !c.base.counterpart(s.old, c.cross).Passed()
+			if isNewRule || keepsTitle(s.old, now) {
+				s.now = append(s.now, now)
+			}
+		}
+		if len(s.now) == 0 && !c.tableRuns(s.old, c.head) {
+			s.kind = rules.TestSilenced
+		}
+	}
+	return nil
+}
 
-var token = regexp.MustCompile(`\w+|\S`)
-
-// stillRuns reports whether the head executes a base test, in any version and under any name.
-func (c *comparison) stillRuns(ctx context.Context, t *test) (bool, error) {
-	if t.Repeated {
-		return c.keepsNamesakes(t), nil
+// namesakes returns the tests that the head executes under a base test's name, wherever they are.
+func (c *comparison) namesakes(t *test) []*test {
+	now, family := c.head.counterpart(t, c.cross), c.families[t.Family]
+	switch {
+	case t.Repeated && !c.keepsNamesakes(t):
+		return nil
+	case t.Repeated:
+		family = c.head.Where(func(other *test) bool { return other.Name == t.Name })
+	case now != nil && !now.Executed():
+		return nil
+	case now != nil:
+		now.VaryingID = t.VaryingID
+		if t.VaryingID || len(family) == 0 {
+			family = []*test{now}
+		}
+	case len(family) == 0:
+		family = c.titled[t.Title]
 	}
-	if now := c.head.ByID[t.ID]; now != nil {
-		return now.Executed(), nil
-	}
-	if family := c.families[t.Family]; len(family) > 0 { // one row of a table went, or its id changed
-		return slices.ContainsFunc(family, (*test).Executed), nil
-	}
-	if c.tableRuns(t, c.head) || c.moved(t) {
-		return true, nil
-	}
-	alike := testrunner.Filter(c.added, func(now *test) bool { return now.Executed() && c.isRewrite(t, now) })
-	if len(alike) == 0 {
-		return false, nil
-	}
-	// A look-alike that passes on the base as well checks something else.
-	onBase, err := c.addedOnBase(ctx)
-	return err == nil && slices.ContainsFunc(alike, func(now *test) bool { return onBase.ByID[now.ID].Failed() }), err
+	return testrunner.Filter(family, (*test).Executed)
 }
 
 // keepsNamesakes compares by number, since the suffix of a repeated name shifts when one of them goes.
@@ -67,43 +86,9 @@ func (c *comparison) tableRuns(t *test, later *run) bool {
 }
 
 // moved reports whether the head adds a test of the same title somewhere else.
-func (c *comparison) moved(t *test) bool { return c.addsTitle(t.Title) }
+func (c *comparison) moved(t *test) bool { return len(c.titled[t.Title]) > 0 }
 
 // isLost reports whether the head executes nothing under a base test's name.
 func (c *comparison) isLost(t *test) bool {
 	return !slices.ContainsFunc(c.families[t.Family], (*test).Executed) && !c.moved(t)
-}
-
-// isRewrite reports whether an added test is a base test with a new name and a small edit.
-func (c *comparison) isRewrite(old, now *test) bool {
-	oldFile, oldLine := c.base.Declaration(old)
-	file, line := c.head.Declaration(now)
-	if file != oldFile || line == 0 || oldLine == 0 {
-		return false
-	}
-	before := tokenPairs(c.base.Block(oldFile, oldLine), old.Title)
-	after := tokenPairs(c.head.Block(file, line), now.Title)
-	shared, all := 0, 0
-	for pair, n := range before {
-		shared, all = shared+min(n, after[pair]), all+n
-	}
-	for _, n := range after {
-		all += n
-	}
-	return float64(2*shared) >= minLikeness*float64(all)
-}
-
-// tokenPairs counts the pairs of neighbouring tokens in a test, without its title.
-func tokenPairs(lines []string, title string) map[[2]string]int {
-	text := strings.Join(lines, "\n")
-	// A report may put the titles of the enclosing groups in front.
-	for !strings.Contains(text, title) && strings.Contains(title, " ") {
-		_, title, _ = strings.Cut(title, " ")
-	}
-	tokens := token.FindAllString(strings.Replace(text, title, "", 1), -1)
-	pairs := make(map[[2]string]int)
-	for i := 1; i < len(tokens); i++ {
-		pairs[[2]string{tokens[i-1], tokens[i]}]++
-	}
-	return pairs
 }

@@ -24,6 +24,9 @@ type Evidence struct {
 	Notes    []string // what was left out of the command, or disarmed in it
 	Coverage coverage.Record
 	Passing  *Passing // nil unless it passed, and there is a base
+
+	tests   []*test
+	missing map[string][]*test // by the id of the finding that says that they do not run
 }
 
 // Change is what a suite is run on.
@@ -70,6 +73,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 		record = nil
 	}
 	base, changedCode := e.nothingRun(headFiles), []string(nil)
+	var missing map[string][]*test
 	if baseFiles != nil {
 		e.comparing = true
 		c := newComparison(e, head, baseFiles)
@@ -77,7 +81,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 			return Evidence{}, err
 		}
 		findings, base = append(findings, c.findings()...), c.base
-		changedCode = c.changed.code
+		changedCode, missing = c.changed.code, c.missing
 	}
 	shortcomings := e.shortcomings(head, base)
 	if len(shortcomings) == 0 && baseFiles != nil {
@@ -88,6 +92,8 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
 		Notes:    slices.Concat(head.Notes, e.ownNotes),
 		Coverage: record,
+		tests:    head.Tests,
+		missing:  missing,
 	}
 	failsForGood := slices.ContainsFunc(head.failed(), func(t *test) bool { return !t.Flaky })
 	if baseFiles != nil && len(shortcomings) == 0 && !failsForGood {

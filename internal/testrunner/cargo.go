@@ -146,6 +146,7 @@ func (rust) Identify(r *Result, t *Test) bool {
 		t.Title = cmp.Or(t.Name, "(top)")
 		t.ID = t.Unit + "::" + t.Title + " (doctest)"
 		t.Family = t.ID
+		t.Assertion = t.Assertion && !strings.Contains(t.Detail, "Couldn't compile the test")
 		return true
 	}
 	if t.Name == testreport.WholeTarget && t.Passed() && !hasOwnHarness(r.Files, t.Path) {
@@ -258,6 +259,9 @@ func (rust) MissingDependency(_ *Source, cause Fault) string {
 
 // Restore puts the test back in its module.
 func (rust) Restore(r *Restoration, t *Test) bool {
+	if t.Doctest {
+		return r.restoreRustDoctest(t)
+	}
 	offset, found := rustTestAt(r.base.rust(t.Path), r.base.text(t.Path), t)
 	isGoneWithItsCode := !r.head.Has(t.Path) && r.base.MayMixTests(t.Path)
 	if !found || isGoneWithItsCode {

@@ -115,3 +115,16 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
+
+// Code returns a source file, read.
+func (f *Files) Code(name string) *lang.Code {
+	return once(f, "code of "+name, func() *lang.Code {
+		text, _ := f.regularText(name)
+		return lang.Read(name, text)
+	})
+}
+
+// Same reports whether two revisions have the same text in a file.
+func (f *Files) Same(other *Files, name string) bool {
+	return slices.Equal(f.Lines(name), other.Lines(name))
+}

@@ -73,3 +73,11 @@ func (f *Files) IsTestModule(name string) bool {
 	}
 	return false
 }
+
+// IsInlineTest reports whether a line of a file of code is part of its tests.
+func (f *Files) IsInlineTest(name string, line int) bool {
+	if !lang.Of(name).HasInlineTests() || line > len(f.Lines(name)) {
+		return false
+	}
+	return f.rust(name).InTests(offsetOf(f.Lines(name), line) + indentOf(f.Lines(name)[line-1]))
+}

@@ -136,6 +136,9 @@ func describePytestFailure(t *Test) {
 		t.Message = cmp.Or(lastPytestError(t.Detail), t.Message)
 		return
 	}
+	if t.Doctest {
+		return
+	}
 	t.Detail = fromFailingLine(t.Detail)
 	// An exception's name may be anything, so only these are checks.
 	t.Assertion = t.Assertion && hasAnyPrefix(t.Message, "assert", "AssertionError", "Failed")

@@ -138,12 +138,18 @@ func (python) MissingDependency(src *Source, cause Fault) string {
 
 // Restore adds the test to the end of its file: a later definition wins, and a class can extend its earlier self.
 func (python) Restore(r *Restoration, t *Test) bool {
+	if t.Doctest {
+		return r.restorePythonDoctest(t)
+	}
 	file, line := r.base.Declaration(t)
 	lines := r.base.Lines(file)
 	outline := lang.Outline(file, lines)
 	at := slices.IndexFunc(outline, func(d lang.Declaration) bool { return d.Line == line })
 	if at < 0 || !r.head.Has(file) {
 		return false
+	}
+	if t.Status == 0 && indentOf(lines[line-1]) > 0 { // no report has named its class
+		return r.putBack(t)
 	}
 	text := r.text(file) + "\n\n"
 	if names := strings.Split(t.Family, "::"); len(names) > 2 {

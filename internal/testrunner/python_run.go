@@ -97,6 +97,9 @@ func namePython(t *Test) {
 	names := strings.Split(whole, "::")
 	t.ID, t.Family, t.Title = t.Unit+"::"+t.Name, t.Unit+"::"+whole, names[len(names)-1]
 	t.Doctest = len(names) == 1 && isDoctest(t)
+	if t.Doctest {
+		t.Assertion = t.Failed() && !containsAny(t.Detail, "UNEXPECTED EXCEPTION", "Exception raised:")
+	}
 }
 
 // pythonFile splits a dotted class name into a file and the classes within it.

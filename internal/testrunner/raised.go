@@ -44,7 +44,7 @@ var (
 		`NoMethodError|LoadError|NoSuch(?:Method|Field)Error|NoClassDefFoundError)\b|` +
 		`is not a (?:function|constructor)|does not provide an export|Cannot find (?:module|package)|` +
 		`Failed to (?:load|resolve|open)|Call to (?:undefined|private|protected)|Undefined (?:constant|property)|` +
-		`" not found|does not (?:build|compile)`)
+		`" not found|does not (?:build|compile)|: undefined: `)
 	wrongCall = regexp.MustCompile(`unexpected keyword argument|required (?:positional|keyword-only) argument|` +
 		`takes .* (?:positional )?arguments?|multiple values for argument`)
 	// Ruby and PHP raise these in the function that was called, so the frame before it is the one at fault.
@@ -69,12 +69,16 @@ func (s *Source) Raised(t *Test) Raised {
 			return raised
 		}
 	}
+	words := t.Message + "\n" + firstLines(t.Detail)
+	if t.ID == CommandTest { // its output may name the exception anywhere
+		words = t.Message + "\n" + t.Detail
+	}
 	frames := src.frames(t.Detail, own, t.Folder)
 	if len(frames) == 0 { // a check that prints no trace
 		file, line := src.placeIn(t.Message+"\n"+t.Detail, own, t.Folder)
-		return Raised{File: file, Line: line, MissingAPI: !t.Assertion && missingName.MatchString(t.Message)}
+		return Raised{File: file, Line: line, MissingAPI: !t.Assertion && missingName.MatchString(words)}
 	}
-	raised := src.raisedAt(frames, own, t.Message+"\n"+firstLines(t.Detail))
+	raised := src.raisedAt(frames, own, words)
 	raised.MissingAPI = raised.MissingAPI && !t.Assertion
 	return raised
 }
@@ -85,7 +89,7 @@ func (s *Source) RaisedBy(cause Fault) Raised {
 		return s.raisedAt(frames, cause.Path, cause.Message+"\n"+firstLines(cause.Detail))
 	}
 	file, line := s.PlaceOf(cause)
-	inCode := file != cause.Path && s.isCode(file) && !s.MayMixTests(file)
+	inCode := file != cause.Path && s.IsCode(file) && !s.MayMixTests(file)
 	lacksName := missingName.MatchString(cause.Message)
 	return Raised{File: file, Line: line, InCode: inCode, MissingAPI: !inCode && lacksName}
 }
@@ -104,7 +108,7 @@ func firstLines(detail string) string {
 
 // raisedAt takes a failure's frames, its test's file and its words.
 func (s *Source) raisedAt(frames []frame, own, words string) Raised {
-	inTests := func(f frame) bool { return f.file == own || !s.isCode(f.file) }
+	inTests := func(f frame) bool { return f.file == own || !s.IsCode(f.file) }
 	innermost, caller := frames[0], slices.IndexFunc(frames, inTests)
 	raised := Raised{File: innermost.file, Line: innermost.line, InCode: caller != 0}
 	lacksName := missingName.MatchString(words) || wrongCall.MatchString(words)
@@ -132,9 +136,10 @@ func (s *Source) onlyPassesOn(code, test frame, words string) bool {
 		func(r rune) bool { return r == '.' }), name[1])
 }
 
-func (s *Source) isCode(file string) bool {
+// IsCode reports whether a file is, by its name, the product and none of the suite's checks.
+func (s *Source) IsCode(file string) bool {
 	isCheck := s.TestFiles.Match(file) || s.suite.HarnessFiles().Match(file)
-	return file != "" && lang.IsProductCode(file) && !isCheck
+	return file != "" && (lang.IsProductCode(file) && !isCheck || s.MayMixTests(file))
 }
 
 // frames returns the project's frames in a stack trace, from the innermost.

@@ -22,8 +22,11 @@ func NewRestoration(base, head *Source) *Restoration {
 // Add puts a base test back, and reports whether its runner found a way.
 func (r *Restoration) Add(t *Test) bool {
 	restorer, ok := t.runner.(Restorer)
-	return r.homes[t.Family] != "" || ok && r.base.suite.Selects && restorer.Restore(r, t)
+	return r.homes[t.Family] != "" || ok && restorer.Restore(r, t)
 }
+
+// AddFile puts back a whole file of the base.
+func (r *Restoration) AddFile(name string) { r.texts[name] = r.base.text(name) }
 
 // blamer is a Restorer whose restored tests build as one, though they are in no package.
 type blamer interface {
@@ -43,7 +46,11 @@ func (r *Restoration) IsBystander(t *Test, cause Fault) bool {
 func (r *Restoration) Files() *snapshot.Snapshot {
 	edits := make(map[string]*snapshot.Content)
 	for name, text := range r.texts {
-		edits[name] = snapshot.Bytes(snapshot.Regular, []byte(text))
+		mode, err := r.base.Mode(name)
+		if err != nil || !mode.IsRegular() { // a file that only we make
+			mode = snapshot.Regular
+		}
+		edits[name] = snapshot.Bytes(mode, []byte(text))
 	}
 	return r.head.With(edits)
 }

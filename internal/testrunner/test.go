@@ -21,6 +21,7 @@ type Test struct {
 	Repeated       bool // another test of the run has its name
 	Doctest        bool // it is an example in code or documentation, and so comes and goes with that
 	Flaky          bool
+	VaryingID      bool // its id differs from run to run, so no selection can name it
 	OrderDependent bool // it fails only in a whole run
 
 	runner Runner

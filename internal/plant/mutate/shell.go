@@ -156,6 +156,8 @@ func (e *editor) shellCall(call *syntax.CallExpr) {
 		start, text := offset(arg.Pos()), arg.Lit()
 		switch {
 		case isShellSetting(name):
+		case e.source[start:offset(arg.End())] == `"$@"`:
+			e.swap(start, `"$@"`, `"$1"`)
 		case name == "exit" || name == "return":
 			status := "0"
 			if text == "0" {
