@@ -45,6 +45,8 @@ type ApartRun struct {
 	TimedOut  bool
 	Duration  time.Duration
 	Coverage  coverage.Record
+
+	all []*test // with those of other files
 }
 
 // NewApart prepares to run one file in a tree.
@@ -64,10 +66,10 @@ func (a *Apart) StandIn(files *snapshot.Snapshot, name string) string {
 func (a *Apart) Load(ctx context.Context, request ApartRequest) (*ApartRun, error) {
 	request.Running, a.foreign = nil, nil
 	loaded, err := a.Run(ctx, request)
-	if err != nil || len(loaded.Tests) == 0 {
+	if err != nil || len(loaded.all) == 0 {
 		return loaded, err
 	}
-	a.foreign = loaded.Tests
+	a.foreign = loaded.all
 	return a.Run(ctx, request) // they may have run changed lines, and now they can be left out
 }
 
@@ -85,12 +87,17 @@ func (a *Apart) Run(ctx context.Context, request ApartRequest) (*ApartRun, error
 		Whole: r.Incomplete == "" && r.Unreadable == "", Coverage: r.coverage,
 		Rewritten: e.rewritten(files, request.Watch, r.outcome.Started),
 	}
+	isCrash := func(t *test) bool { return t.Failed() && !t.Assertion && !t.Inherited }
+	if !out.Whole || e.suite.Traits.UnitIsPackage && slices.ContainsFunc(r.Tests, isCrash) {
+		r.coverage.Doubt() // a process that is cut short may not write what it ran
+	}
+	out.all = r.Where(func(t *test) bool { return !t.StandIn && !r.StatusOnly })
 	isOthers := func(file string) bool {
 		return file != request.File.Path && request.Files.Has(file) && testrunner.IsNewTestName(file)
 	}
 	isForeign := among(idsOf(a.foreign))
-	out.Tests = r.Where(func(t *test) bool {
-		return !t.StandIn && !r.StatusOnly && !isForeign(t.ID) && !isOthers(t.Path)
+	out.Tests = testrunner.Filter(out.all, func(t *test) bool {
+		return !isForeign(t.ID) && !isOthers(t.Path) && testrunner.MayDeclare(request.File, t)
 	})
 	out.Unloaded = slices.DeleteFunc(slices.Clone(r.Unloaded), func(cause fault) bool { return isOthers(cause.Path) })
 	if wrong := e.wrongTree(r); len(r.Strays) > 0 && len(wrong) > 0 {

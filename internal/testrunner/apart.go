@@ -86,10 +86,7 @@ func (s *Suite) Apart(
 	switch lang.Of(file.Path) {
 	case lang.Go:
 		sel.Only = s.goTestsNamed(file.Path, running)
-		if !slices.ContainsFunc(s.steps, func(step Call) bool { return step.has("-run", "--run", "-args") }) {
-			text = file.Text // the selection holds, and each run can use the same build
-		}
-		yieldGoNames(known, file, edits)
+		s.silenceGo(known, file.Path, edits)
 	case lang.Python:
 		sel.Except = foreign // such as doctests
 	}
@@ -113,23 +110,52 @@ func (s *Suite) goTestsNamed(file string, running []*lang.TestFunction) (tests [
 	return tests
 }
 
-// yieldGoNames turns off the package's tests that have the same names as the file's, so that it still builds.
-func yieldGoNames(files *Files, file *lang.TestFile, edits map[string]*snapshot.Content) {
-	for _, name := range files.Below(path.Dir(file.Path)) {
-		if path.Dir(name) != path.Dir(file.Path) || !lang.Go.IsTestModule(name) {
-			continue
-		}
-		other := lang.ReadTests(name, files.text(name))
-		isTaken := func(t *lang.TestFunction) bool { return file.Named(t.Title) != nil }
-		if kept := slices.DeleteFunc(slices.Clone(other.Tests), isTaken); len(kept) < len(other.Tests) {
-			edits[name] = snapshot.Bytes(snapshot.Regular, []byte(other.Running(kept...)))
+var goTestDeclaration = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
+
+// silenceGo does not rely on the selection, which a command's own -run overrides. It renames the tests of the
+// file's package, whose helpers stay, and takes out those of the other packages.
+func (s *Suite) silenceGo(files *Files, file string, edits map[string]*snapshot.Content) {
+	var siblings, names []string
+	for _, name := range files.Below(s.dir()) {
+		switch {
+		case !lang.Go.IsTestModule(name) || name == file || lang.AnyFolder(name, isIgnoredByGo):
+		case path.Dir(name) != path.Dir(file):
+			edits[name] = nil
+		default:
+			siblings = append(siblings, name)
+			for _, match := range goTestDeclaration.FindAllStringSubmatch(files.text(name), -1) {
+				names = append(names, match[1])
+			}
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "TestMain" })
+	if len(names) == 0 {
+		return
+	}
+	calls := regexp.MustCompile(`([^.\w])(` + strings.Join(names, "|") + `)\(`)
+	for _, name := range siblings {
+		edits[name] = snapshot.Bytes(snapshot.Regular, []byte(calls.ReplaceAllString(files.text(name), "${1}off$2(")))
+	}
+}
+
+// MayDeclare reports whether a result can be that of one of a file's tests.
+// Only Go's and Python's runners always call a test as its source does.
+func MayDeclare(file *lang.TestFile, t *Test) bool {
+	switch lang.Of(file.Path) {
+	case lang.Go:
+		function, _, _ := strings.Cut(t.Name, "/")
+		return file.Named(function) != nil
+	case lang.Python:
+		return slices.ContainsFunc(file.Tests, func(own *lang.TestFunction) bool {
+			return strings.HasPrefix(t.Title, own.Title) // a library may add its parameters to the name
+		})
+	}
+	return true
 }
 
 var importLine = regexp.MustCompile(`(?m)^.*\b(?:import|from|require\w*|extends|use)\b.*$`)
 
-// silenceOthers keeps the tests of the other files from running. Go has a selection for that.
+// silenceOthers keeps the tests of the other files from running, in each language but Go.
 func (s *Suite) silenceOthers(files *Files, file *lang.TestFile, edits map[string]*snapshot.Content) {
 	others, users := map[string]*lang.TestFile{}, []string{file.Text}
 	for _, name := range files.Below(s.dir()) {

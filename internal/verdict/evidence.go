@@ -138,6 +138,9 @@ func noEvidence(r *results.Results, a *results.Artifact) results.Finding {
 func nothingVerified(r *results.Results) results.Finding {
 	f := results.NewFinding(rules.NoEvidence, "project", "There is no artifact and no suite, so nothing was executed.")
 	f.Fix = "Add a SPEC.md with a `console` example, or list artifacts or suites in .earnedpass/config.yml."
+	if anyRow(r, func(row *results.Row) bool { return row.Test != nil }) {
+		f.Message = "No test passed that executes the change, so nothing was shown to work."
+	}
 	if len(r.Artifacts) > 0 {
 		f.Message = "No case that passed needs its artifact, so nothing was shown to work."
 		f.Fix = "Add a case that runs an artifact."
