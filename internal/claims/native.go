@@ -24,7 +24,8 @@ func (r *Row) Test() (*results.NativeTest, error) {
 		return r.Text(key)
 	}
 	t := &results.NativeTest{
-		Path: own.Text("path"), Source: own.Text("source"), Name: own.Text("name"), Why: text("why"), Quote: text("quote"),
+		Path: own.Text("path"), Source: own.Text("source"), Name: own.Text("name"),
+		Why: text("why"), Quote: text("quote"),
 	}
 	if t.Path == "" || t.Source == "" {
 		return nil, r.fault("has a `test` without its `path` or its `source`",

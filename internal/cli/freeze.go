@@ -34,7 +34,7 @@ A verifier's native test becomes a new file among the project's own tests.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&why, "why", "", "the bug that the case guards against, as `TEXT` (required, unless a test has one)")
+	cmd.Flags().StringVar(&why, "why", "", "the bug that the case guards against, as `TEXT` (a test has its own)")
 	cmd.Flags().StringVar(&name, "name", "", "the `WORDS` for the file's name (default: the first of --why)")
 	cmd.Flags().StringVar(&file, "results", results.DefaultFile, "take the row from `FILE`")
 	return cmd

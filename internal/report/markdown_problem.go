@@ -44,7 +44,7 @@ func markdownFacts(facts []fact) string {
 		switch {
 		case f.label == beforeLabel:
 			continue
-		case f.label == afterLabel:
+		case f.label == afterLabel && i > 0:
 			endParagraph()
 			b.WriteString(tableHead("Before", "After") + tableRow(prose(facts[i-1].text), prose(f.text)) + "\n")
 			continue

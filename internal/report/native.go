@@ -25,7 +25,8 @@ func (p problem) isFolded() bool {
 		return true
 	}
 	kind := p.finding.Kind
-	return kind == rules.AlreadyOnBase || kind == rules.CaseDisputed || kind == rules.Regression && p.test().Intended != ""
+	isIntended := kind == rules.Regression && p.test().Intended != ""
+	return kind == rules.AlreadyOnBase || kind == rules.CaseDisputed || isIntended
 }
 
 // testFacts explains a native test's failure.
@@ -46,7 +47,8 @@ func testFacts(row *results.Row) []fact {
 		facts = append(facts, fact{"judge", "It looks intended: " + t.Intended, sentence})
 	}
 	if t.Before != "" {
-		facts = append(facts, fact{beforeLabel, t.Before, sentence}, fact{afterLabel, "fails: " + row.Message, sentence})
+		after := "fails: " + row.Message
+		facts = append(facts, fact{beforeLabel, t.Before, sentence}, fact{afterLabel, after, sentence})
 	}
 	source := t.Source
 	if file := lang.ReadTests(t.Path, t.Source); file.Named(t.Name) != nil {

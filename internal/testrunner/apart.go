@@ -197,7 +197,8 @@ func importsModule(imports, name string) bool {
 }
 
 func (s *Suite) namesFile(name string) bool {
-	return slices.ContainsFunc(s.steps, func(step Call) bool { return strings.Contains(step.String(), path.Base(name)) })
+	base := path.Base(name)
+	return slices.ContainsFunc(s.steps, func(step Call) bool { return strings.Contains(step.String(), base) })
 }
 
 // StandIn returns a test file that the command is sure to run, in the same folder as a new one, or "".

@@ -31,7 +31,8 @@ func TestANativeTestStaysCaught(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer w.Close()
-		r, run := w.NewResults(), newVerification(&Verifier{Workspace: w, opts: Options{Memory: memory}}, w.OnHead, w.OnBase)
+		r := w.NewResults()
+		run := newVerification(&Verifier{Workspace: w, opts: Options{Memory: memory}}, w.OnHead, w.OnBase)
 		if err := run.runCarried(t.Context()); err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +90,8 @@ func TestTheMemoryKeepsTheGravestTests(t *testing.T) {
 		for _, test := range m.Of(NoArtifact).FailedTests {
 			got = append(got, test.Found)
 		}
-		if isLost := slices.Contains(m.Of(NoArtifact).Lost, idOf(&crash)); !slices.Equal(got, want) || isLost != (want == nil) {
+		isLost := slices.Contains(m.Of(NoArtifact).Lost, idOf(&crash))
+		if !slices.Equal(got, want) || isLost != (want == nil) {
 			t.Errorf("in %d bytes: %v, and lost %v", limit, got, m.Of(NoArtifact).Lost)
 		}
 	}

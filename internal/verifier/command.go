@@ -140,7 +140,8 @@ func (v *verification) runCommandOnProject(ctx context.Context) error {
 	if !ok {
 		return err
 	}
-	f := results.NewFinding(rules.VerifierFailed, "command", "The verifier did not verify the change: "+failure.Cause+".")
+	f := results.NewFinding(rules.VerifierFailed, "command",
+		"The verifier did not verify the change: "+failure.Cause+".")
 	f.Fix = sentence(failure.Fix)
 	v.note(nil, f)
 	return nil

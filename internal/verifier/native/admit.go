@@ -80,7 +80,7 @@ func (s *Set) example(name string) string {
 		if lang.Of(other) != lang.Of(name) || !testrunner.IsNewTestName(other) {
 			continue
 		}
-		if text, err := files.Read(other, maxCodeBytes); err == nil && len(lang.ReadTests(other, string(text)).Tests) > 0 {
+		if len(lang.ReadTests(other, textOf(files, other)).Tests) > 0 {
 			return "; one of the project's is " + other
 		}
 	}

@@ -57,8 +57,9 @@ func TestAGatesTestIsReplayedAcceptedAndFrozen(t *testing.T) {
 
 	s.Write("tests/test_new.py", "# The author's own.\n")
 	s.Run("freeze", row.ID).Want(t, 0, "Wrote tests/test_new_2.py", "It fails now")
-	if got, want := s.Read("tests/test_new_2.py"), "# Size is never negative.\n\n"+heading; !strings.HasPrefix(got, want) ||
-		strings.Contains(got, "test_plus") || s.Read("tests/test_new.py") != "# The author's own.\n" {
+	got, want := s.Read("tests/test_new_2.py"), "# Size is never negative.\n\n"+heading
+	if !strings.HasPrefix(got, want) || strings.Contains(got, "test_plus") ||
+		s.Read("tests/test_new.py") != "# The author's own.\n" {
 		t.Errorf("it wrote:\n%s", got)
 	}
 	s.Run("freeze", row.ID).Want(t, 3, "already frozen")
@@ -71,8 +72,8 @@ func TestAGateRefusesTestsThatShowNothing(t *testing.T) {
 	s := buggy(t)
 	s.Write("rows.json", rowOf("tests/test_new.py", heading+empty, "PASS"))
 	s.Run("gate", "rows.json", "--base", s.base).Want(t, 2, "VACUOUS", "shows nothing about the change")
-	s.Write("rows.json", rowOf("../test_new.py", heading+passes, "")+"\n"+rowOf("tests/test_a.py", heading+passes, "FAIL")+
-		"\n"+`{"test": {"path": "tests/test_b.py"}}`)
+	s.Write("rows.json", rowOf("../test_new.py", heading+passes, "")+"\n"+
+		rowOf("tests/test_a.py", heading+passes, "FAIL")+"\n"+`{"test": {"path": "tests/test_b.py"}}`)
 	s.Run("gate", "rows.json", "--base", s.base).Want(t, 2, "inside the tree", "its replay passed", "or its `source`")
 	s.Write("rows.json", rowOf("tests/test_new.py", heading+strings.Replace(empty, "True", "False", 1), "PASS"))
 	s.Run("gate", "rows.json", "--base", s.base).Want(t, 1, "verifier-case-failed")

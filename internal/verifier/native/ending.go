@@ -111,7 +111,8 @@ func (e ending) against(base ending) (shown ending, onBase verdict.BaseEnding, b
 	best := -1
 	for _, t := range e.failures() {
 		now := e.showing(t)
-		old := endingOf(base.run, testrunner.Filter(base.tests, func(o *testrunner.Test) bool { return o.ID == t.ID }), 0)
+		isSame := func(other *testrunner.Test) bool { return other.ID == t.ID }
+		old := endingOf(base.run, testrunner.Filter(base.tests, isSame), 0)
 		if len(old.tests) == 0 {
 			old = base
 		}

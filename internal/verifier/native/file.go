@@ -129,7 +129,8 @@ func (f *fileRun) loadAndRun(ctx context.Context, functions []*lang.TestFunction
 		return ending{}, err
 	}
 	if f.loaded.TimedOut {
-		return ending{how: unloaded, message: "it did not load within " + loadTimeout.String(), run: &suite.ApartRun{}}, nil
+		message := "it did not load within " + loadTimeout.String()
+		return ending{how: unloaded, message: message, run: &suite.ApartRun{}}, nil
 	}
 	return f.run(ctx, f.measured(functions...))
 }

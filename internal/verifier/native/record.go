@@ -72,7 +72,8 @@ func (r *Result) finding() *results.Finding {
 			r.Test.Found = f.Kind
 		}
 	case r.Status == results.Flaky && r.Test.Blocked():
-		f = results.NewFinding(rules.FlakyCase, r.ID, "A test that caught a bug earlier now fails only some of the time.")
+		f = results.NewFinding(rules.FlakyCase, r.ID,
+			"A test that caught a bug earlier now fails only some of the time.")
 		f.Fix = "Make the code give the same result every time. " + verdict.WayOut(f.ID)
 	case r.Status == results.NotRun && r.Test.HasCaught():
 		kind := rules.CaseWithdrawn

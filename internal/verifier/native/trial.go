@@ -99,10 +99,8 @@ func (t *trial) decidePass(ctx context.Context) error {
 }
 
 func (t *trial) decideFailure(ctx context.Context) error {
-	var base ending
 	if t.base != nil {
-		var err error
-		base, err = t.onBase(ctx, t.function)
+		base, err := t.onBase(ctx, t.function)
 		if err != nil {
 			return err
 		}
@@ -131,11 +129,9 @@ func (t *trial) decideFailure(ctx context.Context) error {
 		t.Status, t.Message = results.Vacuous, "it fails ("+t.Message+"), but "+runsNoChange
 		return nil
 	}
-	// A test that was slow before has not begun to hang.
-	wasSlow := t.onHead.how == hung && passedBefore && base.run.Duration > t.limit/2+t.startUp
-	t.failure.Crashed = t.onHead.crashed() && !wasSlow
+	t.failure.Crashed = t.onHead.crashed()
 	t.failure.Deliberate = t.failure.Crashed && t.isDeliberate()
-	if t.failure.Crashed && passedBefore {
+	if t.failure.Crashed && passedBefore && !t.failure.Deliberate && !t.required {
 		return t.confirmBase(ctx)
 	}
 	return nil
@@ -164,6 +160,10 @@ func (t *trial) confirmBase(ctx context.Context) error {
 	}
 	if _, onBase, _ := t.onHead.against(again); onBase != verdict.BasePasses {
 		t.Status, t.Message = results.Flaky, "it both passed and failed on the base: "+again.message
+	}
+	// A test that was slow before has not begun to hang. This run of the base had little left to build.
+	if t.onHead.how == hung && again.run.Duration > t.limit/2+2*t.startUp {
+		t.failure.Crashed = false
 	}
 	return nil
 }
