@@ -23,9 +23,12 @@ func (ruby) setUp(m *Meter, targets []*codediff.File) setup {
 	for _, target := range targets {
 		paths = append(paths, path.Join(m.tree.Dir(), target.Path))
 	}
+	folder := shell.Quote(m.path("ruby"))
 	return setup{
-		Files:       map[string]string{"ruby/earnedpass_coverage.rb": rubyProbe, "ruby/targets": strings.Join(paths, "\x00")},
-		Environment: "add_to RUBYLIB : " + shell.Quote(m.path("ruby")) + "; add_to RUBYOPT ' ' -rearnedpass_coverage",
+		Files: map[string]string{
+			"ruby/earnedpass_coverage.rb": rubyProbe, "ruby/targets": strings.Join(paths, "\x00"),
+		},
+		Environment: "add_to RUBYLIB : " + folder + "; add_to RUBYOPT ' ' -rearnedpass_coverage",
 	}
 }
 

@@ -44,7 +44,8 @@ func checkScripts(t *testing.T, texts map[string]string, runs []scriptRun) {
 			}
 			plain, _ := tree.Run(t.Context(), sandbox.Command{Script: run.command})
 			out, err := tree.Run(t.Context(), sandbox.Command{Script: meter.Wrap(run.command)})
-			if err != nil || out.Exit != 0 || plain.Exit != 0 || out.Stdout != plain.Stdout || out.Stderr != plain.Stderr {
+			printsTheSame := out.Stdout == plain.Stdout && out.Stderr == plain.Stderr
+			if err != nil || out.Exit != 0 || plain.Exit != 0 || !printsTheSame {
 				t.Errorf("%s: %v\nmeasured: %+v\nplain: %+v", run.command, err, out, plain)
 			}
 			run.compare(t, meter.Read(), want)

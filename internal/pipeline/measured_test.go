@@ -64,9 +64,10 @@ func TestASuitesOwnCoverageFile(t *testing.T) {
 	t.Parallel()
 	const listing = "SF:a.lua\nDA:1,1\nDA:2,0\nend_of_record\n"
 	p := testkit.NewProject(t, map[string]string{
-		".earnedpass/config.yml": "version: 1\nsuites:\n- {name: s, run: bash run.sh, format: none, coverage: out.info}",
-		"run.sh":                 "grep -q . a.lua || exit 1\ngrep -q quiet a.lua || cat listing >out.info\n",
-		"a.lua":                  "x()\n", "listing": listing, "out.info": listing,
+		".earnedpass/config.yml": "version: 1\nsuites:\n" +
+			"- {name: s, run: bash run.sh, format: none, coverage: out.info}",
+		"run.sh": "grep -q . a.lua || exit 1\ngrep -q quiet a.lua || cat listing >out.info\n",
+		"a.lua":  "x()\n", "listing": listing, "out.info": listing,
 	})
 	base := p.Commit()
 	p.Write("a.lua", "one()\ntwo()\n")
@@ -77,7 +78,8 @@ func TestASuitesOwnCoverageFile(t *testing.T) {
 	p.Write("a.lua", "quiet()\ntwo()\n")
 	p.Run("verify", "--base", base).Want(t, 0)
 	wantLines(t, p, nil, nil)
-	if notes := strings.Join(p.Results().Suites[0].Notes, " "); !strings.Contains(notes, "nothing that matches out.info") {
+	notes := strings.Join(p.Results().Suites[0].Notes, " ")
+	if !strings.Contains(notes, "nothing that matches out.info") {
 		t.Errorf("the notes are %q", notes)
 	}
 }
