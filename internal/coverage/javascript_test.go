@@ -177,7 +177,8 @@ func TestJavaScriptProcesses(t *testing.T) {
 	stale["dist/size.js.map"] = `{"version": 3, "sources": ["../size.ts"], "mappings": "AAAA;AACA"}`
 	for name, run := range map[string]nodeRun{
 		"a module with a BOM and CRLF": {script: "node main.mjs", files: map[string]string{
-			"size.mjs": "\uFEFF" + strings.ReplaceAll(sizeJS+exportsESM, "\n", "\r\n"), "main.mjs": importSize + useSize,
+			"size.mjs": "\uFEFF" + strings.ReplaceAll(sizeJS+exportsESM, "\n", "\r\n"),
+			"main.mjs": importSize + useSize,
 		}},
 		"a listener of the exit": {
 			script: "[[ $(node main.js 2>&1; echo $?) == 3 ]]",
@@ -188,7 +189,8 @@ func TestJavaScriptProcesses(t *testing.T) {
 		"a child's NODE_OPTIONS": {script: "node main.js", files: main(children +
 			"children.spawn(process.execPath, ['use.js'], { env: { ...process.env, NODE_OPTIONS: '' } })")},
 		"Node's own coverage": {
-			script: `NODE_V8_COVERAGE=$PWD/v8 node use.js; grep -qE '"more","ranges":[^}]*"count":1' v8/*`, files: main(""),
+			script: `NODE_V8_COVERAGE=$PWD/v8 node use.js; grep -qE '"more","ranges":[^}]*"count":1' v8/*`,
+			files:  main(""),
 		},
 		"a child with a cleared environment": {want: "ran", script: "node main.js", files: main(children +
 			"require('./use.js'); children.execFileSync(process.execPath, ['use.js'], { env: {} })")},
