@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -138,9 +139,7 @@ func (l *scriptLayout) linesRun(functions []v8Function) (lines map[int]bool, isE
 	for _, p := range l.points {
 		lines[p.line] = lines[p.line] || ran[p.offset]
 	}
-	for line, called := range wasCalled {
-		lines[line] = called
-	}
+	maps.Copy(lines, wasCalled)
 	return lines, isExact
 }
 

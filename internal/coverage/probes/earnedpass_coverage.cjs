@@ -125,6 +125,8 @@ function releaseContexts() {
   if (heap.used_heap_size < heap.heap_size_limit / 2) return
   flush()
   ask('Profiler.stopPreciseCoverage')
+  // This query collects the garbage at once. Else the new start would take hold of it again.
+  ask('Runtime.queryObjects', { prototypeObjectId: ask('Runtime.evaluate', { expression: '({})' }).result.objectId })
   startCounting()
 }
 
