@@ -20,10 +20,13 @@ import (
 // instruments returns the instrument of each language that has one.
 func instruments() map[lang.Language]instrument {
 	return map[lang.Language]instrument{
+		lang.C:          cFamily{},
 		lang.Go:         golang{},
+		lang.Java:       java{},
 		lang.JavaScript: javaScript{},
 		lang.Python:     python{},
 		lang.Ruby:       ruby{},
+		lang.Rust:       rust{},
 		lang.Shell:      bash{},
 	}
 }

@@ -3,6 +3,7 @@ package suite_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,10 @@ func TestUncalledCode(t *testing.T) {
 				out.Want(t, 0, change.says, "triple.")
 				file, _, _ := strings.Cut(directives(archive, "uncalled! ")[0], " ")
 				r := p.Results()
+				// Breaking the functions gives the same verdict, and would hide an instrument that records nothing.
+				if slices.Contains([]string{".java", ".rs"}, filepath.Ext(file)) && r.Execution.File(file).ByFunction {
+					t.Errorf("the lines of %s were not measured", file)
+				}
 				got := fmt.Sprintln(r.Verdict, r.Execution.File(file).Status, len(r.Findings), r.Findings[0].ID)
 				if want := fmt.Sprintln(change.verdict, change.file, 1, "not-executed:"+file); got != want {
 					t.Errorf("got %swant %s\n%s", got, want, out.Stdout)

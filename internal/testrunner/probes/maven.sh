@@ -11,6 +11,11 @@ has test || [[ ! " ${args[*]} " =~ (skipTests|maven\.test\.skip)(=true)?\  ]] ||
 begin maven
 drop -ff --fail-fast -fn --fail-never -q --quiet
 args+=(--batch-mode --fail-at-end -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0)
+# A pom's own argLine would replace ours, but the options for a debugger are always added to the tests' JVM.
+if [[ -f ${EARNEDPASS_COVERAGE-}/java/agent ]] && maven=$(realpath "${program[0]}") &&
+  agent=$(bash "$EARNEDPASS_COVERAGE/java/agent" "${JAVA_HOME-}" "${maven%/*}/../lib"); then
+  args+=("-Dmaven."{surefire,failsafe}".debug=\"$agent\"")
+fi
 # Surefire would take an integration test that is selected for one of its own.
 [[ " ${args[*]}" =~ \ (-D)?test= ]] || reaches_failsafe || select_with "${selection[@]}"
 "${program[@]}" "${args[@]}" 2>&1 | tee "$run/log"
