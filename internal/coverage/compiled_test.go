@@ -54,6 +54,9 @@ func (run compiledRun) check(t *testing.T, name string, files map[string]string)
 		t.Fatalf("exit %d, %v\n%s%s", out.Exit, err, out.Stdout, out.Stderr)
 	}
 	for i, line := range strings.Split(target.Text, "\n") {
+		if strings.HasPrefix(line, "///") && record[name] != nil && record[name].Lines[i+1] {
+			t.Errorf("%s: a comment counts as code that ran", line)
+		}
 		_, mark, _ := strings.Cut(line, "// ")
 		want, isMarked := map[string]State{"ran": run.ran, "missed": run.missed}[mark]
 		if got := record.State(target, i+1); isMarked && got != want {
@@ -115,6 +118,11 @@ func TestRust(t *testing.T) {
 		".cargo/config.toml": "build.rustflags = [\"--cfg\", \"own_flag\"]\n",
 		"src/lib.rs": `#[cfg(not(any(own_flag, doc)))]
 compile_error!("the rustflags are lost");
+/// ~~~
+/// #![allow(dead_code)]
+/// #![allow(unused)]
+/// assert_eq!(size::same(size::size(1)), 1);
+/// ~~~
 pub fn triple(n: i32) -> i32 {
     n * 3 // missed
 }
@@ -124,9 +132,6 @@ pub fn size(n: i32) -> i32 {
     }
     n // ran
 }
-/// ~~~
-/// assert_eq!(size::same(size::size(1)), 1);
-/// ~~~
 pub fn same<T>(value: T) -> T {
     value // ran
 }

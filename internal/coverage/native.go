@@ -2,6 +2,7 @@ package coverage
 
 import (
 	_ "embed"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -64,8 +65,11 @@ func (n native) read(into Record) {
 			}
 		}
 	}
-	n.eachFile(n.folder+"/lines.lcov", func(file *os.File) { isWhole = readLCOV(file, add) == nil && isWhole })
-	n.eachFile(n.folder+"/lines.json", func(file *os.File) { isWhole = readGcov(file, add) == nil && isWhole })
+	for name, read := range map[string]func(io.Reader, func(listedFile)) error{
+		"lines.lcov": readLCOV, "lines.json": readGcov, "lines.text": readDoctests,
+	} {
+		n.eachFile(n.folder+"/"+name, func(file *os.File) { isWhole = read(file, add) == nil && isWhole })
+	}
 	if isWhole {
 		into.complete(n.targets)
 	}

@@ -2,6 +2,10 @@ package coverage
 
 import (
 	_ "embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
 
 	"github.com/earnedpass/earnedpass/internal/codediff"
 )
@@ -29,4 +33,41 @@ func (rust) setUp(m *Meter, targets []*codediff.File) setup {
 
 func (rust) read(m *Meter, targets []*codediff.File, into Record) {
 	native{m, "rust", targets}.read(into)
+}
+
+// doctestCode matches the symbol of a function that is written in a doctest, whose crate is rust_out.
+var doctestCode = regexp.MustCompile(`(^|[:;])_R([IMXY](s[[:alnum:]]*_)?|N[[:alpha:]])*C(s[[:alnum:]]*_)?8rust_out`)
+
+// readDoctests calls visit for each function in llvm-cov's JSON. It leaves out the doctests' own code,
+// which rustdoc places only near its comment, and so also on the lines of the function below.
+func readDoctests(r io.Reader, visit func(listedFile)) error {
+	var export struct {
+		Data []struct {
+			Functions []struct {
+				Name    string       `json:"name"`
+				Files   []string     `json:"filenames"`
+				Regions [][8]float64 `json:"regions"`
+			} `json:"functions"`
+		} `json:"data"`
+	}
+	if err := json.NewDecoder(r).Decode(&export); err != nil {
+		return fmt.Errorf("reading llvm-cov's JSON: %w", err)
+	}
+	const first, last, count, file, kind, maxLine = 0, 2, 4, 5, 7, 1 << 20
+	for _, data := range export.Data {
+		for _, function := range data.Functions {
+			if len(function.Files) == 0 || doctestCode.MatchString(function.Name) {
+				continue
+			}
+			listed := listedFile{Name: function.Files[0], Lines: map[int]bool{}}
+			for _, region := range function.Regions {
+				isOwnCode := region[file] == 0 && region[kind] == 0
+				for line := max(int(region[first]), 1); isOwnCode && line <= min(int(region[last]), maxLine); line++ {
+					listed.Lines[line] = listed.Lines[line] || region[count] != 0
+				}
+			}
+			visit(listed)
+		}
+	}
+	return nil
 }

@@ -43,31 +43,35 @@ build_marker() {
 
 # keep_program LLVM_COV ARGUMENT... keeps what a linker made, since the command may remove or replace it.
 keep_program() {
-  local folder=$here/programs/${1//\//_} output=a.out previous="" arg
+  local folder=$here/programs/${1//\//_} output=a.out previous="" arg kept
   for arg in "${@:2}"; do
     [[ $previous == -o ]] && output=$arg
     [[ $arg == -o?* ]] && output=${arg#-o}
     previous=$arg
   done
   mkdir -p "$folder" && printf '%s\n' "$1" >"$folder/llvm-cov" || return
-  ln "$output" "$folder/$$-$RANDOM.bin" 2>/dev/null || cp "$output" "$folder/$$-$RANDOM.bin" 2>/dev/null ||
-    : >"$here/doubt"
+  kept=$folder/$$-$RANDOM.${EARNEDPASS_EXPORT_AS:-lcov}
+  ln "$output" "$kept" 2>/dev/null || cp "$output" "$kept" 2>/dev/null || : >"$here/doubt"
 }
 
-# export_llvm writes the lines of the targets that are in the kept programs, as LCOV.
+# export_llvm writes what ran of the kept programs, each in the format that its name ends with.
 export_llvm() {
-  local folder tool program objects target targets=() profiles=("$here"/*.profraw)
+  local folder tool format program objects target targets=() profiles=("$here"/*.profraw)
   while IFS= read -r target; do targets+=("$target"); done <"$here/targets"
   for folder in "$here"/programs/*/; do
     [[ -d $folder ]] || continue
-    tool=$(<"$folder/llvm-cov") objects=()
-    for program in "$folder"/*.bin; do
-      # llvm-cov refuses all the programs if one has no coverage in it.
-      grep -qa __llvm_covfun "$program" && objects+=(-object "$program")
-    done
+    tool=$(<"$folder/llvm-cov")
     "${tool%llvm-cov*}llvm-profdata${tool##*llvm-cov}" merge -o "$folder/merged" "${profiles[@]}" || return
-    "$tool" export -format=lcov -skip-functions -instr-profile "$folder/merged" "${objects[@]:1}" "${targets[@]}" \
-      >>"$here/lines.lcov" || return
+    for format in lcov text; do
+      objects=()
+      for program in "$folder"/*."$format"; do
+        # llvm-cov refuses all the programs if one has no coverage in it.
+        grep -qa __llvm_covfun "$program" && objects+=(-object "$program")
+      done
+      ((${#objects[@]})) || continue
+      "$tool" export "-format=$format" -instr-profile "$folder/merged" "${objects[@]:1}" "${targets[@]}" \
+        >>"$here/lines.$format" || return
+    done
   done
   : >"$here/exported"
 }

@@ -32,6 +32,7 @@ tools/export) export_llvm ;;
 rustc/*) measured "$1" "$@" ;;
 rustdoc/*)
   # A doctest holds its own copy of each generic function. Without the standard library's debug data, it is small.
+  export EARNEDPASS_EXPORT_AS=text # llvm-cov's name for its JSON, which has each function apart
   [[ " $* " == *" --test "* ]] && measured rustc rustdoc "$@" -Cstrip=debuginfo
   exec rustdoc "$@"
   ;;
