@@ -22,7 +22,7 @@ func shellProject(t *testing.T, settings string) (p *testkit.Project, base strin
 	p = testkit.NewProject(t, map[string]string{
 		".earnedpass/config.yml": config + settings, "lib.sh": library, "tool.sh": tool, "sum.awk": "{ print 1 + 1 }\n",
 		".earnedpass/cases/a/1-fee.yml": "why: w\nrun: env -i sh tool.sh fee\nexpect: {stdout: \"5\"}\n",
-		".earnedpass/cases/a/2-tax.yml": "why: w\nrun: env -i sh tool.sh tax\nexpect: {exit: 0}\n",
+		".earnedpass/cases/a/2-levy.yml": "why: w\nrun: env -i sh tool.sh tax\nexpect: {exit: 0}\n",
 	})
 	return p, p.Commit()
 }
