@@ -50,7 +50,7 @@ func (r *Revision) measuredBuild(ctx context.Context, command string, log *cover
 			b.record = meter.Read()
 			return out, err
 		})
-		if b.pool == nil {
+		if b.pool == nil || b.record.IsStale() {
 			b.meters = nil
 		}
 	})
@@ -104,6 +104,9 @@ func (c Case) onceMeasured(ctx context.Context) (Execution, error) {
 		record.AddRan(b.record)
 	}
 	c.log.Put(c.id, record)
+	if record.IsStale() {
+		return c.once(ctx)
+	}
 	return e, nil
 }
 

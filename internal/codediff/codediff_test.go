@@ -157,3 +157,12 @@ func BenchmarkRenamedFiles(b *testing.B) {
 		})
 	}
 }
+
+func TestANewFunctionThatEndsLikeItsNeighbour(t *testing.T) {
+	const old, added = "def a(x):\n    f(x)\n    return x\n", "def b(x):\n    g(x)\n    return x\n"
+	for head, want := range map[string]string{old + added: "a.py[5 6]", added + old: "a.py[2 3]"} {
+		if got := counted(t, files{"a.py": old}, files{"a.py": head}); got != want {
+			t.Errorf("got %s, want %s in\n%s", got, want, head)
+		}
+	}
+}

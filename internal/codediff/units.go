@@ -146,6 +146,10 @@ func compare(base, head []*version) {
 		}
 	}
 	for _, u := range unpaired(added) {
+		// Where a new function ends like its neighbour, the comparison of lines may have given its end to that one.
+		for line := u.function.First; line <= u.function.Last; line++ {
+			u.file.edited[line] = true
+		}
 		u.file.markSteps(u.steps)
 	}
 

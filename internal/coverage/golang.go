@@ -71,6 +71,10 @@ func (golang) read(m *Meter, targets []*codediff.File, into Record) {
 	m.eachFile("go/tested", func(*os.File) { hooked = true })
 	m.eachFile("go/profile", func(profile *os.File) { profiled = readGoProfile(m, profile, byKey, into) })
 	m.eachFile("go/lost", func(*os.File) { lost = true })
+	for name, f := range into {
+		at := slices.IndexFunc(targets, func(target *codediff.File) bool { return target.Path == name })
+		f.Stale = f.Stale || at >= 0 && !isUnedited(m, targets[at])
+	}
 	if lost || !logged && !hooked || mayBuildWithoutMarks(m, hooked, profiled) {
 		return
 	}

@@ -23,6 +23,8 @@ type File struct {
 	// Complete is set where the instrument followed every process that could have run the file.
 	// Only then does it show that a line did not run.
 	Complete bool
+	// Stale is set where the command edited the file, and the instrument kept the old text in use.
+	Stale bool
 	// Reach holds the tests that ran each function, by the function's Line.
 	Reach map[int]map[Origin]bool
 }
@@ -62,6 +64,16 @@ func (r Record) Doubt() {
 	for _, f := range r {
 		f.Complete = false
 	}
+}
+
+// IsStale reports whether the command may have run other code than it would without the instruments.
+func (r Record) IsStale() bool {
+	for _, f := range r {
+		if f.Stale {
+			return true
+		}
+	}
+	return false
 }
 
 // Log gathers the records of a change's checks. It is safe for concurrent use.

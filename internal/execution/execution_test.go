@@ -134,3 +134,17 @@ func TestACommandThatTestsOnlyOtherCodeIsSkipped(t *testing.T) {
 	editAll(p)
 	p.Run("verify", "--base", base, "--test-command", ". ./lib.sh").Want(t, 0, "VERDICT: SKIPPED")
 }
+
+func TestCoverageDoesNotHideWhatACommandGenerates(t *testing.T) {
+	t.Parallel()
+	p := testkit.NewProject(t, map[string]string{
+		".earnedpass/config.yml": "suites: [{name: u, run: sed -i s/1/2/ one.go && go test ./..., format: auto}]\n",
+		"go.mod":                 "module m\n\ngo 1.22\n",
+		"one.go":                 "package m\n\nfunc one() int {\n\treturn 3 - 2\n}\n",
+		"one_test.go": "package m\n\nimport \"testing\"\n\n" +
+			"func TestOne(t *testing.T) {\n\tif one() != 1 {\n\t\tt.Fail()\n\t}\n}\n",
+	})
+	base := p.Commit()
+	p.Replace("one.go", "3 - 2", "1")
+	p.Run("verify", "--base", base).Want(t, 1, "TestOne")
+}

@@ -27,7 +27,7 @@ func (e *executor) runHead(ctx context.Context, files *snapshot.Snapshot) (*run,
 		return nil, nil, err
 	}
 	record := head.coverage
-	if record == nil || len(head.Unloaded)+len(e.shortcomings(head, head)) == 0 {
+	if record == nil || !record.IsStale() && len(head.Unloaded)+len(e.shortcomings(head, head)) == 0 {
 		return head, record, nil
 	}
 	record.Doubt()
