@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // TestFile is a file of tests, read far enough to turn each of them off or to take it out.
@@ -32,7 +34,7 @@ var (
 	scriptTitle   = regexp.MustCompile("(?:^[\\w.]+|[)`])\\s*\\(\\s*(?:'(.*?)'|\"(.*?)\"|`(.*?)`)\\s*,")
 	scriptToken   = regexp.MustCompile("(?s)//[^\n]*|/\\*.*?\\*/|\\\\.|[()]|" + quotedTokens)
 	rubyTitled    = regexp.MustCompile(`^\s*(it|test|specify)\b`)
-	namedTest     = regexp.MustCompile(`\b(?:def|function) (test)`)
+	namedTest     = regexp.MustCompile(`\b(?:def|function) (test)([\pL\pM\pN_]*)`)
 	goTestName    = regexp.MustCompile(`^Test(?:$|[^a-z])`)
 	manyBlanks    = regexp.MustCompile(`\n{4,}`)
 	emptyGrouping = regexp.MustCompile(`(?m)^class \w+.*:\n+(?:\z|(\S))|^[ \t]*describe\(.*\{\s*\}\);?\n`)
@@ -137,6 +139,7 @@ func (f *TestFile) readOutline() {
 		named, titled := namedTest.FindStringSubmatchIndex(line), rubyTitled.FindStringSubmatchIndex(line)
 		switch {
 		case named != nil && !isFixture:
+			t.Title = norm.NFKC.String(line[named[2]:named[5]]) // as Python reads a name
 			t.off = Edit{Start: at + named[2], End: at + named[3], New: "_off"}
 		case titled != nil && d.IsTest:
 			t.off = Edit{Start: at + titled[2], End: at + titled[2], New: "false and "}
