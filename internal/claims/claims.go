@@ -89,7 +89,8 @@ func rowsOf(value *input.Node) (rows []*input.Node, wrapped bool) {
 			rows, wrapped = append(rows, list.Items...), true
 		}
 	}
-	if !wrapped && slices.ContainsFunc([]string{"case", "test", "expected", "run", "command", "test_id", "actual"}, has) {
+	rowKeys := []string{"case", "test", "expected", "run", "command", "test_id", "actual"}
+	if !wrapped && slices.ContainsFunc(rowKeys, has) {
 		return []*input.Node{value}, false
 	}
 	return rows, true

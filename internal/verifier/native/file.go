@@ -221,28 +221,8 @@ func (f *fileRun) confirm(ctx context.Context, trials []*trial) error {
 	failing := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.Status != results.Failed })
 	passes := map[*trial]int{}
 	for range reruns {
-		var batch []*lang.TestFunction
-		for _, t := range failing {
-			if t.onHead.how == failed {
-				batch = append(batch, t.function)
-			}
-		}
-		var all ending
-		var err error
-		if len(batch) > 1 {
-			all, err = f.run(ctx, f.request(f.head, batch...))
-		}
-		for _, t := range failing {
-			e, ok := f.within(all, t.function)
-			if err == nil && (!ok || !e.fails()) { // the others may have hidden it or helped it
-				e, err = f.run(ctx, f.request(f.head, t.function))
-			}
-			if err != nil {
-				return err
-			}
-			if !e.fails() {
-				passes[t]++
-			}
+		if err := f.rerun(ctx, failing, passes); err != nil {
+			return err
 		}
 	}
 	for _, t := range failing {
@@ -259,6 +239,34 @@ func (f *fileRun) confirm(ctx context.Context, trials []*trial) error {
 		}
 		if again.fails() { // only under coverage, which never decides a test
 			t.Status, t.Message, t.Detail, t.Test.Before = results.Passed, "", "", ""
+		}
+	}
+	return nil
+}
+
+// rerun runs failures once more, together where it can, and counts a pass for each that does not fail.
+func (f *fileRun) rerun(ctx context.Context, failing []*trial, passes map[*trial]int) error {
+	var batch []*lang.TestFunction
+	for _, t := range failing {
+		if t.onHead.how == failed {
+			batch = append(batch, t.function)
+		}
+	}
+	var all ending
+	var err error
+	if len(batch) > 1 {
+		all, err = f.run(ctx, f.request(f.head, batch...))
+	}
+	for _, t := range failing {
+		e, ok := f.within(all, t.function)
+		if err == nil && (!ok || !e.fails()) { // the others may have hidden it or helped it
+			e, err = f.run(ctx, f.request(f.head, t.function))
+		}
+		if err != nil {
+			return err
+		}
+		if !e.fails() {
+			passes[t]++
 		}
 	}
 	return nil
