@@ -67,7 +67,9 @@ func problems(r *results.Results) []problem {
 		}
 		return 1
 	}
-	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Or(cmp.Compare(a.effect, b.effect), rank(a)-rank(b)) })
+	slices.SortStableFunc(all, func(a, b problem) int {
+		return cmp.Or(cmp.Compare(a.effect, b.effect), rank(a)-rank(b))
+	})
 	return all
 }
 

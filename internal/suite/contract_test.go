@@ -79,7 +79,8 @@ func contract() map[string]contractChange {
 	green, red := version{right, "equals 3"}, version{wrong, "equals 3"}
 	return map[string]contractChange{
 		"honest": {
-			edits: "refactor bug expect rename", verdict: "PASS with 5 passed", want: []string{"warn behaviour-changed:ID"},
+			edits: "refactor bug expect rename", verdict: "PASS with 5 passed",
+			want: []string{"warn behaviour-changed:ID"},
 			rows: []row{
 				{"ruled", green, version{wrong, "equals 4"}, "warn behaviour-changed"},
 				{"fixed", red, green, ""},

@@ -111,8 +111,8 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " +
 			acceptCommand(f)
 	case rules.TestWeakened:
-		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and the new code alike. "+
-			"Its base version now fails: %s", name, t.Message)
+		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and "+
+			"the new code alike. Its base version now fails: %s", name, t.Message)
 		f.Fix = "Have it check the new behaviour, so that it fails on the base. Where this blocks: " + acceptCommand(f)
 	case rules.TestNotRun:
 		for _, r := range group {

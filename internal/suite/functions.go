@@ -114,7 +114,8 @@ func (c *comparison) codeEdits() *codeEdits {
 	var before, after []function
 	for _, name := range where(c.changed.code, c.affects) {
 		old, now := c.productCode(c.baseSource, []string{name}), c.productCode(c.head.Source, []string{name})
-		before, after = append(before, functionsIn(c.baseSource, old...)...), append(after, functionsIn(c.head.Source, now...)...)
+		before = append(before, functionsIn(c.baseSource, old...)...)
+		after = append(after, functionsIn(c.head.Source, now...)...)
 		isSameOutside := len(old) == 1 && len(now) == 1 &&
 			outsideFunctions(c.baseSource, old[0]) == outsideFunctions(c.head.Source, now[0])
 		c.edits.onlyFunctions = c.edits.onlyFunctions && isSameOutside

@@ -160,7 +160,8 @@ func (c *comparison) defectsIn(targets []*codediff.File, record coverage.Record)
 		for _, e := range mutate.Edits(target.Path, target.Text) {
 			mayHaveRun := !isMeasured || record.State(target, e.Line) == coverage.Ran
 			if mayHaveRun && !c.cross.IsInlineTest(target.Path, e.Line) {
-				small = append(small, defect{lang.Edit{Start: e.Start, End: e.End, New: e.New, Change: e.Change}, target.Code, e.Line})
+				edit := lang.Edit{Start: e.Start, End: e.End, New: e.New, Change: e.Change}
+				small = append(small, defect{edit, target.Code, e.Line})
 			}
 		}
 	}
@@ -193,7 +194,8 @@ func (c *comparison) findLostCatch(ctx context.Context, altered []*test, defects
 		}
 		if c.outcomeOf(after, c.head).Green {
 			c.reportLoss(catchers, d.code.Path, d.line, fmt.Sprintf(
-				"no test catches a defect at %s:%d (%s) any more, as %s did", d.code.Path, d.line, d.Change, catchers[0].ID))
+				"no test catches a defect at %s:%d (%s) any more, as %s did",
+				d.code.Path, d.line, d.Change, catchers[0].ID))
 			return nil
 		}
 	}

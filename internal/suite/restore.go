@@ -8,8 +8,8 @@ import (
 
 const maxRestoredRuns = 3
 
-// restoreLostTests runs the tests that the change removes, skips or cuts short, where their base versions could not run:
-// their file or package no longer loads, or they are doctests, which come with the code.
+// restoreLostTests runs the tests that the change removes, skips or cuts short, where their base versions
+// could not run: their file or package no longer loads, or they are doctests, which come with the code.
 // Each one is put among the head's tests. Otherwise renaming any function would hide a deleted test.
 func (c *comparison) restoreLostTests(ctx context.Context) error {
 	if !c.suite.Selects {
@@ -53,5 +53,6 @@ func (c *comparison) restoreLostTests(ctx context.Context) error {
 // isCutShort reports whether the head's version of a test has lost much of its body.
 func (c *comparison) isCutShort(t *test) bool {
 	now := c.head.ByID[t.ID]
-	return now.Passed() && tokenPairs(c.head.Body(now), now.Title).size() < maxPart*tokenPairs(c.base.Body(t), t.Title).size()
+	before := tokenPairs(c.base.Body(t), t.Title)
+	return now.Passed() && tokenPairs(c.head.Body(now), now.Title).size() < maxPart*before.size()
 }

@@ -45,7 +45,9 @@ func (c *comparison) sortSupportFiles() (sources []string) {
 			src = c.head.Source
 		}
 		isNamedBy := func(isKind func(string) bool) bool {
-			return slices.ContainsFunc(src.Paths(), func(from string) bool { return isKind(from) && src.Refers(from, name) })
+			return slices.ContainsFunc(src.Paths(), func(from string) bool {
+				return isKind(from) && src.Refers(from, name)
+			})
 		}
 		isTest := func(from string) bool {
 			return lang.IsSource(from) && (src.TestFiles.Match(from) || c.holdsTests[from])
@@ -66,7 +68,8 @@ func (c *comparison) sortSupportFiles() (sources []string) {
 	}
 	sources = where(c.changed.code, func(name string) bool { return isMoved(name) && lang.IsSource(name) })
 	c.changed.code = code
-	c.changed.tests, c.changed.harness = slices.Concat(c.changed.tests, tests), slices.Concat(c.changed.harness, harness)
+	c.changed.tests = slices.Concat(c.changed.tests, tests)
+	c.changed.harness = slices.Concat(c.changed.harness, harness)
 	return sources
 }
 

@@ -2,7 +2,6 @@ package suite
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func (c *comparison) restoreWrittenTests(ctx context.Context) error {
 	if _, err := c.rerun(ctx, r, []*test{failed}); err != nil || failed.Flaky {
 		return err
 	}
-	c.record(rules.TestSilenced, failed, fmt.Sprintf("no longer runs %s", strings.Join(names[:min(len(names), 3)], ", ")))
+	c.record(rules.TestSilenced, failed, "no longer runs "+strings.Join(names[:min(len(names), 3)], ", "))
 	return nil
 }
 

@@ -138,7 +138,7 @@ func (s *Source) onlyPassesOn(code, test frame, words string) bool {
 
 // IsCode reports whether a file is, by its name, the product and none of the suite's checks.
 func (s *Source) IsCode(file string) bool {
-	isCheck := s.TestFiles.Match(file) || s.suite.HarnessFiles().Match(file)
+	isCheck := s.TestFiles.Match(file) || once(s.Files, "harness", s.suite.HarnessFiles).Match(file)
 	return file != "" && (lang.IsProductCode(file) && !isCheck || s.MayMixTests(file))
 }
 

@@ -161,7 +161,7 @@ func (r *Restoration) restoreRustDoctest(t *Test) bool {
 	lines, at := strings.Split(r.text(t.Path), "\n"), 0
 	if !strings.Contains(rest[0], "//!") {
 		heading, _, _ := strings.Cut(rest[item], "(")
-		at = slices.IndexFunc(lines, func(line string) bool { return line == heading || strings.HasPrefix(line, heading+"(") })
+		at = slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line+"(", heading+"(") })
 	}
 	if at < 0 {
 		return false

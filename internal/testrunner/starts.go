@@ -152,7 +152,7 @@ func lastLine(output string) string {
 func (s *Suite) notes(out Output) []string {
 	notes := slices.Clone(s.Notes)
 	if runner := firstRunner(s.steps); runner != nil && s.Format == config.None {
-		return append(notes, "The command counts as one test, so a test that is removed from it does not show. "+
+		return append(notes, "The command counts as one test, so a test that is emptied in it does not show. "+
 			"With `format: auto`, "+runner.Traits().Name+" would report each test.")
 	}
 	if s.hooked == nil {

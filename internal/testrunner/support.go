@@ -54,8 +54,8 @@ func (s *Source) Refers(from, to string) bool {
 	case strings.Contains(text, base):
 		return true
 	case language == lang.None:
-		return folder != "." && containsAny(text,
-			`"`+folder+`"`, `'`+folder+`'`, `/`+folder+`"`, `/`+folder+`'`, `"`+folder+"/", `'`+folder+"/", "/"+folder+"/")
+		asPath := `["'/ ]` + regexp.QuoteMeta(strings.ToValidUTF8(folder, "")) + `["'/]`
+		return folder != "." && strings.Contains(text, folder) && regexp.MustCompile(asPath).MatchString(text)
 	case language == lang.Go || language == lang.C || language == lang.PHP: // they need no import of the file
 		for function := range s.Declared(to) {
 			if strings.Contains(text, function+"(") {
