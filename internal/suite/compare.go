@@ -60,9 +60,12 @@ func (c *comparison) learnTestFiles(r *run) bool {
 			c.holdsTests[t.Path] = holdsOnlyTests(r.Lines(t.Path))
 		}
 	}
-	before := len(c.changed.tests)
-	c.changed = sortChange(c.suite, c.baseSource, c.head.Source, c.holdsTests)
-	return len(c.changed.tests) > before
+	sorted := sortChange(c.suite, c.baseSource, c.head.Source, c.holdsTests)
+	if !slices.ContainsFunc(c.changed.code, among(sorted.tests)) {
+		return false
+	}
+	c.changed = sorted
+	return true
 }
 
 func (c *comparison) compare(ctx context.Context) error {

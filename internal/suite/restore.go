@@ -38,6 +38,9 @@ func (c *comparison) restoreLostTests(ctx context.Context) error {
 		failing := r.Where(func(t *test) bool {
 			return wanted(t.Family) && t.Failed() && c.base.ByID[t.ID].Passed() && c.showsAFault(r, t)
 		})
+		for _, t := range failing { // it is looked up in the base's files from here on
+			t.Path, t.Line = c.base.ByID[t.ID].Path, c.base.ByID[t.ID].Line
+		}
 		if err := c.explain(ctx, r, failing); err != nil {
 			return err
 		}
