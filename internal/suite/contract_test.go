@@ -194,15 +194,13 @@ func wantContract(t *testing.T, runner string, change contractChange) {
 
 var findingLine = regexp.MustCompile(`^((?:block|warn) ([\w-]+)):(.*?)(?: @\S+)?$`)
 
-// contractSummary is summary, with a row's title in place of its test's id. What is about lines of code is left out.
+// contractSummary is summary, with a row's title in place of its test's id.
 func contractSummary(r *results.Results, rows []row) []string {
 	var lines []string
 	for line := range strings.SplitSeq(summary(r), "\n") {
 		if match := findingLine.FindStringSubmatch(line); match != nil {
 			finding, kind, subject := match[1], match[2], match[3]
 			switch at := slices.IndexFunc(rows, func(r row) bool { return strings.HasSuffix(subject, r.title) }); {
-			case kind == "not-executed" || kind == "not-checked":
-				continue
 			case at >= 0:
 				line = finding + ":" + rows[at].title
 			case kind == "test-never-ran" || kind == "test-weakened": // their subject is a file

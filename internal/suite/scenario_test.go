@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
@@ -146,6 +147,7 @@ func applyEdits(t testing.TB, p *testkit.Project, edits []string) {
 	}
 }
 
+// summary leaves out the findings about changed lines, which have tests of their own.
 func summary(r *results.Results) string {
 	at := func(path string, line int) string {
 		if path == "" {
@@ -155,6 +157,9 @@ func summary(r *results.Results) string {
 	}
 	var lines []string
 	for _, f := range r.Findings {
+		if f.Kind == rules.NotExecuted || f.Kind == rules.NotChecked {
+			continue
+		}
 		level := "warn "
 		if f.Blocks {
 			level = "block "

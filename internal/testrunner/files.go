@@ -68,8 +68,15 @@ func (f *Files) Declared(name string) map[string]lang.Declaration {
 	return byName
 }
 
-// Block returns a line of a file and the lines that are indented below it.
-func (f *Files) Block(name string, line int) []string { return lang.Block(f.Lines(name), line) }
+// Block returns a line of a file and the lines that are indented below it, also after a brace on a line of its own.
+func (f *Files) Block(name string, line int) []string {
+	lines := f.Lines(name)
+	block := lang.Block(lines, line)
+	if next := line + len(block); len(block) > 0 && next <= len(lines) && strings.TrimSpace(lines[next-1]) == "{" {
+		return slices.Concat(block, lang.Block(lines, next))
+	}
+	return block
+}
 
 // foldersHolding returns the folders, fixtures included, that hold a file of one of these names.
 func (f *Files) foldersHolding(names ...string) map[string]bool {
