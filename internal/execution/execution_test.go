@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
@@ -102,7 +103,7 @@ func TestIgnoreLeavesPathsOutAndCannotWidenQuietly(t *testing.T) {
 func TestShardsMergeWhatRan(t *testing.T) {
 	p, base := shellProject(t, "")
 	editAll(p)
-	merge := []string{"report", "--format", "json"}
+	var shards []string
 	var ranAlone []int
 	for i := 1; i <= 3; i++ {
 		name := fmt.Sprintf("shard%d.json", i)
@@ -111,15 +112,15 @@ func TestShardsMergeWhatRan(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		merge, ranAlone = append(merge, name), append(ranAlone, r.Execution.Ran)
+		shards, ranAlone = append(shards, name), append(ranAlone, r.Execution.Ran)
 	}
 	if slices.Max(ranAlone) != 1 {
 		t.Fatalf("the cases must fall to different shards: %v", ranAlone)
 	}
-	out := p.Run(merge...)
-	out.Want(t, 0, "the changed line 8 of lib.sh: unused.")
-	p.Write(results.DefaultFile, out.Stdout)
-	want(t, p, out, "PASS 2/3 lib.sh=partial[2 5] [8] not-executed:lib.sh")
+	p.Run(append([]string{"report"}, shards...)...).Want(t, 0, "the changed line 8 of lib.sh: unused.")
+	if got := summary(pipeline.Load(p.Dir, shards, nil)); got != "PASS 2/3 lib.sh=partial[2 5] [8] not-executed:lib.sh" {
+		t.Error(got)
+	}
 }
 
 func TestACommandThatTestsOnlyOtherCodeIsSkipped(t *testing.T) {
