@@ -32,6 +32,9 @@ func Detect(files *snapshot.Snapshot) []*config.Suite {
 		all[p.Dir] = append(all[p.Dir], p)
 		suites = append(suites, p.suite(all))
 	}
+	if build := untestedBuild(known, all); build != nil {
+		suites = append(suites, build)
+	}
 	slices.SortFunc(suites, func(a, b *config.Suite) int { return strings.Compare(a.Name, b.Name) })
 	return suites
 }
