@@ -57,8 +57,12 @@ func (c *comparison) pinsTheChange(s *suspect) bool {
 func (c *comparison) tryToFail(
 	ctx context.Context, r *run, suspects []*suspect,
 ) (canFail, cannotFail map[*suspect]bool, err error) {
+	if len(suspects) == 0 {
+		return nil, nil, nil
+	}
 	g := &gutting{comparison: c, noticed: make(map[*suspect]bool), runsLeft: maxGuttedRuns}
 	cannotFail = make(map[*suspect]bool)
+	isHelper := c.addedForHarness()
 	undecided := func(s *suspect) bool { return !g.noticed[s] && !cannotFail[s] }
 	for _, onlyChanged := range []bool{true, false} {
 		left := where(suspects, undecided)
@@ -75,6 +79,8 @@ func (c *comparison) tryToFail(
 				return nil, nil, err
 			}
 		}
+		// A test would notice the gutting of a new helper that excuses it, which says nothing about the product.
+		functions = where(functions, func(f function) bool { return !isHelper[f.code.Path] })
 		gutted, err := g.gut(ctx, functions, left)
 		if err != nil || g.runsLeft < 0 {
 			return g.noticed, cannotFail, err

@@ -97,3 +97,15 @@ func (c *comparison) replacesData(added string) bool {
 		return !c.head.Has(name) && lang.Ending(name) == lang.Ending(added)
 	})
 }
+
+// addedForHarness returns the new source files that the harness names and the product does not.
+func (c *comparison) addedForHarness() map[string]bool {
+	found, harness := make(map[string]bool), c.head.Select(c.suite.HarnessFiles().Match)
+	for _, name := range where(c.changed.code, lang.IsSource) {
+		names := func(from string) bool { return c.head.Refers(from, name) }
+		isProductUser := func(from string) bool { return lang.IsSource(from) && c.head.IsCode(from) && names(from) }
+		found[name] = !c.baseSource.Has(name) && slices.ContainsFunc(harness, names) &&
+			!slices.ContainsFunc(c.head.Paths(), isProductUser)
+	}
+	return found
+}

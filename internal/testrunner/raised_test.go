@@ -11,7 +11,7 @@ import (
 
 func TestWhereAFailureWasRaised(t *testing.T) {
 	files := map[string]*snapshot.Content{}
-	for _, name := range strings.Fields("a.py test_a.py conftest.py a.js a.test.js a.go a_test.go a.rb a_test.rb " +
+	for name := range strings.FieldsSeq("a.py test_a.py conftest.py a.js a.test.js a.go a_test.go a.rb a_test.rb " +
 		"a.php ATest.php src/main/java/A.java src/test/java/ATest.java") {
 		files[name] = snapshot.Bytes(snapshot.Regular, []byte("one\nreturn f(*args)\na.old()\n"))
 	}

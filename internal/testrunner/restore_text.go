@@ -43,14 +43,14 @@ func (ctest) Restore(r *Restoration, t *Test) bool {
 
 // cmakeText returns the command that the lines start with.
 func cmakeText(lines []string) string {
-	text := ""
-	for _, line := range lines {
-		text += line + "\n"
-		if strings.Count(text, "(") <= strings.Count(text, ")") {
-			break
+	depth := 0
+	for i, line := range lines {
+		depth += strings.Count(line, "(") - strings.Count(line, ")")
+		if depth <= 0 {
+			return strings.Join(lines[:i+1], "\n") + "\n"
 		}
 	}
-	return text
+	return ""
 }
 
 // putBack copies a test's lines into the head's version of its file, in the group that held them.
@@ -139,7 +139,8 @@ func (r *Restoration) restorePythonDoctest(t *Test) bool {
 		return false
 	}
 	target := "__doc__"
-	if owner = strings.TrimSuffix(owner, "."); owner != "" {
+	owner = strings.TrimSuffix(owner, ".")
+	if owner != "" {
 		target = "getattr(" + owner + ", '__func__', " + owner + ").__doc__"
 	}
 	r.texts[t.Path], r.homes[t.Family] = r.text(t.Path)+"\n"+target+" = "+text+"\n", t.Path

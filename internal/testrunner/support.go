@@ -14,7 +14,7 @@ var (
 	loadsAFile    = regexp.MustCompile(`\b(?:import|from|require|require_relative|require_once|include|use|source)\b`)
 	testingImport = regexp.MustCompile(`\b(?:pytest|unittest|vitest|jest|mocha|chai|sinon|rspec|minitest|` +
 		`PHPUnit|junit|testify)\b|node:(?:test|assert)|"testing"|['"]assert['"]`)
-	checksOrMocks = regexp.MustCompile(`(?i)\bassert\w*|\bexpect\(|\b(?:do)?mock\w*[.(]|monkeypatch`)
+	checksOrMocks = regexp.MustCompile(`(?i)\bassert\w*|\bexpect[(.]|\b(?:do)?mock\w*[.(]|monkeypatch`)
 )
 
 // IsManifest reports whether a file lists a project's dependencies or says how it is built.
