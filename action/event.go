@@ -36,6 +36,9 @@ type event struct {
 	fork      bool // the pull request comes from another repository
 	landed    bool // the pull request is merged, so sha is on its base branch
 
+	title, body string   // of the pull request
+	messages    []string // of a push's commits, oldest first
+
 	// A workflow_run's pull request is found from its head's repository and branch.
 	fromRepository, fromBranch string
 	listed                     int // the pull request that its payload names, for when that search fails
@@ -46,10 +49,12 @@ type payload struct {
 	Before, After string
 	Deleted       bool
 	Number        int
+	Commits       []struct{ Message string }
 	PullRequest   struct {
-		Number     int
-		Merged     bool
-		Head, Base struct {
+		Number      int
+		Merged      bool
+		Title, Body string
+		Head, Base  struct {
 			SHA  string
 			Repo struct {
 				FullName string `json:"full_name"`
@@ -131,7 +136,7 @@ func (e *event) read(r *runner) error {
 	case pullRequest:
 		e.head, e.base = p.PullRequest.Head.SHA, p.PullRequest.Base.SHA
 		e.number = cmp.Or(p.PullRequest.Number, p.Number)
-		e.landed = p.PullRequest.Merged
+		e.landed, e.title, e.body = p.PullRequest.Merged, p.PullRequest.Title, p.PullRequest.Body
 		from := p.PullRequest.Head.Repo.FullName
 		into := cmp.Or(p.PullRequest.Base.Repo.FullName, r.Getenv("GITHUB_REPOSITORY"))
 		e.fork = from != "" && !strings.EqualFold(from, into)
@@ -148,6 +153,9 @@ func (e *event) read(r *runner) error {
 		}
 	default:
 		e.head = cmp.Or(e.sha, p.After)
+		for _, commit := range p.Commits {
+			e.messages = append(e.messages, commit.Message)
+		}
 		if !p.Deleted && strings.Trim(p.Before, "0") != "" {
 			e.base = p.Before
 		}

@@ -56,6 +56,7 @@ func (j *job) verifierOptions() verifier.Options {
 	opts := verifier.Options{
 		Asked: m != modelInputs{}, Model: m.name, InputsOnly: true, UnusedKey: provider.AnyKey(j.environ),
 		Memory: memory, Unread: cmp.Or(j.unread, err), Fork: j.event.fork, Install: true,
+		Statements: j.statements,
 	}
 	if !m.hasClaude() && m.openAIKey+m.openAIAddress != "" {
 		opts.Provider = config.OpenAI

@@ -65,6 +65,9 @@ func (c *Change) Omit(names ...string) {
 	}
 }
 
+// Untracked returns the files that git neither tracks nor ignores. The caller must not change the slice.
+func (c *Change) Untracked() []string { return c.untracked }
+
 // OmitUntracked omits the matching files that git does not track.
 func (c *Change) OmitUntracked(match func(string) bool) {
 	c.Omit(slices.DeleteFunc(slices.Clone(c.untracked), func(name string) bool { return !match(name) })...)

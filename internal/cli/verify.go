@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/intent"
 	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verifier"
 )
 
 func (a *App) verifyCommand() *cobra.Command {
@@ -18,6 +22,7 @@ func (a *App) verifyCommand() *cobra.Command {
 		Example: `  earnedpass verify                       # everything
   earnedpass verify --base origin/main    # what this branch changes
   earnedpass verify --base origin/main --test-command ./check.sh
+  earnedpass verify --base origin/main --verifier --description pr.md
   earnedpass verify --shard 2/3 --results shard-2.json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd, flags, "") },
@@ -27,13 +32,42 @@ func (a *App) verifyCommand() *cobra.Command {
 }
 
 // verifyFlags are those that verify and gate share.
-type verifyFlags struct{ base, results, shard, testCommand string }
+type verifyFlags struct {
+	base, results, shard, testCommand, description string
+	verifier                                       bool
+}
 
 func (f *verifyFlags) register(cmd *cobra.Command, defaultResults string) {
 	cmd.Flags().StringVar(&f.base, "base", "", "verify what changed since the merge base with `REV`")
 	cmd.Flags().StringVar(&f.results, "results", defaultResults, "write the results to `FILE`")
 	cmd.Flags().StringVar(&f.shard, "shard", "", "do only part `I/N` of the work; merge the parts with report")
 	cmd.Flags().StringVar(&f.testCommand, "test-command", "", "run `CMD` as one test, in place of the detected suites")
+	cmd.Flags().BoolVar(&f.verifier, "verifier", false, "send the source to a model, which writes tests for the change")
+	cmd.Flags().StringVar(&f.description, "description", "", "tell that model what the change is for, from `FILE`")
+}
+
+// verifierOptions reads the description at once, so that a wrong name costs no run.
+func (a *App) verifierOptions(cmd *cobra.Command, flags verifyFlags) (verifier.Options, error) {
+	opts := verifier.Options{Asked: flags.verifier}
+	if !cmd.Flags().Changed("description") {
+		return opts, nil
+	}
+	if flags.description == "" {
+		return opts, errors.New("--description is empty; name a file, or leave the flag out to use the commit messages")
+	}
+	root, err := a.root()
+	if err != nil {
+		return opts, err
+	}
+	file := results.File{Root: root, Name: flags.description}
+	data, err := input.ReadFile(file.Path(), file.Name, input.MaxSpecBytes)
+	if err == nil {
+		data, err = input.Text(file.Name, data)
+	}
+	opts.Statements = func(context.Context) []intent.Passage {
+		return []intent.Passage{intent.Written("the change's description", string(data))}
+	}
+	return opts, err
 }
 
 // verify runs the pipeline. gate names someone else's results, or is "".
@@ -52,9 +86,13 @@ func (a *App) verify(cmd *cobra.Command, flags verifyFlags, gate string) (err er
 	if err != nil {
 		return err
 	}
+	model, err := a.verifierOptions(cmd, flags)
+	if err != nil {
+		return err
+	}
 	progress := a.progress()
 	opts.Progress = progress
-	r := pipeline.Verify(cmd.Context(), opts, pipeline.Options{Seal: true})
+	r := pipeline.Verify(cmd.Context(), opts, pipeline.Options{Seal: true, Verifier: model})
 	progress.Close()
 	return a.conclude(r)
 }

@@ -431,6 +431,11 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 	r.must(c.PostReview(ctx, clean))
 	_, err := c.FindPull(ctx, fakegithub.Repository, "fix", head)
 	r.must(err)
+	r.SetIssue(3, "A title", "Words.")
+	_, _, err = c.Issue(ctx, 3)
+	r.must(err)
+	_, err = c.CommitMessages(ctx, number)
+	r.must(err)
 
 	seen := map[string]bool{}
 	for _, request := range r.Requests("") {
@@ -443,8 +448,8 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	if len(seen) != 16 {
-		t.Errorf("checked %d operations, want all 16: %v", len(seen), seen)
+	if len(seen) != 18 {
+		t.Errorf("checked %d operations, want all 18: %v", len(seen), seen)
 	}
 	for _, body := range []string{
 		`{"name":"x"}`, `{"name":"x","head_sha":"a","conclusion":"red"}`, `{"name":"x","head_sha":"a","colour":1}`,

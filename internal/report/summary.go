@@ -183,7 +183,11 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 	if v.Artifact == "" {
 		return "Verifier: " + strings.Join(parts, ", ")
 	}
-	text := "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
+	subject := "the change"
+	if v.Artifact != "" {
+		subject = quote(v.Artifact)
+	}
+	text := "Verifier on " + subject + ": " + strings.Join(parts, ", ")
 	if len(v.Unreached) == 0 {
 		return text
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 	"github.com/earnedpass/earnedpass/internal/verifier/provider"
 )
 
@@ -43,10 +44,23 @@ func (v *Verifier) findClaude(ctx context.Context) *provider.Claude {
 		checkout = v.Repo.TopLevel
 	}
 	claude := provider.FindClaude(v.Environ, checkout, v.Sandbox.Private)
-	if v.opts.Install && claude.IsMissing() && slices.ContainsFunc(v.dueArtifacts(), v.hasSpec) {
+	if v.opts.Install && claude.IsMissing() && v.hasWorkForModel() {
 		claude.Install(ctx, v.Environ)
 	}
 	return claude
+}
+
+func (v *Verifier) hasWorkForModel() bool {
+	tests := native.NewSet(v.Workspace)
+	testable, _ := v.dueFiles(tests)
+	hasFunctions := v.maySendSource() && len(v.dueFunctions(tests, testable)) > 0
+	return hasFunctions || slices.ContainsFunc(v.dueArtifacts(), v.hasSpec)
+}
+
+// expectsModel reports whether the caller or the config speaks of a model.
+func (v *Verifier) expectsModel() bool {
+	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
+	return v.opts.Asked || v.Plan.Verifier.Configured || ruled
 }
 
 // maySendSource reports whether someone who may decide that has asked for a model.
@@ -55,8 +69,7 @@ func (v *Verifier) maySendSource() bool { return v.opts.Asked || v.Plan.Verifier
 
 // noteNoKey warns where someone would expect a model to have run.
 func (v *verification) noteNoKey(isExpected bool) {
-	_, ruled := v.Plan.Rules[rules.VerifierNotRun]
-	isExpected = isExpected || v.Plan.Verifier.Configured || v.opts.Asked || ruled
+	isExpected = isExpected || v.expectsModel()
 	hasAnother := v.Plan.Verifier.Command != "" || v.Gate != ""
 	f := results.NewFinding(rules.VerifierNotRun, "key", "There is no API key, so no model proposed cases.")
 	isNoted := slices.ContainsFunc(v.findings, func(other results.Finding) bool { return other.ID == f.ID })

@@ -2,33 +2,13 @@ package verifier
 
 import (
 	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/earnedpass/earnedpass/internal/intent"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/shell"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
-
-// minQuote is the fewest characters that make a quote: any spec holds "the".
-const minQuote = 8
-
-// quotes reports whether the words are in the spec, whatever the line breaks, letter case and emphasis.
-func quotes(spec, words string) bool {
-	words = strings.Trim(plain(words), `."“”`)
-	return utf8.RuneCountInString(words) >= minQuote && strings.Contains(plain(spec), words)
-}
-
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("*_`", r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)
-}
 
 // conclude returns the proposal's row, and the finding that explains it if it needs one.
 // spec is the head's.
@@ -82,7 +62,7 @@ func caveat(p *verdict.Proposal, spec string) string {
 			" It was withdrawn (%q), but a second reading of the spec expects the same of that command.",
 			review.Withdrawn,
 		)
-	case (review.Predicted != nil || review.Pending) && !quotes(spec, p.Row.Case.Quote):
+	case (review.Predicted != nil || review.Pending) && !intent.Quotes(spec, p.Row.Case.Quote):
 		return " An earlier run caught it, and the words that it quotes have left the spec since."
 	case review.Pending:
 		return " The call for a second opinion gave no answer, so it stands unconfirmed."

@@ -11,22 +11,6 @@ import (
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
-func TestQuotes(t *testing.T) {
-	const spec = "`count.sh` prints the number of times\nPATTERN occurs. **Occurrences**, not lines."
-	for words, want := range map[string]bool{
-		"count.sh prints the number of times PATTERN occurs": true,
-		`"occurrences, not lines."`:                          true,
-		"prints the number of lines":                         false,
-		"the":                                                false,
-		"** __ `` ** __ ``":                                  false,
-		"":                                                   false,
-	} {
-		if quotes(spec, words) != want {
-			t.Errorf("%q: want %v", words, want)
-		}
-	}
-}
-
 func TestWhatAFailureIsReportedAs(t *testing.T) {
 	type review = results.Review
 	type prediction = results.Prediction

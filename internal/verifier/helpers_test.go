@@ -17,7 +17,7 @@ import (
 const (
 	configFile = ".earnedpass/config.yml"
 	specWords  = "two matches on one line are two"
-	toolPrefix = "mcp__earnedpass__"
+	toolPrefix = fakemodel.ToolPrefix
 )
 
 type args = fakemodel.Args
@@ -40,8 +40,8 @@ func withModel(t *testing.T, p *testkit.Project, agents ...fakemodel.Agent) *fak
 	return server
 }
 
-func isProposer(r *fakemodel.Request) bool  { return slices.Contains(r.Tools, toolPrefix+"run_cases") }
-func isPredictor(r *fakemodel.Request) bool { return slices.Contains(r.Tools, toolPrefix+"predict") }
+func isProposer(r *fakemodel.Request) bool  { return fakemodel.HasTool(toolPrefix + "run_cases")(r) }
+func isPredictor(r *fakemodel.Request) bool { return fakemodel.HasTool(toolPrefix + "predict")(r) }
 
 // proposer takes the steps, and then claims a pass.
 func proposer(steps ...fakemodel.Step) fakemodel.Agent {

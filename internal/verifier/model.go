@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/intent"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/verifier/provider"
@@ -95,7 +96,7 @@ func (m *modelRun) propose(ctx context.Context, proposed []*cases.Case) ([]*verd
 	}
 	for i, p := range proposals {
 		// The same case may come again with a better quote.
-		if review := p.Row.Review; review != nil && review.Unquoted && quotes(m.subject.spec, proposed[i].Quote) {
+		if review := p.Row.Review; review != nil && review.Unquoted && intent.Quotes(m.subject.spec, proposed[i].Quote) {
 			p.Row.Case, review.Unquoted, review.Pending = proposed[i], false, true
 		}
 		if !slices.Contains(m.proposed, p) {

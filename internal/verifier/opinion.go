@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
+	"github.com/earnedpass/earnedpass/internal/intent"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -41,7 +42,7 @@ func awaitsOpinion(p *verdict.Proposal, spec string) bool {
 		return false
 	}
 	couldBlock := !p.IsExcusedByBase() && (review.Withdrawn == "" || p.Started())
-	return couldBlock && quotes(spec, p.Row.Case.Quote)
+	return couldBlock && intent.Quotes(spec, p.Row.Case.Quote)
 }
 
 // predict shows a fresh context the spec and the command: neither what the case expects nor what came.

@@ -32,6 +32,7 @@ type verification struct {
 	mu       sync.Mutex
 	findings []results.Finding
 	runs     []results.VerifierRun
+	hints    []string
 }
 
 func newVerification(of *Verifier, on, base *check.Revision) *verification {
@@ -186,6 +187,7 @@ func (v *verification) record(r *results.Results) {
 		}
 	}
 	v.noteLostTests()
+	r.Hints = append(r.Hints, v.hints...)
 	v.tests.Record(r)
 	slices.SortStableFunc(v.runs, func(a, b results.VerifierRun) int { return cmp.Compare(a.Artifact, b.Artifact) })
 	r.Findings, r.Verifiers = append(r.Findings, v.findings...), append(r.Verifiers, v.runs...)

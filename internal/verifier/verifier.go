@@ -1,4 +1,5 @@
-// Package verifier lets a model, any command or someone's results file propose cases for an artifact.
+// Package verifier lets a model, any command or someone's results file propose cases for an artifact,
+// and tests for changed code that has no spec.
 //
 // A verifier only proposes. We execute its cases ourselves, and read nothing that it says about them.
 package verifier
@@ -12,6 +13,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/intent"
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -31,6 +33,8 @@ type Options struct {
 	InputsOnly bool
 	// UnusedKey names a key that the job holds, and that no input gave.
 	UnusedKey string
+	// Statements returns the change's description and the like. It is called only if a model is to see them.
+	Statements func(context.Context) []intent.Passage
 
 	Memory  Memory // from the earlier runs on this pull request
 	Unread  error  // why there may be a Memory that is not given
@@ -74,7 +78,10 @@ func (v *Verifier) Run(ctx context.Context, r *results.Results) error {
 	if err := run.gate(ctx); err != nil {
 		return err
 	}
-	return run.verify(ctx, v.dueArtifacts())
+	if err := run.verify(ctx, v.dueArtifacts()); err != nil {
+		return err
+	}
+	return run.verifyChange(ctx)
 }
 
 // RunOn runs the verifier alone on any version of the head, such as one with a planted defect.

@@ -14,6 +14,14 @@ type Pull struct {
 	Head, Branch string
 	From         string            // the head's repository; Repository if empty
 	Patches      map[string]string // each changed file's hunks
+	Messages     []string          // of its commits, oldest first
+}
+
+// SetIssue opens an issue.
+func (s *Server) SetIssue(number int, title, body string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.issues[number] = object{"number": number, "title": title, "body": body}
 }
 
 // SetPull opens a pull request, or pushes to one.
@@ -51,6 +59,19 @@ func (s *Server) routePulls() {
 		}
 		return c.page(all[:min(len(all), 3000)])
 	}))
+	s.routeRepo("GET", "/pulls/{number}/commits", s.onPull(func(c call, pull *Pull) any {
+		var all []object
+		for _, message := range pull.Messages {
+			all = append(all, object{"commit": object{"message": message}})
+		}
+		return c.page(all[:min(len(all), 250)])
+	}))
+	s.routeRepo("GET", "/issues/{number}", func(c call) any {
+		if issue, ok := s.issues[int(c.number("number"))]; ok {
+			return issue
+		}
+		return notFound
+	})
 	s.routeRepo("POST", "/pulls/{number}/reviews", s.onPull(s.review))
 }
 

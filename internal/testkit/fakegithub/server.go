@@ -46,6 +46,7 @@ type Server struct {
 	requests []Request
 	checks   []*Check
 	pulls    map[int]*Pull
+	issues   map[int]object
 	comments []*Comment
 	notes    []*Comment
 	reviews  int
@@ -71,7 +72,7 @@ type Request struct {
 func New(t testing.TB, o Options) *Server {
 	s := &Server{
 		t: t, routes: http.NewServeMux(), closing: make(chan struct{}),
-		accounts: map[string]Account{Token: {Login: Bot}}, pulls: map[int]*Pull{},
+		accounts: map[string]Account{Token: {Login: Bot}}, pulls: map[int]*Pull{}, issues: map[int]object{},
 	}
 	graphQL := "/graphql"
 	if o.Enterprise {
