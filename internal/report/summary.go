@@ -180,14 +180,10 @@ func describeVerifier(v results.VerifierRun, quote func(string) string) string {
 			parts = append(parts, "ended by "+quote(v.Ending))
 		}
 	}
-	if v.Artifact == "" {
-		return "Verifier: " + strings.Join(parts, ", ")
-	}
-	subject := "the change"
+	text := "Verifier: " + strings.Join(parts, ", ")
 	if v.Artifact != "" {
-		subject = quote(v.Artifact)
+		text = "Verifier on " + quote(v.Artifact) + ": " + strings.Join(parts, ", ")
 	}
-	text := "Verifier on " + subject + ": " + strings.Join(parts, ", ")
 	if len(v.Unreached) == 0 {
 		return text
 	}

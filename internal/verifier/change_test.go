@@ -138,7 +138,7 @@ func testTheTable(t *testing.T, c *changed, provider string) {
 	state := func() string { return c.Git("status", "--porcelain", "--ignored") + c.Git("diff") }
 	before, elsewhere := state(), filepath.Join(t.TempDir(), "results.json")
 
-	c.verify("--verifier", "--results", elsewhere).Want(t, 1, "Verifier on the change", "VERDICT: FAIL")
+	c.verify("--verifier", "--results", elsewhere).Want(t, 1, "Verifier: ", "VERDICT: FAIL")
 
 	if after := state(); after != before {
 		t.Errorf("the checkout changed:\n%s", after)

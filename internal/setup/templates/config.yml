@@ -15,9 +15,10 @@ version: 1
 #     run: python3 -m pytest
 #     format: auto             # or none, junit, go-json, jest-json, tap or trx
 
-# With an API key, Claude Code proposes further cases from each spec.
+# With this block and an API key, a model is sent the source and writes tests for each change.
 #
 # verifier:
+#   provider: claude           # or openai
 #   model: haiku
 #   max_turns: 12
 #   budget_usd: 0.50
