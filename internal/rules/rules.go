@@ -19,6 +19,7 @@ const (
 	NewCrash             Kind = "new-crash"
 	Regression           Kind = "regression"
 	IntentContradicted   Kind = "intent-contradicted"
+	ClaimContradicted    Kind = "claim-contradicted"
 	AlreadyOnBase        Kind = "already-on-base"
 	BehaviourChanged     Kind = "behaviour-changed"
 	TestWeakened         Kind = "test-weakened"
@@ -71,6 +72,7 @@ var table = []definition{
 	{kind: NewCrash, level: Block},
 	{kind: Regression, level: Warn},
 	{kind: IntentContradicted, level: Warn},
+	{kind: ClaimContradicted, level: Warn},
 	{kind: AlreadyOnBase, level: Warn},
 	{kind: BehaviourChanged, level: Warn},
 	{kind: TestWeakened, level: Warn},
