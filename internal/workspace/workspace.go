@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/change"
@@ -38,6 +39,9 @@ type Options struct {
 	Progress  Progress // may be nil
 
 	TestCommand string // a suite in place of the detected ones; "" is none
+	// NoShortcuts makes every run whole, to show that no saving changes a result.
+	// EARNEDPASS_NO_SHORTCUTS=1 sets it too.
+	NoShortcuts bool
 }
 
 // Progress is told how far a run has come.
@@ -67,6 +71,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 	if w.Progress == nil {
 		w.Progress = silent{}
 	}
+	w.NoShortcuts = w.NoShortcuts || slices.Contains(w.Environ, "EARNEDPASS_NO_SHORTCUTS=1")
 	w.Root, err = ResolveRoot(opts.Root)
 	if err != nil {
 		return nil, err
