@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -83,8 +82,5 @@ func (a *App) printPlanting(p *results.Planting, asJSON bool) error {
 	if !asJSON {
 		return report.Planting(a.Stdout, p, report.TextOptions{Color: a.color()})
 	}
-	encoder := json.NewEncoder(a.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(p)
+	return a.printJSON(p)
 }

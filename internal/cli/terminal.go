@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -21,6 +22,13 @@ func (a *App) conclude(r *results.Results) error {
 		return err
 	}
 	return exit(r.ExitCode())
+}
+
+func (a *App) printJSON(value any) error {
+	encoder := json.NewEncoder(a.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 func (a *App) color() bool { return a.isTerminal(a.Stdout) && a.getenv("NO_COLOR") == "" }

@@ -24,6 +24,8 @@ type Options struct {
 	Verifier verifier.Options
 	Seal     bool                   // mark the written rows as executed here, for Claude Code's hook
 	Amend    func(*results.Results) // if set, it is called on the decided results before they are written
+
+	NoVerifier bool // start neither a model nor verifier.command, whatever the config and the environment say
 }
 
 // source is a source of evidence. It adds rows and findings, and leaves it to the verdict what they mean.
@@ -92,10 +94,12 @@ func gather(
 		r.Skipped = ""
 		return policy, nil
 	}
-	sources := []source{
-		own.listWork, own.runCases, own.runSuites, verifier.New(ctx, w, opts.Verifier).Run,
-		func(ctx context.Context, r *results.Results) error { return own.testTheChecks(ctx, r, opts.Plant) },
+	sources := []source{own.listWork, own.runCases, own.runSuites}
+	if !opts.NoVerifier {
+		sources = append(sources, verifier.New(ctx, w, opts.Verifier).Run)
 	}
+	sources = append(sources,
+		func(ctx context.Context, r *results.Results) error { return own.testTheChecks(ctx, r, opts.Plant) })
 	for _, add := range sources {
 		if err := add(ctx, r); err != nil {
 			return policy, err

@@ -74,6 +74,12 @@ func (s *Sandbox) describeGit() (overlay, error) {
 // root are not in a tree, and are marked so that git does not take them for deleted.
 func (s *Sandbox) gitIndex() (string, error) {
 	index := filepath.Join(s.opts.Git.GitDir, "index")
+	if s.opts.Git.IsPast {
+		index = filepath.Join(s.temp.path, "past-index")
+		// This fails in a clone that lacks the commit's trees, which then have no index.
+		_, _ = s.git([]string{"GIT_INDEX_FILE=" + index}, nil,
+			"-c", "core.splitIndex=false", "read-tree", "--no-recurse-submodules", s.opts.Git.Head)
+	}
 	if !exists(index) {
 		return "", nil
 	}
@@ -96,6 +102,20 @@ func (s *Sandbox) gitIndex() (string, error) {
 		_, _ = s.git(env, outside, "update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin")
 	}
 	return index, err
+}
+
+// trackedLater returns the checkout's tracked files where the trees hold a past commit, which may lack some.
+func (s *Sandbox) trackedLater() *snapshot.Snapshot {
+	var names []string
+	if g := s.opts.Git; g != nil && g.IsPast {
+		out, _ := s.git(nil, nil, "ls-files", "-z")
+		for fromTop := range strings.SplitSeq(string(out), "\x00") {
+			if name, ok := below(filepath.Join(s.top, fromTop), s.root); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	return snapshot.New(s.root, names)
 }
 
 // git runs git with GIT_DIR set, so that it does not refuse a repository that another user owns.

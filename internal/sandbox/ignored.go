@@ -39,6 +39,7 @@ func (s *Sandbox) findIgnored() []string {
 	for _, share := range s.sharedPlaces(files) {
 		shared[share.place] = true
 	}
+	later := s.trackedLater()
 	var found []string
 	for _, dir := range foldersOf(files) {
 		entries, _ := os.ReadDir(filepath.Join(s.root, dir))
@@ -48,6 +49,7 @@ func (s *Sandbox) findIgnored() []string {
 			switch {
 			case files.Has(name) || slices.Contains(leftovers, entry.Name()):
 			case shared[file] || s.tracked(file) || s.policy.hidesByName(file):
+			case later.Has(name) || len(later.Below(name)) > 0:
 			case len(found) == maxIgnored:
 			case !entry.IsDir():
 				found = append(found, name)

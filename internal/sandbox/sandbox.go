@@ -38,6 +38,7 @@ type Git struct {
 	Prefix, Head                string
 	ObjectDirs                  []string
 	GitDir, CommonDir, TopLevel string
+	IsPast                      bool // Head is not the commit that is checked out
 }
 
 // Sandbox owns the trees of one run. It is safe for concurrent use.

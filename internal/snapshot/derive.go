@@ -3,6 +3,7 @@ package snapshot
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -55,6 +56,28 @@ func (s *Snapshot) Differing(other *Snapshot) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Unequal is Differing without the files whose mode and bytes turn out to be the same.
+func (s *Snapshot) Unequal(other *Snapshot) ([]string, error) {
+	var names []string
+	for _, name := range s.Differing(other) {
+		ours, _ := s.Mode(name)
+		theirs, _ := other.Mode(name)
+		same := ours == theirs
+		if same {
+			a, errOurs := s.Digests([]string{name})
+			b, errTheirs := other.Digests([]string{name})
+			if err := errors.Join(errOurs, errTheirs); err != nil {
+				return nil, err
+			}
+			same = a[name] == b[name]
+		}
+		if !same {
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 // Digests returns "sha256:HEX" for each of the named files.

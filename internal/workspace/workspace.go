@@ -38,6 +38,9 @@ type Options struct {
 	Environ   []string
 	Progress  Progress // may be nil
 
+	// Past is a change between two of Repo's commits, which takes the place of the working tree and Base.
+	Past *change.Change
+
 	TestCommand string // a suite in place of the detected ones; "" is none
 	// NoShortcuts makes every run whole, to show that no saving changes a result.
 	// EARNEDPASS_NO_SHORTCUTS=1 sets it too.
@@ -113,7 +116,7 @@ func (w *Workspace) sandboxOptions() sandbox.Options {
 	if r := w.Repo; r != nil {
 		box.Git = &sandbox.Git{
 			Prefix: r.Prefix, Head: w.Change.Head, ObjectDirs: r.ObjectDirs(),
-			GitDir: r.GitDir, CommonDir: r.CommonDir, TopLevel: r.TopLevel,
+			GitDir: r.GitDir, CommonDir: r.CommonDir, TopLevel: r.TopLevel, IsPast: w.Past != nil,
 		}
 	}
 	return box
@@ -141,6 +144,9 @@ func ResolveRoot(dir string) (string, error) {
 }
 
 func (w *Workspace) readChange(ctx context.Context) (_ *change.Change, err error) {
+	if w.Past != nil {
+		return w.Past, nil
+	}
 	if w.Repo == nil {
 		w.Repo, err = change.Open(ctx, w.Root, w.Environ)
 	}
