@@ -33,7 +33,9 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			// that code out of the comparison.
 			base, settings.Tests, settings.Harness = p.Change.BaseFiles, one.OnBase.Tests, one.OnBase.Harness
 		}
-		change := suite.Change{Head: p.Change.HeadFiles, Base: base, Code: p.Coverage.Targets}
+		change := suite.Change{
+			Head: p.Change.HeadFiles, Base: base, Code: p.Coverage.Targets, NoShortcuts: p.NoShortcuts,
+		}
 		evidence, err := suite.Verify(ctx, p.OnHead.Unbuilt(), &settings, change)
 		if err != nil {
 			return err

@@ -2,11 +2,9 @@ package suite
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/check"
-	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/testrunner"
 )
 
@@ -28,17 +26,16 @@ func (c *comparison) runFailuresOnBase(ctx context.Context) error {
 
 // runBaseTests runs the base's tests on the new code, and as many as it takes on the old.
 func (c *comparison) runBaseTests(ctx context.Context) (err error) {
-	if !c.editsCode() { // then the base's tests on the new code are just the base
-		c.base, err = c.run(ctx, c.baseSource.Snapshot, selection{})
-		c.cross = c.base
-		return err
-	}
 	c.cross = c.head
-	if c.changed.editsChecks() {
-		c.cross, err = c.run(ctx, c.changed.crossed(c.head.Source, c.baseSource), selection{})
+	if c.changed.editsChecks() || !c.editsCode() {
+		c.cross, err = c.runCross(ctx)
 		if err != nil {
 			return err
 		}
+	}
+	if !c.editsCode() {
+		c.base = c.cross
+		return nil
 	}
 	c.base, err = c.runBaseSubset(ctx)
 	if err != nil || !c.base.Selected || c.isConclusive(c.base) {
@@ -51,64 +48,18 @@ func (c *comparison) runBaseTests(ctx context.Context) (err error) {
 // runBaseSubset runs on the base only the tests that do not pass on the new code, the missing ones included.
 // The others can give no finding, so for an honest change this is little more than a start-up.
 func (c *comparison) runBaseSubset(ctx context.Context) (*run, error) {
-	if !c.suite.Selects || !slices.ContainsFunc(c.cross.Tests, (*test).Passed) {
+	if c.noShortcuts || !c.suite.Selects || !slices.ContainsFunc(c.cross.Tests, (*test).Passed) {
 		return c.run(ctx, c.baseSource.Snapshot, selection{})
 	}
 	sel, needed := c.suite.Runner.BaseSelection(c.baseSource, c.cross.Result)
-	if !needed || c.canSkipBase() {
+	files, areKnown := c.filesInDoubt()
+	if !needed || areKnown && len(files) == 0 {
 		return c.nothingRun(c.baseSource.Snapshot), nil
 	}
+	if areKnown {
+		sel.Files = files
+	}
 	return c.run(ctx, c.baseSource.Snapshot, sel)
-}
-
-// canSkipBase reports whether the tests that the base's files spell out are exactly those that pass on the new code.
-// Any doubt, such as a title that is computed, says no.
-func (c *comparison) canSkipBase() bool {
-	allPass := !slices.ContainsFunc(c.cross.Tests, func(t *test) bool { return !t.Passed() })
-	if !c.suite.Traits.TitlesInSource || !allPass || c.cross.Incomplete != "" || len(c.cross.Unloaded) > 0 {
-		return false
-	}
-	if slices.ContainsFunc(c.changed.code, c.losesDoctests) {
-		return false
-	}
-	passed, counted := make(map[string]int), make(map[string]bool)
-	for _, t := range c.cross.Tests {
-		if !t.IsParameterRow() || !counted[t.Family] {
-			passed[t.OwnTitle()]++
-		}
-		counted[t.Family] = true
-	}
-	written, complete := c.titlesOnBase()
-	return complete && maps.Equal(written, passed)
-}
-
-func (c *comparison) losesDoctests(name string) bool {
-	return c.baseSource.Doctests(name) > c.head.Doctests(name)
-}
-
-// titlesOnBase counts the titles of the tests in the base's files.
-func (c *comparison) titlesOnBase() (written map[string]int, complete bool) {
-	language, isChangedCode := c.suite.Traits.Language, among(c.changed.code)
-	written = make(map[string]int)
-	for _, file := range c.baseSource.Paths() {
-		if lang.Of(file) != language {
-			continue
-		}
-		// Changed code is read too, in case the runner's settings make tests of it.
-		isTest := c.baseSource.TestFiles.Match(file) || c.holdsTests[file]
-		if !isTest && !isChangedCode(file) {
-			continue
-		}
-		titles, complete := language.TestTitles(c.baseSource.Lines(file))
-		mayUseAnAlias := isTest && len(titles) == 0 && c.suite.Traits.TitlesFromTables
-		if !complete || mayUseAnAlias {
-			return nil, false
-		}
-		for _, title := range titles {
-			written[title]++
-		}
-	}
-	return written, true
 }
 
 // isConclusive reports whether a whole run of the base would say no more than a subset did.

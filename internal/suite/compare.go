@@ -29,6 +29,7 @@ type comparison struct {
 	titled   map[string][]*test // those of added that executed, by title
 	onBase   map[*test]*test    // the results of some of the head's tests on the base's code; nil where they had none
 	edits    *codeEdits         // read at the first need
+	wordings *addedWordings     // the same
 
 	regressions []regression
 	others      []results.Finding
@@ -44,6 +45,11 @@ func newComparison(e *executor, head *run, baseFiles *snapshot.Snapshot) *compar
 	c.changed = sortChange(e.suite, c.baseSource, head.Source, nil)
 	if len(c.changed.harness) == 0 { // else the change could have its code collected as tests
 		c.learnTestFiles(head)
+	}
+	if len(c.changed.tests) > 0 {
+		// A test that rewrites a file may have changed how any later test ended.
+		shared := slices.Concat(head.Select(head.TestFiles.Match), c.changed.code)
+		c.noShortcuts = c.noShortcuts || e.rewritten(head.Snapshot, shared, head.outcome.Started) != ""
 	}
 	return c
 }

@@ -61,8 +61,9 @@ type executor struct {
 	own       coverage.Record  // from the suite's own coverage file
 	ownNotes  []string         // why that file was of no use
 
-	used      bool // the tree is no longer pristine
-	comparing bool // the head's own result is settled
+	used        bool // the tree is no longer pristine
+	comparing   bool // the head's own result is settled
+	noShortcuts bool // the base's tests all run, on both revisions
 }
 
 func newExecutor(s *config.Suite, head *snapshot.Snapshot, tree *sandbox.Tree) *executor {

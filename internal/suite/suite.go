@@ -33,13 +33,15 @@ type Evidence struct {
 type Change struct {
 	Head, Base *snapshot.Snapshot // Base is nil where nothing is compared
 	Code       []*codediff.File   // the changed lines that should run
+	// NoShortcuts runs all of the base's tests on both revisions, even those whose results are known.
+	NoShortcuts bool
 }
 
 // Verify runs a suite on the head, and compares it with the base. pool holds the head's files.
 func Verify(ctx context.Context, pool *sandbox.Pool, s *config.Suite, change Change) (evidence Evidence, err error) {
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
 		e := newExecutor(s, change.Head, tree)
-		e.targets = change.Code
+		e.targets, e.noShortcuts = change.Code, change.NoShortcuts
 		evidence, err = e.verify(ctx, change.Head, change.Base)
 		return err
 	})

@@ -161,6 +161,12 @@ func (goTest) Setup(r Request) string {
 
 func (goTest) Hook(r Request) Hook {
 	selection, packages := goSelection(r.Suite, r.Selection.Only)
+	if len(selection) == 0 && len(r.Selection.Files) > 0 {
+		selection = []string{"-run=."}
+		for _, folder := range r.Selection.Files {
+			packages = append(packages, strings.TrimSuffix("./"+within(r.Suite.Dir, folder), "/."))
+		}
+	}
 	script := bashArray("selection", selection) + bashArray("packages", packages) +
 		"module=" + shell.Quote(r.absolute(r.Suite.Dir)) + " vet=\n"
 	if r.Comparing { // a complaint of vet about the base's tests would hide their results

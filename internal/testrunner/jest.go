@@ -86,15 +86,19 @@ func (jest) filter() jestFilter {
 
 // arguments returns what picks a selection. locate words a file from the root for the runner.
 func (f jestFilter) arguments(sel Selection, locate func(name string) string) []string {
+	var files []string
+	for _, name := range sel.Files {
+		files = append(files, f.file(locate(name)))
+	}
 	if len(sel.Only) == 0 && !sel.Listed {
-		return nil
+		return files
 	}
 	pattern := anyOf(sel.Only, func(t *Test) string {
 		return strings.ReplaceAll(regexp.QuoteMeta(t.Name), testreport.Separator, " (> )?")
 	})
 	args := []string{"--testNamePattern=" + strings.Replace(pattern, "^", f.nameStart, 1)}
 	if sel.Listed || slices.ContainsFunc(sel.Only, func(t *Test) bool { return t.Path == "" }) {
-		return args
+		return append(args, files...)
 	}
 	return append(args, Distinct(sel.Only, func(t *Test) string { return f.file(locate(t.Path)) })...)
 }

@@ -54,4 +54,8 @@ func (mocha) Replay(s *Suite, call Call, t *Test) string {
 	return packageReplay(s, call)
 }
 
+func (mocha) BaseSelection(_ *Source, onNewCode *Result) (Selection, bool) {
+	return allButPassed(onNewCode), true
+}
+
 func (mocha) Audit(r *Result, start Start) { r.takeCrash(start) }

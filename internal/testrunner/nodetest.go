@@ -23,6 +23,8 @@ if ((${#pattern[@]})) && ! has --test-name-pattern; then
   ours+=("${pattern[@]}")
   : >"$run/selected"
   [[ " ${args[*]}" != *" "[!-]* && $PWD == "$package" ]] && args+=("${files[@]}")
+elif [[ " ${args[*]}" != *" "[!-]* && $PWD == "$package" ]]; then
+  ((${#pattern[@]})) || select_with "${whole[@]}"
 fi
 "${program[@]}" "${ours[@]}" "${args[@]}"
 finish $?`
@@ -49,7 +51,11 @@ func (nodeTest) Starts(call Call) bool {
 
 func (nodeTest) Hook(r Request) Hook {
 	pattern, files := nodeSelection(r.Suite, r.Selection.Only)
-	script := bashArray("pattern", pattern) + bashArray("files", files) +
+	var whole []string
+	for _, name := range r.Selection.Files {
+		whole = append(whole, argument(r.Suite.dir(), name))
+	}
+	script := bashArray("pattern", pattern) + bashArray("files", files) + bashArray("whole", whole) +
 		"package=" + shell.Quote(r.absolute(r.Suite.Dir)) + "\n"
 	return packageHook(script+nodeHook, "node-test")
 }

@@ -3,6 +3,7 @@ package testrunner
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
@@ -11,9 +12,23 @@ import (
 var errorLine = regexp.MustCompile(`(?m)^.*(\w*(Error|Exception)\b|\berror:)(.*:\n)?.*$`)
 
 // selectedNames returns the file RUNNER.selection, from which a probe reads the selected tests' names.
-// Each name follows a NUL. With none, all tests run.
+// Each name follows a NUL. With none, all tests run. After the word "except", the names are those to leave out.
 func selectedNames(sel Selection) string {
-	return strings.Join(Distinct(sel.Only, func(t *Test) string { return "\x00" + t.Name }), "")
+	tests := slices.Concat(sel.Only, sel.Except)
+	names := strings.Join(Distinct(tests, func(t *Test) string { return "\x00" + t.Name }), "")
+	if len(sel.Except) > 0 {
+		return "except" + names
+	}
+	return names
+}
+
+// allButPassed selects by name what did not pass on the new code. A test that has such a one's name runs too.
+func allButPassed(onNewCode *Result) Selection {
+	staysIn := make(map[string]bool)
+	for _, t := range onNewCode.Tests {
+		staysIn[t.Name] = staysIn[t.Name] || !t.Passed()
+	}
+	return Selection{Except: onNewCode.Where(func(t *Test) bool { return !staysIn[t.Name] })}
 }
 
 // withProbe adds a runner's probe and its selection to a hook.

@@ -63,7 +63,12 @@ func importsFromSrc(files *snapshot.Snapshot, dir string) bool {
 func pythonHook(r Request, runner string) Hook {
 	sel := r.Selection
 	names := Distinct(slices.Concat(sel.Only, sel.Except), func(t *Test) string { return t.Group + "::" + t.Name })
-	selection, _ := json.Marshal(map[string]any{"only": len(sel.Only) > 0, "names": names}) // texts always encode
+	chosen := []string{}
+	for _, name := range sel.Files {
+		chosen = append(chosen, r.absolute(name))
+	}
+	// Texts always encode.
+	selection, _ := json.Marshal(map[string]any{"only": len(sel.Only) > 0, "names": names, "files": chosen})
 	files := map[string]string{runner + "-selection.json": string(selection)}
 	for _, name := range []string{"earnedpass_probe.py", "earnedpass_" + runner + ".py"} {
 		files["python/"+name] = probe(name)

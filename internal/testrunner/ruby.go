@@ -144,3 +144,7 @@ func (ruby) MissingDependency(src *Source, cause Fault) string {
 	}
 	return ""
 }
+
+func (ruby) BaseSelection(_ *Source, onNewCode *Result) (Selection, bool) {
+	return allButPassed(onNewCode), true
+}

@@ -122,12 +122,15 @@ type Selection struct {
 	Only   []*Test
 	Listed bool    // the report must also name the tests that Only leaves out
 	Except []*Test // in place of Only: all but these
+	// Files, from the root, are the only files or packages' folders to look for tests in. A runner may ignore them.
+	Files []string
 }
 
 // of returns the part of a selection that is for one runner. A runner with no part runs whole.
 func (sel Selection) of(runner Runner) Selection {
 	isOwn := func(t *Test) bool { return t.runner == runner }
-	return Selection{Only: Filter(sel.Only, isOwn), Listed: sel.Listed, Except: Filter(sel.Except, isOwn)}
+	sel.Only, sel.Except = Filter(sel.Only, isOwn), Filter(sel.Except, isOwn)
+	return sel
 }
 
 // Request asks for one run of a suite.
@@ -164,6 +167,9 @@ func (s *Suite) Command(r Request) Invocation {
 		for i, runner := range s.hooked {
 			own := r
 			own.Selection = r.Selection.of(runner)
+			if runner != s.Runner {
+				own.Selection.Files = nil
+			}
 			hooks[i] = runner.Hook(own)
 		}
 		prelude = append(prelude, files.install(r.WorkDir, hooks))

@@ -28,6 +28,21 @@ type Test struct {
 	dir    string // where its runner started, from the root
 }
 
+// AsIn returns a copy of a test for a revision in which its file has only lost whole tests, so that its line may differ.
+func (t *Test) AsIn(there, here *Source) *Test {
+	same, reported := *t, *t.Test
+	same.Test = &reported
+	if t.Line == 0 || t.Path == "" || there.Same(here.Files, t.Path) {
+		return &same
+	}
+	reported.Line = 0
+	lines := here.Lines(t.Path)
+	if t.Line <= len(lines) {
+		reported.Line = 1 + slices.Index(there.Lines(t.Path), lines[t.Line-1])
+	}
+	return &same
+}
+
 // nameWithin names a test by what the report calls it, after a prefix that may be empty.
 func (t *Test) nameWithin(prefix string) {
 	if prefix != "" {

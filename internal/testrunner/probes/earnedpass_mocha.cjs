@@ -7,7 +7,8 @@ const { inspect } = require('util')
 
 const run = process.env.EARNEDPASS_RUN
 const isWorker = process.env.MOCHA_WORKER_ID !== undefined
-const selection = new Set(readFileSync(`${__dirname}/mocha.selection`, 'utf8').split('\0').slice(1))
+const [mode, ...names] = readFileSync(`${__dirname}/mocha.selection`, 'utf8').split('\0')
+const selection = new Set(names)
 
 /** @type {WeakMap<object, number>} */
 const lines = new WeakMap()
@@ -47,7 +48,7 @@ function nameOf(test) {
  */
 function prepare(suite) {
   suite.bail(false)
-  if (selection.size) suite.tests = suite.tests.filter((test) => selection.has(nameOf(test)))
+  if (selection.size) suite.tests = suite.tests.filter((test) => selection.has(nameOf(test)) !== (mode === 'except'))
   suite.suites.forEach(prepare)
 }
 

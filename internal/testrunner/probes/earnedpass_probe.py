@@ -66,9 +66,14 @@ class Selection:
             selection = json.load(file)
         self.names = set(selection["names"])
         self.only: bool = selection["only"]
+        self.files = {os.path.realpath(name) for name in selection["files"]}
+        self.is_partial = bool(self.names or self.files)
+
+    def leaves_out(self, file: str) -> bool:
+        return bool(self.files) and os.path.realpath(file) not in self.files
 
     def holds(self, file: str, name: str) -> bool:
-        return (file + "::" + name in self.names) == self.only
+        return not self.leaves_out(file) and (file + "::" + name in self.names) == self.only
 
 
 def note(text: str) -> None:

@@ -6,6 +6,7 @@ import os
 from typing import Any, Generator
 
 import pytest
+from _pytest.reports import CollectReport  # public only from pytest 7
 
 from earnedpass_probe import IN_RUNNER, Run, Selection, credit, note
 
@@ -47,13 +48,21 @@ class Collector:
 
     def __init__(self, config: pytest.Config, run: Run) -> None:
         self.config, self.run, self.selection = config, run, Selection("pytest")
-        if self.selection.names:
+        if self.selection.is_partial:
             run.write("selected", [])
         self.running = ("", "")
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        """Spare the import of a file that is left out."""
+        is_file = isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package)
+        if is_file and self.selection.leaves_out(locate(self.config, collector.nodeid)[0]):
+            return CollectReport(collector.nodeid, "passed", None, [])
+        return None
+
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        if self.selection.names:
+        if self.selection.is_partial:
             items[:] = [item for item in items if self.selection.holds(*locate(self.config, item.nodeid))]
 
     @pytest.hookimpl(tryfirst=True)

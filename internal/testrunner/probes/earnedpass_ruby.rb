@@ -17,7 +17,8 @@ module Earnedpass
       @folder = make_folder
       @events = []
       @pid = Process.pid
-      @names = File.binread("#{WORK}/#{runner}.selection").split("\0").to_h { |name| [name, true] }
+      @mode, *names = File.binread("#{WORK}/#{runner}.selection").split("\0")
+      @names = names.to_h { |name| [name, true] }
       File.write("#{@folder}/start", "#{runner}\n#{Dir.pwd}\n")
       File.write("#{@folder}/selected", "") if @names.any?
       ENV["EARNEDPASS_IN_RUNNER"] = "1"
@@ -26,7 +27,7 @@ module Earnedpass
     # @param name [String]
     # @return [Boolean]
     def selects?(name)
-      @names.empty? || @names.key?(text(name).b)
+      @names.empty? || @names.key?(text(name).b) != (@mode == "except")
     end
 
     # @param event [Hash] as testreport.Events has it

@@ -18,7 +18,7 @@ def hook(suite_module: ModuleType) -> None:
         if IN_RUNNER in os.environ:
             return plain_call(suite, result, *more, **named)
         run, selection, reporter = Run.begin("unittest"), Selection("unittest"), Reporter(result)
-        if selection.names and narrow(suite, selection):
+        if selection.is_partial and narrow(suite, selection):
             run.write("selected", [])
         result.failfast = False  # the tests after a first failure would seem to be gone
         plain_call(suite, result, *more, **named)
