@@ -1,6 +1,8 @@
 package suite
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,34 +25,109 @@ var (
 	commentLine = regexp.MustCompile(`^\s*(//|# |/?\* )`)
 )
 
-// rewrites returns the added tests that are a base test, or a part of it, with a new name and a small edit.
-func (c *comparison) rewrites(old *test) []*test {
-	oldFile, oldLine := c.base.Declaration(old)
-	if oldLine == 0 {
+// nearest is how many of the added tests a base test is first compared with.
+const nearest = 32
+
+// wording is what a test is compared by.
+type wording struct {
+	test   *test
+	file   string
+	pairs  pairs
+	size   float64
+	called []string // the changed functions that it names
+	title  []string
+}
+
+// wordingOf returns nil for a test whose text is not found.
+func (c *comparison) wordingOf(src *testrunner.Source, t *test) *wording {
+	file, line := src.Declaration(t)
+	if line == 0 {
 		return nil
 	}
-	body := c.base.Block(oldFile, oldLine)
-	before, called := tokenPairs(body, old.Title), c.changedFunctionsIn(body)
-	return testrunner.Filter(c.added, func(now *test) bool {
-		if !now.Executed() {
-			return false
+	body := src.Block(file, line)
+	found := tokenPairs(body, t.Title)
+	return &wording{t, file, found, found.size(), c.changedFunctionsIn(body), titleWords(t)}
+}
+
+// addedWordings indexes the added tests, so that renaming many does not compare each with all.
+type addedWordings struct {
+	all    []*wording
+	byPair map[[2]string][]*wording
+}
+
+func (c *comparison) indexAdded() *addedWordings {
+	index := &addedWordings{byPair: make(map[[2]string][]*wording)}
+	for _, t := range testrunner.Filter(c.added, (*test).Executed) {
+		if w := c.wordingOf(c.head.Source, t); w != nil {
+			index.all = append(index.all, w)
+			for pair := range w.pairs {
+				index.byPair[pair] = append(index.byPair[pair], w)
+			}
 		}
-		file, line := c.head.Declaration(now)
-		lines := c.head.Block(file, line)
-		if line == 0 || len(called) > 0 && !slices.ContainsFunc(c.changedFunctionsIn(lines), among(called)) {
-			return false
-		}
-		after := tokenPairs(lines, now.Title)
-		isPart := after.size() <= maxPart*before.size() && before.shared(after) >= minLikeness*after.size()
-		switch likeness := before.likeness(after); {
-		case keepsTitle(old, now):
-			return likeness >= minLikenessWithTitle || isPart
-		case file != oldFile && c.head.Has(oldFile):
-			return likeness >= minLikenessElsewhere
-		default:
-			return likeness >= minLikeness || isPart
-		}
+	}
+	return index
+}
+
+// near returns the tests that share the rarest pairs of tokens with a test.
+func (index *addedWordings) near(old *wording) []*wording {
+	if len(index.all) <= nearest {
+		return index.all
+	}
+	rarestFirst := slices.SortedFunc(maps.Keys(old.pairs), func(a, b [2]string) int {
+		return cmp.Or(len(index.byPair[a])-len(index.byPair[b]), slices.Compare(a[:], b[:]))
 	})
+	var found []*wording
+	for _, pair := range rarestFirst {
+		for _, w := range index.byPair[pair] {
+			if len(found) == nearest {
+				return found
+			}
+			if !slices.Contains(found, w) {
+				found = append(found, w)
+			}
+		}
+	}
+	return found
+}
+
+// rewrites returns the added tests that are a base test, or a part of it, with a new name and a small edit.
+func (c *comparison) rewrites(t *test) []*test {
+	old := c.wordingOf(c.base.Source, t)
+	if old == nil {
+		return nil
+	}
+	if c.wordings == nil {
+		c.wordings = c.indexAdded()
+	}
+	var found []*test
+	for _, candidates := range [][]*wording{c.wordings.near(old), c.wordings.all} {
+		for _, now := range candidates {
+			if c.isRewrite(old, now) {
+				found = append(found, now.test)
+			}
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	return found
+}
+
+func (c *comparison) isRewrite(old, now *wording) bool {
+	isCalled := func(name string) bool { return slices.Contains(old.called, name) }
+	if len(old.called) > 0 && !slices.ContainsFunc(now.called, isCalled) {
+		return false
+	}
+	shared := old.pairs.shared(now.pairs)
+	isPart := now.size <= maxPart*old.size && shared >= minLikeness*now.size
+	switch likeness := 2 * shared / max(old.size+now.size, 1); {
+	case keepsWords(old.title, now.title):
+		return likeness >= minLikenessWithTitle || isPart
+	case now.file != old.file && c.head.Has(old.file):
+		return likeness >= minLikenessElsewhere
+	default:
+		return likeness >= minLikeness || isPart
+	}
 }
 
 // changedFunctionsIn returns the changed functions that some lines name.
@@ -67,17 +144,19 @@ func (c *comparison) changedFunctionsIn(lines []string) []string {
 }
 
 // keepsTitle reports whether a new title has most of the words of an old one.
-func keepsTitle(old, now *test) bool {
-	wordsOf := func(t *test) []string {
-		var words []string
-		for _, word := range titleWord.FindAllString(t.Title, -1) {
-			words = append(words, strings.ToLower(word))
-		}
-		return where(words, func(word string) bool { return word != "test" && word != "should" })
-	}
-	before := wordsOf(old)
-	kept := where(before, among(wordsOf(now)))
+func keepsTitle(old, now *test) bool { return keepsWords(titleWords(old), titleWords(now)) }
+
+func keepsWords(before, after []string) bool {
+	kept := where(before, func(word string) bool { return slices.Contains(after, word) })
 	return len(kept) > 0 && 3*len(kept) >= 2*len(before)
+}
+
+func titleWords(t *test) []string {
+	var words []string
+	for _, word := range titleWord.FindAllString(t.Title, -1) {
+		words = append(words, strings.ToLower(word))
+	}
+	return where(words, func(word string) bool { return word != "test" && word != "should" })
 }
 
 // pairs counts the pairs of neighbouring tokens in some code.
