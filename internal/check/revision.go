@@ -98,6 +98,20 @@ func (r *Revision) buildOf(key buildKey) *build {
 	return r.builds[key]
 }
 
+// Release frees the trees of a build that no case is using. A later use builds it again.
+func (r *Revision) Release(command string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var errs []error
+	for key, b := range r.builds {
+		if key.command == command && b.pool != nil {
+			errs = append(errs, b.pool.Close())
+			delete(r.builds, key)
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // Close frees the revision's trees. No case may be running.
 func (r *Revision) Close() error {
 	var errs []error

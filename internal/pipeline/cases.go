@@ -53,7 +53,34 @@ func (p project) runCases(ctx context.Context, r *results.Results) error {
 }
 
 // execute builds the artifacts, runs the tasks, and records both. With a nil log, nothing is measured.
+// Each build holds copies of the project, so where there are many, only one for each worker is kept at a time.
 func (p project) execute(
+	ctx context.Context, r *results.Results, artifacts []*plan.Artifact, tasks []*task, log *coverage.Log,
+) error {
+	var commands []string
+	for _, a := range artifacts {
+		if a.Build != "" && !slices.Contains(commands, a.Build) {
+			commands = append(commands, a.Build)
+		}
+	}
+	if len(commands) <= p.Jobs {
+		return p.executeTogether(ctx, r, artifacts, tasks, log)
+	}
+	for group := range slices.Chunk(append(commands, ""), p.Jobs) {
+		isLater := func(a *plan.Artifact) bool { return !slices.Contains(group, a.Build) }
+		err := p.executeTogether(ctx, r, slices.DeleteFunc(slices.Clone(artifacts), isLater),
+			slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return isLater(t.artifact) }), log)
+		for _, command := range group {
+			err = errors.Join(err, p.ReleaseBuild(command))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p project) executeTogether(
 	ctx context.Context, r *results.Results, artifacts []*plan.Artifact, tasks []*task, log *coverage.Log,
 ) error {
 	builds := make([][]results.Finding, len(artifacts))

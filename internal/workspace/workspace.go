@@ -125,6 +125,15 @@ func (w *Workspace) sandboxOptions() sandbox.Options {
 // Close removes the private trees.
 func (w *Workspace) Close() error { return w.Sandbox.Close() }
 
+// ReleaseBuild frees the trees of a build on both revisions.
+func (w *Workspace) ReleaseBuild(command string) error {
+	err := w.OnHead.Release(command)
+	if w.OnBase != nil {
+		err = errors.Join(err, w.OnBase.Release(command))
+	}
+	return err
+}
+
 // File returns the place of a results file that a user named.
 func (w *Workspace) File(name string) results.File { return results.File{Root: w.Root, Name: name} }
 
