@@ -56,11 +56,16 @@ func (a *App) Main(ctx context.Context, args []string) (code int) {
 		return int(status)
 	}
 	if ctx.Err() != nil {
-		a.complain("interrupted")
-		return results.Unverified.ExitCode()
+		return a.Abandon()
 	}
 	a.complain(err.Error())
 	return results.Error.ExitCode()
+}
+
+// Abandon says that the command was interrupted, and returns the exit status for that.
+func (a *App) Abandon() int {
+	a.complain("interrupted")
+	return results.Unverified.ExitCode()
 }
 
 func (a *App) rootCommand() *cobra.Command {

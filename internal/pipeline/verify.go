@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/earnedpass/earnedpass/internal/hook/state"
 	"github.com/earnedpass/earnedpass/internal/input"
@@ -50,7 +51,7 @@ func Verify(ctx context.Context, where workspace.Options, opts Options) *results
 	if err != nil {
 		return Faulted(r, err)
 	}
-	policy, err := gather(ctx, where, opts, r)
+	policy, err := gatherUntilInterrupted(ctx, where, opts, r)
 	if err != nil && ctx.Err() != nil {
 		recordInterruption(r)
 	} else if err != nil {
@@ -72,6 +73,30 @@ func Verify(ctx context.Context, where workspace.Options, opts Options) *results
 		return Faulted(r, err)
 	}
 	return r
+}
+
+// gatherUntilInterrupted is gather, but after an interruption it waits only a moment for it to end.
+// Copying or removing a large tree takes longer, and a later run removes what that leaves.
+func gatherUntilInterrupted(
+	ctx context.Context, where workspace.Options, opts Options, r *results.Results,
+) (verdict.Policy, error) {
+	var policy verdict.Policy
+	gathered, done := *r, make(chan error, 1)
+	go func() {
+		var err error
+		policy, err = gather(ctx, where, opts, &gathered)
+		done <- err
+	}()
+	late, stop := context.WithCancel(context.Background())
+	defer stop()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })()
+	select {
+	case err := <-done:
+		*r = gathered
+		return policy, err
+	case <-late.Done():
+		return verdict.Policy{}, ctx.Err()
+	}
 }
 
 // gather fills r, as far as it gets, from each source in turn. It returns the project's policy even with an error.
