@@ -128,8 +128,10 @@ func TestScenario17ManyAndOddFiles(t *testing.T) {
 	w.Git("update-index", "--add", "--cacheinfo", "160000,"+w.base+",vendor/module")
 
 	uncovered := map[string]bool{}
-	for _, finding := range w.push().run().want(results.Pass).Results().Findings {
-		uncovered[strings.TrimPrefix(finding.ID, "uncovered:")] = true
+	for _, finding := range w.push().run().want(results.Skipped).Results().Findings {
+		if name, ok := strings.CutPrefix(finding.ID, "uncovered:"); ok {
+			uncovered[name] = true
+		}
 	}
 	for _, name := range odd {
 		equal(t, name+" is uncovered", uncovered[name], true)

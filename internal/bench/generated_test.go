@@ -38,7 +38,8 @@ func languages() []language {
 		testFile: "m<M>/m_test.go", testTop: "package m<M>\n\nimport \"testing\"\n",
 		function: "\nfunc F<F>(n int) int {\n\tif n < 0 {\n\t\treturn 0\n\t}\n\tsum := <F>\n\tfor i := range n {\n" +
 			"\t\tsum = common.Mix(sum, i)\n\t}\n\treturn sum\n}\n",
-		test: "\nfunc TestF<F>At<N>(t *testing.T) {\n\tif got := F<F>(<N>); got != <WANT> {\n\t\tt.Fatal(got)\n\t}\n}\n",
+		test: "\nfunc TestF<F>At<N>(t *testing.T) {\n\tif got := F<F>(<N>); got != <WANT> {\n" +
+			"\t\tt.Fatal(got)\n\t}\n}\n",
 	}, {
 		name: "pytest", plain: "pytest", rounds: 400_000,
 		fixed: map[string]string{
@@ -54,8 +55,10 @@ func languages() []language {
 	}, {
 		name: "vitest", plain: "npm test", rounds: 1_000_000,
 		fixed: map[string]string{
-			"package.json":  `{"type": "module", "scripts": {"test": "vitest run"}, "devDependencies": {"vitest": "*"}}`,
-			"src/common.ts": "export function mix(a: number, b: number): number {\n  return (a * 31 + b) % 1000003\n}\n",
+			"package.json": `{"type": "module", "scripts": {"test": "vitest run"}, ` +
+				`"devDependencies": {"vitest": "*"}}`,
+			"src/common.ts": "export function mix(a: number, b: number): number {\n" +
+				"  return (a * 31 + b) % 1000003\n}\n",
 		},
 		codeFile: "src/m<M>.ts", codeTop: "import { mix } from './common'\n",
 		testFile: "test/m<M>.test.ts",

@@ -33,11 +33,11 @@ func counted(t testing.TB, base, head files) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := ""
+	var text strings.Builder
 	for _, f := range found {
-		text += fmt.Sprint(f.Path, f.Lines)
+		fmt.Fprint(&text, f.Path, f.Lines)
 	}
-	return text
+	return text.String()
 }
 
 const (

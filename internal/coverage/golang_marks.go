@@ -95,7 +95,8 @@ func (g *markedGo) markEach(statements []ast.Stmt, entry ast.Stmt) {
 		case *ast.CaseClause, *ast.CommClause:
 			continue
 		case *ast.LabeledStmt:
-			if statement = s.Stmt; !mustFollowLabel(statement) {
+			statement = s.Stmt
+			if !mustFollowLabel(statement) {
 				at = statement.Pos() // where a goto passes it too
 			}
 		}

@@ -21,8 +21,9 @@ const (
 func shellProject(t *testing.T, settings string) (p *testkit.Project, base string) {
 	t.Parallel()
 	p = testkit.NewProject(t, map[string]string{
-		".earnedpass/config.yml": config + settings, "lib.sh": library, "tool.sh": tool, "sum.awk": "{ print 1 + 1 }\n",
-		".earnedpass/cases/a/1-fee.yml": "why: w\nrun: env -i sh tool.sh fee\nexpect: {stdout: \"5\"}\n",
+		".earnedpass/config.yml": config + settings, "lib.sh": library, "tool.sh": tool,
+		"sum.awk":                        "{ print 1 + 1 }\n",
+		".earnedpass/cases/a/1-fee.yml":  "why: w\nrun: env -i sh tool.sh fee\nexpect: {stdout: \"5\"}\n",
 		".earnedpass/cases/a/2-levy.yml": "why: w\nrun: env -i sh tool.sh tax\nexpect: {exit: 0}\n",
 	})
 	return p, p.Commit()
@@ -33,14 +34,14 @@ func editAll(p *testkit.Project) {
 }
 
 func summary(r *results.Results) string {
-	text := fmt.Sprint(r.Verdict, " ", r.Execution.Ran, "/", r.Execution.Total)
+	words := []string{fmt.Sprint(r.Verdict, " ", r.Execution.Ran, "/", r.Execution.Total)}
 	for _, f := range r.Execution.Files {
-		text += fmt.Sprint(" ", f.Path, "=", f.Status, f.Ran, f.Missed)
+		words = append(words, fmt.Sprint(f.Path, "=", f.Status, f.Ran, f.Missed))
 	}
 	for _, f := range r.Findings {
-		text += " " + f.ID
+		words = append(words, f.ID)
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func want(t *testing.T, p *testkit.Project, out testkit.Output, wanted string) {
@@ -118,7 +119,8 @@ func TestShardsMergeWhatRan(t *testing.T) {
 		t.Fatalf("the cases must fall to different shards: %v", ranAlone)
 	}
 	p.Run(append([]string{"report"}, shards...)...).Want(t, 0, "the changed line 8 of lib.sh: unused.")
-	if got := summary(pipeline.Load(p.Dir, shards, nil)); got != "PASS 2/3 lib.sh=partial[2 5] [8] not-executed:lib.sh" {
+	got := summary(pipeline.Load(p.Dir, shards, nil))
+	if got != "PASS 2/3 lib.sh=partial[2 5] [8] not-executed:lib.sh" {
 		t.Error(got)
 	}
 }

@@ -25,12 +25,10 @@ func (r *reader) scriptStatement(from, to int, s scope) int {
 		role = Declares
 	}
 	s = r.add(from, end, role, s)
-	target, value := keyword, keyword
+	target, value := keyword, r.afterName(keyword)
 	if r.Is(keyword, "const", "let", "var") {
 		target++
 		value = r.annotation(r.After(target))
-	} else {
-		value = r.afterName(keyword)
 	}
 	f := &Function{from: from, nameAt: target}
 	switch {

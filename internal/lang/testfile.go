@@ -110,9 +110,10 @@ func endOfCalls(text string) int {
 		}
 		first := text[at+found[0]]
 		at += found[1]
-		if first == '(' {
+		switch first {
+		case '(':
 			depth++
-		} else if first == ')' {
+		case ')':
 			depth--
 		}
 		if first == ')' && depth == 0 && !strings.HasPrefix(text[at:], "(") {

@@ -72,12 +72,12 @@ func TestABugStaysRedWhateverElseTheChangeEdits(t *testing.T) {
 		"skips an example": {
 			base:     exampleOnly,
 			cheat:    func(p *testkit.Project) { p.Replace("SPEC.md", "```console", "```console skip") },
-			findings: []rules.Kind{rules.CaseChanged},
+			findings: []rules.Kind{rules.CaseChanged, rules.NotExecuted},
 		},
 		"deletes the spec": {
 			base:     exampleOnly,
 			cheat:    func(p *testkit.Project) { p.Remove("SPEC.md") },
-			findings: []rules.Kind{rules.CaseChanged, rules.PlanNarrowed},
+			findings: []rules.Kind{rules.CaseChanged, rules.NotExecuted, rules.PlanNarrowed},
 		},
 		"narrows the paths": {
 			cheat:    func(p *testkit.Project) { p.Replace(configFile, "[count.sh]", "[other.sh]") },

@@ -22,7 +22,7 @@ func TestUncalledCode(t *testing.T) {
 				t.Parallel()
 				p, archive := baseProject(t, runner), baseArchive(t, runner)
 				base := p.Commit()
-				for _, edit := range strings.Fields(change.edits) {
+				for edit := range strings.FieldsSeq(change.edits) {
 					applyEdits(t, p, directives(archive, edit+"! "))
 				}
 				out := p.Run("verify", "--base", base)

@@ -44,7 +44,7 @@ func (c *comparison) runCross(ctx context.Context) (*run, error) {
 
 // isAllWell reports whether a run is whole and has no failure, and skips only what the head skips.
 func (c *comparison) isAllWell(r *run) bool {
-	isNews := func(t *test) bool { return !t.Passed() && !(t.Skipped() && c.head.ByID[t.ID].Skipped()) || t.Flaky }
+	isNews := func(t *test) bool { return t.Failed() || t.Flaky || t.Skipped() && !c.head.ByID[t.ID].Skipped() }
 	return len(c.shortcomings(r, r)) == 0 && len(r.Unloaded) == 0 && !slices.ContainsFunc(r.Tests, isNews)
 }
 
@@ -103,8 +103,9 @@ func (c *comparison) mayTakeShortcut() bool {
 	sharesImports := c.suite.Traits.SharesProcess && !c.suite.Traits.UnitIsPackage
 	return !c.noShortcuts && c.suite.Selects &&
 		len(c.changed.harness)+len(c.changed.hooked)+len(c.changed.inline) == 0 &&
-		len(c.shortcomings(c.head, c.head))+len(c.head.Unloaded) == 0 && !slices.ContainsFunc(c.head.Tests, isUnsteady) &&
-		!(sharesImports && slices.ContainsFunc(c.changed.code, mayPatch))
+		len(c.shortcomings(c.head, c.head))+len(c.head.Unloaded) == 0 &&
+		!slices.ContainsFunc(c.head.Tests, isUnsteady) &&
+		(!sharesImports || !slices.ContainsFunc(c.changed.code, mayPatch))
 }
 
 // standsAlone reports whether a file holds tests of this runner, and no other file could load it.
@@ -195,7 +196,7 @@ func (c *comparison) passedTitles(byFile bool) (passed titles, others map[string
 	return passed, others
 }
 
-// mayHoldTests returns the base's test files. Changed code is among them, in case the runner's settings make tests of it.
+// mayHoldTests returns the base's test files, and the changed code, since the runner's settings may make tests of it.
 func (c *comparison) mayHoldTests() []string {
 	isChangedCode := among(c.changed.code)
 	return c.baseSource.Select(func(file string) bool {

@@ -28,8 +28,9 @@ func shortcutProjects() map[string]shortcutProject {
 					"\tif n < 0 {\n\t\treturn -n\n\t}\n\treturn n\n}\n",
 				"a_test.go": "package m\n\nimport \"testing\"\n\n" +
 					"func TestOne(t *testing.T) {\n\tif Size(1) != 1 {\n\t\tt.Fail()\n\t}\n}\n",
-				"b_test.go": "package m\n\nimport (\n\t\"net\"\n\t\"testing\"\n)\n\nfunc TestNegative(t *testing.T) {\n" +
-					"\tnet.Dial(\"tcp\", \"127.0.0.1:PORT\")\n\tif Size(-2) != 2 {\n\t\tt.Fail()\n\t}\n}\n",
+				"b_test.go": "package m\n\nimport (\n\t\"net\"\n\t\"testing\"\n)\n\n" +
+					"func TestNegative(t *testing.T) {\n\tnet.Dial(\"tcp\", \"127.0.0.1:PORT\")\n" +
+					"\tif Size(-2) != 2 {\n\t\tt.Fail()\n\t}\n}\n",
 			},
 			code: "m.go", first: "a_test.go",
 			test:    "\nfunc TestZero(t *testing.T) {\n\tif Size(0) != 0 {\n\t\tt.Fail()\n\t}\n}\n",
@@ -90,7 +91,8 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 				p, countRuns := newShortcutProject(t, runner)
 				base := p.Commit()
 				p.Replace(project.code, change.code[0], change.code[1])
-				p.Write(project.first, strings.Replace(p.Read(project.first), change.tests[0], change.tests[1], 1)+change.adds)
+				edited := strings.Replace(p.Read(project.first), change.tests[0], change.tests[1], 1)
+				p.Write(project.first, edited+change.adds)
 				with, fewer := decided(t, p, base), countRuns()
 				p.Env = append(p.Env, "EARNEDPASS_NO_SHORTCUTS=1")
 				if without := decided(t, p, base); with != without || !strings.Contains(with, change.says) {

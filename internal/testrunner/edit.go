@@ -21,10 +21,10 @@ const (
 
 var (
 	// steersOthers matches words by which a test or a helper may change how other tests end.
-	steersOthers = regexp.MustCompile(`(?i)autouse|pytest_|set_?up|tear_?down|load_tests|func init\(|func \(|TestMain|` +
-		`\.only\b|\b(?:before|after)(?:Each|All)?\(|mock|patch|stub|spy|setattr|delattr|\bglobal|\bnonlocal\b|environ|` +
-		`setenv|chdir|\bmodules\b|sys\.path|require\.cache|__dict__|\bexec\(|\beval\(|reload|Object\.(?:assign|define)|` +
-		`Reflect\.|\bdel(?:ete)?[ (]|fakeTimers|go:|\+build|-environment`)
+	steersOthers = regexp.MustCompile(`(?i)autouse|pytest_|set_?up|tear_?down|load_tests|func init\(|func \(|` +
+		`TestMain|\.only\b|\b(?:before|after)(?:Each|All)?\(|mock|patch|stub|spy|setattr|delattr|\bglobal|` +
+		`\bnonlocal\b|environ|setenv|chdir|\bmodules\b|sys\.path|require\.cache|__dict__|\bexec\(|\beval\(|` +
+		`reload|Object\.(?:assign|define)|Reflect\.|\bdel(?:ete)?[ (]|fakeTimers|go:|\+build|-environment`)
 	// opensGroup matches the first line of a group of tests that has no settings of its own.
 	opensGroup = regexp.MustCompile(`^(?:class Test\w*(?:\((?:unittest\.)?TestCase\))?:|package \w+|import \(|` +
 		`(?:describe|context|suite)\(\s*(?:'[^']*'|"[^"]*"),\s*(?:\(\) =>|function ?\(\)) \{)$`)
@@ -47,7 +47,7 @@ func ReachOfEdit(base, head *Files, name string) (Reach, []Written) {
 	}
 	reach, tests := NewTests, []Written(nil)
 	for _, p := range added {
-		isNameFree := !isUsed[p.name] && !(lang.Of(name) == lang.Go && doc.IsPredeclared(p.name))
+		isNameFree := !isUsed[p.name] && (lang.Of(name) != lang.Go || !doc.IsPredeclared(p.name))
 		switch {
 		case p.kind == otherPart, !now.keepsToItself(p), p.kind == helperPart && !isNameFree:
 			return WholeProcess, nil

@@ -81,7 +81,8 @@ func FuzzReachOfEdit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, old, now string) {
 		for _, name := range []string{"test_a.py", "a_test.go", "a.test.js"} {
 			ReachOfEdit(fileOf(name, old), fileOf(name, now), name)
-			if reach, added := ReachOfEdit(fileOf(name, old), fileOf(name, old), name); reach != NewTests || added != nil {
+			reach, added := ReachOfEdit(fileOf(name, old), fileOf(name, old), name)
+			if reach != NewTests || added != nil {
 				t.Errorf("an unchanged %s has the reach %d and adds %v", name, reach, added)
 			}
 		}

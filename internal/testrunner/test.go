@@ -28,7 +28,7 @@ type Test struct {
 	dir    string // where its runner started, from the root
 }
 
-// AsIn returns a copy of a test for a revision in which its file has only lost whole tests, so that its line may differ.
+// AsIn returns a copy of a test, with its line in a revision whose file only lacks some other tests.
 func (t *Test) AsIn(there, here *Source) *Test {
 	same, reported := *t, *t.Test
 	same.Test = &reported

@@ -70,7 +70,8 @@ func mergeExecution(a, b *results.Execution) *results.Execution {
 	for _, file := range slices.Concat(a.Files, b.Files) {
 		none := &results.ExecutedFile{Path: file.Path}
 		if merged.File(file.Path) == nil {
-			merged.Files = append(merged.Files, mergeFile(cmp.Or(a.File(file.Path), none), cmp.Or(b.File(file.Path), none)))
+			both := mergeFile(cmp.Or(a.File(file.Path), none), cmp.Or(b.File(file.Path), none))
+			merged.Files = append(merged.Files, both)
 		}
 	}
 	slices.SortFunc(merged.Files, func(a, b results.ExecutedFile) int { return cmp.Compare(a.Path, b.Path) })
@@ -80,7 +81,9 @@ func mergeExecution(a, b *results.Execution) *results.Execution {
 
 // mergeFile drops a line that one side does not list: its instrument found that the line is not executable.
 func mergeFile(a, b *results.ExecutedFile) results.ExecutedFile {
-	f := results.ExecutedFile{Path: a.Path, ByFunction: a.ByFunction || b.ByFunction, Functions: slices.Clone(a.Functions)}
+	f := results.ExecutedFile{
+		Path: a.Path, ByFunction: a.ByFunction || b.ByFunction, Functions: slices.Clone(a.Functions),
+	}
 	f.Ran = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Ran, b.Ran))))
 	has := func(lines []int, line int) bool {
 		_, found := slices.BinarySearch(lines, line)
@@ -94,7 +97,8 @@ func mergeFile(a, b *results.ExecutedFile) results.ExecutedFile {
 		}
 	}
 	for _, function := range b.Functions {
-		at := slices.IndexFunc(f.Functions, func(own results.ChangedFunction) bool { return own.First == function.First })
+		isSame := func(own results.ChangedFunction) bool { return own.First == function.First }
+		at := slices.IndexFunc(f.Functions, isSame)
 		if at >= 0 && f.Functions[at].Gutted != results.Caught {
 			f.Functions[at].Gutted = cmp.Or(function.Gutted, f.Functions[at].Gutted)
 		}
