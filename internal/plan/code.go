@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/lang"
@@ -34,5 +35,12 @@ func (p *Plan) IsNamedArtifact(name string) bool {
 // MustRun reports whether a file's changed lines are expected to run, if it is source code.
 func (p *Plan) MustRun(name string) bool {
 	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name)
-	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name)
+	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name) && !isAgentHook(name)
+}
+
+// isAgentHook reports whether a file is a script that a coding agent's client runs, such as the one that init writes.
+func isAgentHook(name string) bool {
+	return slices.ContainsFunc([]string{".claude", ".codex", ".cursor", ".gemini", ".github"}, func(dir string) bool {
+		return strings.HasPrefix(name, dir+"/hooks/")
+	})
 }

@@ -247,6 +247,9 @@ func declares(term lang.Term) bool {
 
 // assignedVariables returns the variables that start the targets before an assignment: a and d in a.b[c], d.
 func assignedVariables(language lang.Language, before []lang.Term) []string {
+	if language == lang.Go && len(before) > 0 && before[0].IsDeclared { // its var is not among the terms
+		return nil
+	}
 	var names []string
 	depth := 0
 	for _, term := range slices.Backward(before) {

@@ -133,6 +133,7 @@ func TestMergeHandlesEveryField(t *testing.T) {
 			PlantNotes: []string{name},
 			Execution:  &results.Execution{Files: []results.ExecutedFile{{Path: "a", Ran: []int{index}}}},
 			Untried:    1,
+			Hints:      []string{name},
 			Gaps:       []string{name},
 		}
 	}
