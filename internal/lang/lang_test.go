@@ -102,3 +102,14 @@ func FuzzOutline(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyARunnersOwnNamesMakeABenchmark(t *testing.T) {
+	for name, want := range map[string]bool{
+		"benchmarks/accept.bench.mjs": true, "src/sort.benchmark.ts": true, "core/benches/parse.rs": true,
+		"src/bench.js": false, "src/benches/park.rs": false, "benches/park.py": false, "benchmarks/score.js": false,
+	} {
+		if got := lang.IsBenchmark(name); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

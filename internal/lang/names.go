@@ -71,6 +71,15 @@ func (l Language) IsTestModule(name string) bool {
 // IsTestFolder reports whether a folder of this name holds tests in most languages.
 func IsTestFolder(name string) bool { return name == "test" || name == "tests" || name == "__tests__" }
 
+// IsBenchmark reports whether a file is named so that `vitest bench` or `cargo bench` runs it, and no test does.
+func IsBenchmark(name string) bool {
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	if Of(name) == Rust {
+		return InFolder(name, "benches") && !InFolder(name, "src")
+	}
+	return Of(name) == JavaScript && hasAnySuffix(stem, ".bench", ".benchmark")
+}
+
 // IsVendored reports whether a file is a copy of someone else's code.
 func IsVendored(name string) bool { return InFolder(name, "vendor", "third_party", "node_modules") }
 

@@ -34,7 +34,7 @@ func (p *Plan) IsNamedArtifact(name string) bool {
 
 // MustRun reports whether a file's changed lines are expected to run, if it is source code.
 func (p *Plan) MustRun(name string) bool {
-	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name)
+	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name) && !lang.IsBenchmark(name)
 	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name) && !isAgentHook(name)
 }
 
