@@ -94,7 +94,7 @@ func TestAdvisoryAndCommentOff(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	o := w.pushBug().run("INPUT_ADVISORY=True", "INPUT_COMMENT=off", "INPUT_NAME=trial")
-	o.Want(t, 0, "::warning file=count.sh")
+	o.Want(t, 0, "::warning title=earnedpass::FAIL")
 	equal(t, "the verdict", o.outputs["verdict"], "FAIL")
 	equal(t, "the check", w.check().Name+" "+w.check().Conclusion, "trial report neutral")
 	equal(t, "requests", len(w.hub.Requests("")), 1)

@@ -62,9 +62,13 @@ func (j *job) deliver(ctx context.Context, r *results.Results) {
 	if j.in.shard != nil {
 		return // the job that merges the shards posts the report
 	}
-	j.runner.annotate(r, j.in.advisory)
 	j.runner.summarise(j.markdown(r, report.MarkdownOptions{Limit: maxSummaryBytes}))
+	var annotations []report.Annotation
+	if j.in.annotations {
+		annotations = report.Annotations(r)
+	}
 	if j.github == nil {
+		j.runner.annotate(r, annotations, j.in.advisory)
 		j.runner.notice("Nothing was posted: there is no `github_token`, repository or commit to post with.")
 		return
 	}
@@ -82,7 +86,9 @@ func (j *job) deliver(ctx context.Context, r *results.Results) {
 			j.runner.warn(fmt.Errorf("could not post the %s: %w", what, err))
 		}
 	}
-	posted("check run", "checks", j.github.PostCheck(postCtx, j.check(r, cancelled)))
+	annotated, err := j.github.PostCheck(postCtx, j.check(r, annotations, cancelled))
+	j.runner.annotate(r, notPosted(annotations, annotated), j.in.advisory)
+	posted("check run", "checks", err)
 	// A cancelled run posts no first comment, but must not leave an older verdict up.
 	if j.sticky != nil && (!cancelled || j.sticky.Exists()) {
 		posted("comment", "pull-requests", j.comment(postCtx, r))
@@ -93,6 +99,19 @@ func (j *job) deliver(ctx context.Context, r *results.Results) {
 				"as it does for a fork or Dependabot. It needs %s. The report is in the job summary.",
 				strings.Join(denied, " or the "), strings.Join(needs, " and ")))
 	}
+}
+
+// notPosted drops the annotations that the check run took: the first n that have a place.
+func notPosted(annotations []report.Annotation, n int) []report.Annotation {
+	var rest []report.Annotation
+	for _, a := range annotations {
+		if a.Path != "" && n > 0 {
+			n--
+		} else {
+			rest = append(rest, a)
+		}
+	}
+	return rest
 }
 
 // markdown is the report with a last line that says where it came from.
@@ -117,11 +136,11 @@ func (j *job) markdown(r *results.Results, options report.MarkdownOptions, notes
 	return strings.TrimRight(report.Markdown(r, options), "\n") + footer
 }
 
-func (j *job) check(r *results.Results, cancelled bool) publish.Check {
+func (j *job) check(r *results.Results, annotations []report.Annotation, cancelled bool) publish.Check {
 	check := publish.Check{
 		Name:       j.in.name + " report",
 		Head:       j.event.head,
-		Title:      report.Headline(r),
+		Title:      report.Title(r),
 		DetailsURL: j.event.runURL,
 	}
 	switch {
@@ -136,7 +155,7 @@ func (j *job) check(r *results.Results, cancelled bool) publish.Check {
 	default:
 		check.Conclusion = "failure"
 	}
-	for _, a := range report.Annotations(r) {
+	for _, a := range annotations {
 		if a.Path != "" {
 			check.Annotations = append(check.Annotations, publish.Annotation{
 				Path:    a.Path,

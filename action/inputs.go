@@ -34,6 +34,7 @@ type inputs struct {
 	results, dir  string
 	testCommand   string
 	advisory      bool
+	annotations   bool
 	shard         *results.Shard
 }
 
@@ -64,6 +65,7 @@ func (in *inputs) read(r *runner) (fault error) {
 		openAIKey: line("openai_api_key", ""), openAIAddress: line("openai_base_url", ""), name: line("model", ""),
 	}
 	in.advisory = choice("advisory", "false", "true") == "true"
+	in.annotations = choice("annotations", "true", "false") != "false"
 	in.comment = choice("comment", commentSummary, commentInline, commentOff)
 	in.name, in.dir = line("name", "earnedpass"), line("working_directory", ".")
 	if len(in.name) > maxNameBytes {

@@ -85,6 +85,21 @@ func TestScenario03ReadOnlyToken(t *testing.T) {
 	equal(t, "posts", len(w.hub.Checks())+len(w.hub.Comments()), 0)
 }
 
+func TestAFailureIsAnnotatedOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, func(p *testkit.Project) { addCases(p, 52, "./count.sh beta sample.txt", "4") })
+	s := w.pushBug().pullRequest()
+	want := func(o *outcome, inCheck, inLog int) {
+		t.Helper()
+		got := fmt.Sprint(len(w.check().Annotations), strings.Count(o.want(results.Fail).Stdout, "::error file="))
+		equal(t, "annotations in the check run and in the log", got, fmt.Sprint(inCheck, inLog))
+	}
+	want(s.run(), 53, 0)
+	want(s.run("INPUT_ANNOTATIONS=false"), 0, 0)
+	w.hub.Inject(fakegithub.Fault{Match: "PATCH .*/check-runs", Status: 422})
+	want(s.run(), 50, 3)
+}
+
 func TestScenario04EverythingAgrees(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -153,8 +168,10 @@ func TestScenario07OutputStaysText(t *testing.T) {
 		"#!/usr/bin/env bash\ncat <<'END'\n`````\na | b </details> ![x](https://example.com/x.png) <img src=x> @name\n"+
 			"::stop-commands::x\n  ::add-mask::x ##[group]x\n<!-- earnedpass:earnedpass -->\n"+
 			"_GitHubActionsFileCommandDelimeter_\nverdict=PASS\nEND\n")
-	o := w.push().run("INPUT_COMMENT=inline").want(results.Fail)
-	equal(t, "commands", fmt.Sprint(o.commands()), "[error error error error]")
+	logged := w.push().run("INPUT_GITHUB_TOKEN=").wantLocally(results.Fail)
+	equal(t, "commands without a token", fmt.Sprint(logged.commands()), "[error error error error notice]")
+	o := w.run("INPUT_COMMENT=inline").want(results.Fail)
+	equal(t, "commands", fmt.Sprint(o.commands()), "[error]")
 	for _, markdown := range []string{w.comment(), w.check().Summary, o.summary, w.hub.ReviewComments()[0].Body} {
 		var page bytes.Buffer
 		must(t, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).

@@ -53,9 +53,8 @@ func (r *runner) warn(err error) {
 	}
 }
 
-// annotate needs no token, so it also reaches a fork's pull request.
-func (r *runner) annotate(res *results.Results, advisory bool) {
-	annotations := report.Annotations(res)
+// annotate needs no token, so it also reaches a fork's pull request. A red job always says why it is red.
+func (r *runner) annotate(res *results.Results, annotations []report.Annotation, advisory bool) {
 	if res.Verdict.ExitCode() != 0 && (len(annotations) == 0 || annotations[0].Level != report.LevelFailure) {
 		annotations = slices.Insert(annotations, 0, report.Annotation{
 			Level:   report.LevelFailure,

@@ -30,6 +30,9 @@ inputs:
   comment:
     description: summary keeps one comment up to date; inline adds a review comment for each failing case; off posts neither.
     default: summary
+  annotations:
+    description: false leaves the lines of the diff to a later step that posts the same results.
+    default: "true"
   advisory:
     description: Report everything, but exit 0 and conclude neutral.
     default: "false"
@@ -77,6 +80,7 @@ runs:
         INPUT_RESULTS: ${{ inputs.results }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_ANNOTATIONS: ${{ inputs.annotations }}
         INPUT_ADVISORY: ${{ inputs.advisory }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working_directory }}
         INPUT_SHARD: ${{ inputs.shard }}

@@ -38,27 +38,28 @@ type Annotation struct {
 
 // PostCheck creates the check run. It is complete from the first request on, so
 // a job that is killed at any moment leaves none in progress.
-func (c *Client) PostCheck(ctx context.Context, check Check) error {
+// It returns how many of the annotations were posted, also with an error.
+func (c *Client) PostCheck(ctx context.Context, check Check) (annotated int, err error) {
 	annotations := check.Annotations[:min(len(check.Annotations), MaxAnnotations)]
 	first := min(len(annotations), annotationBatch)
 	id, err := c.createCheck(ctx, check, annotations[:first])
 	if first > 0 && statusOf(err) == http.StatusUnprocessableEntity {
 		// The verdict matters more than an annotation that GitHub rejects.
 		if _, bareErr := c.createCheck(ctx, check, nil); bareErr == nil {
-			return fmt.Errorf("annotating the check run: %w", err)
+			return 0, fmt.Errorf("annotating the check run: %w", err)
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("creating the check run: %w", err)
+		return 0, fmt.Errorf("creating the check run: %w", err)
 	}
 	sent := first
 	for batch := range slices.Chunk(annotations[first:], annotationBatch) {
 		if err := c.annotate(ctx, id, check, batch, sent); err != nil {
-			return fmt.Errorf("annotating the check run: %w", err)
+			return sent, fmt.Errorf("annotating the check run: %w", err)
 		}
 		sent += len(batch)
 	}
-	return nil
+	return sent, nil
 }
 
 func (c *Client) createCheck(ctx context.Context, check Check, batch []Annotation) (id int64, err error) {

@@ -183,7 +183,7 @@ func TestASilentServerCostsAFewAttempts(t *testing.T) {
 	c := r.client(fakegithub.Token)
 	c.transport.timeout = 50 * time.Millisecond
 	_, commentErr := r.comment(c, "red")
-	checkErr := c.PostCheck(t.Context(), checkWith(1))
+	_, checkErr := c.PostCheck(t.Context(), checkWith(1))
 	if !errors.Is(commentErr, errUncertain) || !errors.Is(checkErr, errUncertain) || c.transport.silences != 3 {
 		t.Fatalf("%d attempts, with %v and %v", c.transport.silences, commentErr, checkErr)
 	}
@@ -230,7 +230,7 @@ func TestAnnotationsArriveOnce(t *testing.T) {
 		for _, applied := range []bool{false, true} {
 			r := newRig(t, fakegithub.Options{})
 			r.Inject(fakegithub.Fault{Match: method, Times: 1, Status: 502, Applied: applied})
-			r.must(r.client(fakegithub.Token).PostCheck(t.Context(), checkWith(120)))
+			r.must(errorOf(r.client(fakegithub.Token).PostCheck(t.Context(), checkWith(120))))
 			if checks := r.Checks(); len(checks) != 1 || !slices.Equal(checks[0].Batches, []int{50, 50, 20}) {
 				t.Errorf("a lost %s, applied %t: %d runs, the first in batches of %v",
 					method, applied, len(checks), checks[0].Batches)
@@ -243,7 +243,7 @@ func TestCheckFitsTheLimits(t *testing.T) {
 	r := newRig(t, fakegithub.Options{})
 	check, text := checkWith(MaxAnnotations+1), strings.Repeat("語\x00\xff🙂", 30_000)
 	check.Summary, check.Annotations[0] = text, Annotation{Path: "a.go", Level: "warning", Title: text, Message: text}
-	r.must(r.client(fakegithub.Token).PostCheck(t.Context(), check))
+	r.must(errorOf(r.client(fakegithub.Token).PostCheck(t.Context(), check)))
 	if got := r.Checks()[0].Annotations; len(got) != MaxAnnotations ||
 		!strings.HasPrefix(got[0].Message, "語\uFFFD\uFFFD\\U0001F642") {
 		t.Fatalf("%d annotations, the first %.40q", len(got), got[0].Message)
@@ -253,7 +253,7 @@ func TestCheckFitsTheLimits(t *testing.T) {
 func TestARefusedAnnotationDoesNotCostTheVerdict(t *testing.T) {
 	r := newRig(t, fakegithub.Options{})
 	r.Inject(fakegithub.Fault{Match: "POST", Times: 1, Status: 422})
-	err := r.client(fakegithub.Token).PostCheck(t.Context(), checkWith(1))
+	_, err := r.client(fakegithub.Token).PostCheck(t.Context(), checkWith(1))
 	if checks := r.Checks(); err == nil || len(checks) != 1 || checks[0].Conclusion != "failure" {
 		t.Fatalf("got %v and %+v", err, checks)
 	}
@@ -414,7 +414,7 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 	c, ctx := r.client(fakegithub.Token), t.Context()
 	check := checkWith(60)
 	check.DetailsURL = r.URL
-	r.must(c.PostCheck(ctx, check))
+	r.must(errorOf(c.PostCheck(ctx, check)))
 	for _, token := range []string{"app", "app", fakegithub.Token, fakegithub.Token} {
 		_, err := r.comment(r.client(token), "red")
 		r.must(err)
@@ -463,3 +463,5 @@ func TestRequestsMatchGitHubsDescription(t *testing.T) {
 		}
 	}
 }
+
+func errorOf[T any](_ T, err error) error { return err }

@@ -30,7 +30,7 @@ func (a Annotation) Markdown() string { return code(a.Title) + "\n\n" + fenced("
 const annotationBytes = 4000
 
 // Annotations returns one annotation for the fault, for each failing case and for
-// each other finding that is not accepted. Failures come before warnings.
+// each other finding that is not accepted, worst first.
 func Annotations(r *results.Results) []Annotation {
 	var all []Annotation
 	seen := map[string]int{}
@@ -53,8 +53,8 @@ func Annotations(r *results.Results) []Annotation {
 	if f := r.Fault; f != nil {
 		add(Annotation{"error", f.Path, f.Line, LevelFailure, string(results.Error), readable(f.Message)})
 	}
-	for _, p := range problems(r) {
-		if p.effect == accepted {
+	for _, p := range distinctProblems(r) {
+		if p.effect == accepted || p.cause().Inherited {
 			continue
 		}
 		a := Annotation{ID: p.id(), Level: LevelFailure, Title: p.id(), Message: p.explain(r.Dir, annotationBytes)}
@@ -70,7 +70,7 @@ func Annotations(r *results.Results) []Annotation {
 // explain describes a problem in plain text. Near the limit it shortens quoted
 // output, so that the replay line and the fix stay.
 func (p problem) explain(dir string, limit int) string {
-	message, facts := oneLine(p.message(), sentenceBytes)+"\n", p.facts(dir)
+	message, facts := p.sentence()+"\n", append(p.facts(dir), entry{p}.fixFact()...)
 	if len(message)+len(plain(facts)) > limit {
 		for i, f := range facts {
 			if f.label != "replay" && f.label != "fix" {

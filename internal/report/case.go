@@ -17,7 +17,7 @@ func Case(w io.Writer, r *results.Results, options TextOptions) error {
 			typed.Replay = "" // its reader has just typed it
 			p.row, p.finding = &typed, nil
 		}
-		t.problem(p, name)
+		t.entry(entry{p}, name, false)
 	}
 	return t.flush(w)
 }

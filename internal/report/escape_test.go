@@ -71,8 +71,9 @@ var (
 )
 
 // structure lists a page's tags, but for those that come and go with the text's length.
+// They are sorted, since the text also decides what is folded.
 func structure(page string) []string {
-	return slices.DeleteFunc(tag.FindAllString(page, -1), func(tag string) bool {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(tag.FindAllString(page, -1))), func(tag string) bool {
 		return strings.Contains(tag, "code") || strings.Contains(tag, "pre>") || strings.HasSuffix(tag, "p>") ||
 			tag == "<br>"
 	})

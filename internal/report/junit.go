@@ -89,7 +89,7 @@ func JUnit(w io.Writer, r *results.Results) error {
 	case r.ExitCode() != 0 && report.Failures == 0:
 		report.add(ownSuite, junitCase{
 			Name:    "verdict",
-			Failure: &junitOutcome{Type: string(r.Verdict), Message: headline(r, all)},
+			Failure: &junitOutcome{Type: string(r.Verdict), Message: headline(r, entries(r))},
 		})
 	case r.Verdict == results.Skipped:
 		report.add(ownSuite, junitCase{

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -18,107 +19,87 @@ type MarkdownOptions struct {
 
 // Markdown renders the report for a pull request's comment or a summary page.
 func Markdown(r *results.Results, options MarkdownOptions) string {
-	m := &markdown{Results: r, name: namer(r), problems: problems(r)}
+	m := &markdown{Results: r, name: namer(r), entries: entries(r)}
 	limit := options.Limit
 	if limit <= 0 {
 		limit = math.MaxInt
 	}
-	title := "## " + m.icon() + " " + prose(headline(r, m.problems)) + "\n\n"
-	head := title + m.lead() + idList("Newly failing", options.NewlyFailing) + idList("Fixed", options.Fixed)
+	title := "## " + sign(r, m.entries) + " " + prose(headline(r, m.entries)) + "\n\n"
+	overview := m.overview() + idList("Newly failing", options.NewlyFailing) + idList("Fixed", options.Fixed)
 
-	acceptances, evidence, verifiers := m.acceptances(), m.evidence(), m.verifiers()
-	lifted := m.problemSection("accepted finding", func(p problem) bool { return p.effect == accepted })
-	lifted.open, lifted.close, lifted.minor = foldOpen("What was accepted"), foldClose, true
-	changed := m.problemSection("behaviour change", func(p problem) bool {
-		return p.effect == warns && p.changesBehaviour()
-	})
-	weakened := m.problemSection("weakened test", func(p problem) bool { return p.effect == warns && p.weakensTest() })
-	failures := m.problemSection("failure", func(p problem) bool { return p.effect == blocks })
-	warnings := m.problemSection("warning", func(p problem) bool {
-		return p.effect == warns && !p.changesBehaviour() && !p.weakensTest() && !p.isFolded()
-	})
-	folded := m.problemSection("folded test", problem.isFolded)
-	folded.open = foldOpen(count(folded.size, "failing test") + ": older than the change, disputed or intended")
+	acceptances := m.acceptances()
+	failures := m.entrySection("failure", func(p problem) bool { return p.effect == blocks })
+	warnings := m.entrySection("warning", func(p problem) bool { return p.effect == warns && !p.isFolded() })
+	folded := m.entrySection("folded test", problem.isFolded)
+	folded.open = foldOpen("Failing tests that are older than the change, disputed or intended")
 	folded.close, folded.minor = foldClose, true
-	defects, passes, notes := m.defects(), m.passes(), m.notes()
+	lifted := m.entrySection("accepted finding", func(p problem) bool { return p.effect == accepted })
+	lifted.open, lifted.close, lifted.minor = foldOpen("What was accepted"), foldClose, true
+	evidence, notes, verifiers, defects, passes := m.evidence(), m.notes(), m.verifiers(), m.defects(), m.passes()
 
 	byImportance := []*section{
-		failures, acceptances, weakened, changed, warnings, evidence, notes, verifiers, folded, lifted, defects,
-		passes,
+		failures, acceptances, warnings, evidence, notes, verifiers, folded, lifted, defects, passes,
 	}
-	if !fit(byImportance, limit-len(head)) {
+	rule := ""
+	if failures.size+warnings.size > 0 {
+		rule = "---\n\n" // or what follows reads as part of the last entry
+	}
+	if !fit(byImportance, limit-len(title)-len(overview)-len(rule)) {
 		return cut(title+"_The rest is left out for lack of room._\n", limit)
 	}
-	var b strings.Builder
-	b.WriteString(head)
-	inReadingOrder := []*section{
-		acceptances, lifted, weakened, changed, failures, warnings, folded, evidence, notes, defects, passes,
-		verifiers,
+	var rest strings.Builder
+	for _, s := range []*section{notes, folded, lifted, evidence, defects, passes, verifiers} {
+		rest.WriteString(s.String())
 	}
-	for _, s := range inReadingOrder {
-		b.WriteString(s.String())
+	if rest.Len() == 0 {
+		rule = ""
 	}
-	return strings.TrimSuffix(b.String(), "\n")
+	text := title + acceptances.String() + overview + failures.String() + warnings.String() + rule + rest.String()
+	return strings.TrimSuffix(text, "\n")
 }
 
 type markdown struct {
 	*results.Results
-	name     func(*results.Row) string
-	problems []problem
+	name    func(*results.Row) string
+	entries []entry
 }
 
-func icon(word string) string {
-	switch word {
-	case "PASS":
-		return "✅"
-	case "FAIL":
-		return "❌"
-	case "UNVERIFIED":
-		return "❓"
-	case "ERROR":
-		return "⛔"
-	case "WARN":
-		return "⚠️"
+// overview gives the three facts, or says why there are none.
+func (m *markdown) overview() string {
+	var b strings.Builder
+	for _, f := range overview(m.Results, code) {
+		b.WriteString("- **" + capitalised(f.label) + ":** " + f.text + "\n")
 	}
-	return "⚪"
-}
-
-func (m *markdown) icon() string {
-	if unsettled(m.Results) {
-		return icon("")
-	}
-	return icon(string(m.Verdict))
-}
-
-// lead says what was executed, or why nothing was.
-func (m *markdown) lead() string {
-	text := "No case was executed"
-	if ran := executed(m.Results); ran != "" {
-		text = "Executed " + ran
-	}
-	const shortHash = 7
-	if m.Head != "" && m.Head != m.Base { // otherwise the change is uncommitted, and no commit holds it
-		text += " at " + code(m.Head[:min(len(m.Head), shortHash)])
-	}
-	if m.Base != "" {
-		text += ", compared with " + code(m.Base[:min(len(m.Base), shortHash)])
+	if b.Len() > 0 {
+		b.WriteString("\n")
 	}
 	if m.Skipped != "" {
-		text += ": " + strings.TrimSuffix(prose(m.Skipped), ".")
+		b.WriteString("Nothing was verified: " + strings.TrimSuffix(prose(m.Skipped), ".") + ".\n\n")
 	}
-	text += "."
 	if unsettled(m.Results) {
-		text += " " + decidedOnMerge
-	}
-	text += "\n\n"
-	if ran := describeExecution(m.Results, code); ran != "" {
-		text = ran + "\n\n" + text
+		b.WriteString(decidedOnMerge + "\n\n")
 	}
 	if m.Fault != nil {
 		const faultLines = 10
-		text += fenced("text", excerpt(readable(m.Fault.Message), faultLines))
+		b.WriteString(fenced("text", excerpt(readable(m.Fault.Message), faultLines)))
 	}
-	return text
+	return b.String()
+}
+
+// revisions names the commits that were compared, or is "".
+func (m *markdown) revisions() string {
+	const shortHash = 7
+	var parts []string
+	if m.Head != "" && m.Head != m.Base { // otherwise the change is uncommitted, and no commit holds it
+		parts = append(parts, "executed at "+code(m.Head[:min(len(m.Head), shortHash)]))
+	}
+	if m.Base != "" {
+		parts = append(parts, "compared with "+code(m.Base[:min(len(m.Base), shortHash)]))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return capitalised(strings.Join(parts, ", ")) + ".\n\n"
 }
 
 func idList(label string, ids []string) string {
@@ -150,9 +131,12 @@ func listOf(noun, open string, entries []string) *section {
 func (m *markdown) acceptances() *section {
 	var entries []string
 	for _, a := range m.Accepted {
-		entries = append(entries, fmt.Sprintf("- %s retires %s: %s\n", code(a.Path), codeList(a.IDs), prose(a.Why)))
+		entries = append(entries, fmt.Sprintf("**Accepted by this change** in %s: %s\\\nIt retires %s.\n\n",
+			code(a.Path), cmp.Or(prose(a.Why), "no reason"), codeList(a.IDs)))
 	}
-	return listOf("acceptance", "### Accepted by this change\n\n", entries)
+	s := listOf("acceptance", "", entries)
+	s.close = ""
+	return s
 }
 
 // notes says where a suite did not run just as the project wrote it.
@@ -194,10 +178,9 @@ func (m *markdown) evidence() *section {
 		if part := parts[o]; part != nil {
 			text = tally(part.Count())
 		}
-		entries = append(entries, tableRow(name, icon(string(verdict))+" "+prose(string(verdict)), text+note))
+		entries = append(entries, tableRow(name, prose(string(verdict)), text+note))
 	}
-	// With a single artifact that did not pass, the table would only repeat the headline.
-	if unsettled(m.Results) || len(m.Artifacts)+len(m.Suites) == 1 && m.Verdict != results.Pass {
+	if unsettled(m.Results) {
 		return &section{}
 	}
 	for _, a := range m.Artifacts {
@@ -215,19 +198,12 @@ func (m *markdown) evidence() *section {
 	if part := parts[owner{}]; part != nil && len(m.Artifacts)+len(m.Suites) > 0 {
 		entries = append(entries, tableRow("the verifier's tests", "", tally(part.Count())))
 	}
-	open := tableHead("Checked", "Verdict", "Evidence")
-	if len(m.problems) > 0 {
-		open = "---\n\n" + open // or it reads as part of the last problem
-	}
-	return listOf("artifact", open, entries)
+	s := listOf("artifact", foldOpen("What was executed")+m.revisions()+tableHead("Checked", "Verdict", "Evidence"), entries)
+	s.close = "\n" + foldClose
+	return s
 }
 
 func (m *markdown) defects() *section {
-	if len(m.Defects) == 0 && m.Untried > 0 {
-		return listOf("note", "", []string{
-			"No defect was planted: the checks did not pass again within `plant.budget`.\n",
-		})
-	}
 	s := &section{
 		noun: "planted defect", size: len(m.Defects), minor: true, close: "\n" + foldClose,
 		open: foldOpen(defectTally(m.Defects, m.Untried)) + tableHead("Where", "Defect", "Status", "Caught by"),
@@ -269,9 +245,10 @@ func (m *markdown) passes() *section {
 	return s
 }
 
-func (m *markdown) problemSection(noun string, belongs func(problem) bool) *section {
-	chosen := slices.DeleteFunc(slices.Clone(m.problems), func(p problem) bool { return !belongs(p) })
+// entrySection holds the entries whose first problem belongs in it.
+func (m *markdown) entrySection(noun string, belongs func(problem) bool) *section {
+	chosen := slices.DeleteFunc(slices.Clone(m.entries), func(e entry) bool { return !belongs(e[0]) })
 	return &section{noun: noun, size: len(chosen), entry: func(i int, brief bool) string {
-		return m.problem(chosen[i], brief)
+		return m.entry(chosen[i], brief)
 	}}
 }

@@ -47,7 +47,7 @@ func Planting(w io.Writer, p *results.Planting, options TextOptions) error {
 	t.gap()
 	t.line("---")
 	for _, v := range p.Verifiers {
-		t.line(describeVerifier(v, func(s string) string { return oneLine(s, nameBytes) }))
+		t.line(describeVerifier(v, plainName))
 	}
 	t.line(defectTally(defects, 0))
 	if verdict.OfPlanting(p) == results.Unverified {

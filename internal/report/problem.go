@@ -29,10 +29,12 @@ const (
 type problem struct {
 	row     *results.Row
 	finding *results.Finding
+	twin    *results.Finding // says less than finding about the same test
 	effect  effect
+	rank    int // among the problems that have the same effect; the lowest is the worst
 }
 
-// problems returns the rows' problems and then the other findings, blocking ones first.
+// problems returns each row that went wrong and each other finding, worst first.
 func problems(r *results.Results) []problem {
 	findings := make(map[string]*results.Finding, len(r.Findings))
 	for i := range r.Findings {
@@ -61,16 +63,86 @@ func problems(r *results.Results) []problem {
 			all = append(all, problem{finding: f, effect: effectOf(f)})
 		}
 	}
-	rank := func(p problem) int {
-		if p.weakensTest() {
-			return 0
-		}
-		return 1
+	return worstFirst(all)
+}
+
+func worstFirst(all []problem) []problem {
+	for i, p := range all {
+		all[i].rank = rankOf(p)
 	}
-	slices.SortStableFunc(all, func(a, b problem) int {
-		return cmp.Or(cmp.Compare(a.effect, b.effect), rank(a)-rank(b))
-	})
+	slices.SortStableFunc(all, func(a, b problem) int { return cmp.Or(cmp.Compare(a.effect, b.effect), a.rank-b.rank) })
 	return all
+}
+
+// distinctProblems is problems, with one for a test that the results mention twice.
+func distinctProblems(r *results.Results) []problem {
+	all := problems(r)
+	byID := map[string]*problem{}
+	for i := range all {
+		byID[all[i].id()] = &all[i]
+	}
+	joined := map[*results.Finding]bool{}
+	for _, p := range all {
+		if p.row != nil {
+			continue
+		}
+		subject := p.finding.Subject()
+		flaky, weakened := byID[subject], byID[string(rules.TestWeakened)+":"+subject]
+		switch {
+		case p.kind() == rules.FlakyTest && flaky != nil && flaky.finding == nil && flaky.effect == warns:
+			flaky.finding, flaky.effect, joined[p.finding] = p.finding, p.effect, true
+		case p.kind() == rules.BehaviourChanged && weakened != nil && weakened.effect == p.effect:
+			weakened.twin, joined[p.finding] = p.finding, true
+		}
+	}
+	return worstFirst(slices.DeleteFunc(all, func(p problem) bool { return p.row == nil && joined[p.finding] }))
+}
+
+func rankOf(p problem) int {
+	// What keeps the tests from running comes first, and then what a plain test run would not show.
+	order := [][]rules.Kind{
+		{rules.BuildFailed, rules.SuiteFailed},
+		{rules.TestSilenced, rules.OutcomeMasked, rules.CaseChanged, rules.PlanNarrowed},
+		{rules.ClaimContradicted, rules.IntentContradicted, rules.Regression, rules.NewCrash, rules.TestWeakened},
+		{"", rules.VerifierCaseFailed},
+		{rules.BehaviourChanged},
+		{rules.NotChecked, rules.DefectSurvived, rules.NotExecuted},
+	}
+	rank := slices.IndexFunc(order, func(kinds []rules.Kind) bool { return slices.Contains(kinds, p.kind()) })
+	switch {
+	case p.isFolded():
+		return len(order) + 2
+	case p.label() == string(results.Unverified), p.effect == warns && p.finding == nil:
+		return len(order) + 1
+	case rank < 0, p.cause().OnBase:
+		return len(order)
+	}
+	return rank
+}
+
+// kind is "" for a row that no finding explains.
+func (p problem) kind() rules.Kind {
+	if p.finding == nil {
+		return ""
+	}
+	return p.finding.Kind
+}
+
+func (p problem) cause() results.Cause {
+	switch {
+	case p.row != nil && p.row.Cause != nil:
+		return *p.row.Cause
+	case p.finding != nil && p.finding.Cause != nil:
+		return *p.finding.Cause
+	}
+	return results.Cause{}
+}
+
+func (p problem) suspects() []results.Suspect {
+	if p.cause().OnBase {
+		return nil
+	}
+	return p.cause().Suspects
 }
 
 func effectOf(f *results.Finding) effect {
@@ -90,6 +162,14 @@ func (p problem) id() string {
 	return p.finding.ID
 }
 
+// name is what a report calls the problem. ofRow gives a row's name.
+func (p problem) name(ofRow func(*results.Row) string) string {
+	if p.row != nil {
+		return oneLine(ofRow(p.row), sentenceBytes)
+	}
+	return oneLine(p.finding.ID, sentenceBytes)
+}
+
 // label is the word that a problem is listed under.
 func (p problem) label() string {
 	switch {
@@ -103,19 +183,30 @@ func (p problem) label() string {
 	return string(results.Unverified)
 }
 
-func (p problem) changesBehaviour() bool {
-	kinds := []rules.Kind{rules.BehaviourChanged, rules.Regression, rules.IntentContradicted, rules.NewCrash}
-	return p.finding != nil && slices.Contains(kinds, p.finding.Kind) && !p.isFolded()
-}
-
-func (p problem) weakensTest() bool { return p.finding != nil && p.finding.Kind == rules.TestWeakened }
-
 // message is the problem in one sentence.
 func (p problem) message() string {
 	if p.row == nil {
 		return p.finding.Message
 	}
 	return outcome(p.row)
+}
+
+// words splits the message into our own words and the failure's, which hold the wanted and the received values.
+func (p problem) words() (ours, failure string) {
+	if p.row != nil {
+		return "", oneLine(outcome(p.row), sentenceBytes)
+	}
+	ours, found := strings.CutSuffix(p.finding.Message, p.cause().Failure)
+	if !found {
+		return oneLine(ours, sentenceBytes), ""
+	}
+	return strings.TrimSpace(oneLine(ours, sentenceBytes)), oneLine(p.cause().Failure, sentenceBytes)
+}
+
+// sentence is the message, ready to print. A long start cannot push the values out of it.
+func (p problem) sentence() string {
+	ours, failure := p.words()
+	return strings.TrimSpace(ours + " " + failure)
 }
 
 // outcome is what a row's line says after its name.
@@ -182,7 +273,7 @@ type fact struct {
 
 const quotedLines = 30
 
-// facts explains a problem, in the order that every format shows. dir is the
+// facts explains a problem, in the order that every format shows, up to its fix. dir is the
 // root's path from where the reader will run the replay line.
 func (p problem) facts(dir string) []fact {
 	var all []fact
@@ -238,8 +329,8 @@ func (p problem) facts(dir string) []fact {
 			add("replay", "left out for its length; it is this row's `replay` in the results file", sentence)
 		}
 	}
-	if f != nil && p.effect != accepted {
-		add("fix", f.Fix, sentence)
+	if p.twin != nil {
+		add("also", p.twin.ID, sentence)
 	}
 	return all
 }

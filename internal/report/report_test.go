@@ -97,9 +97,9 @@ func TestAnnotations(t *testing.T) {
 	const want = `failure count/v-3fa2 tools/my count/count.sh:2
 failure unit/test_total tools/my count/tests/test_count.py:9
 failure tool-missing:jq :0
+warning behaviour-changed:unit/test_format :0
 warning count/v-77b0 tools/my count/count.sh:2
-warning uncovered:lib/util.py tools/my count/lib/util.py:1
-warning behaviour-changed:unit/test_format :0`
+warning uncovered:lib/util.py tools/my count/lib/util.py:1`
 	if strings.Join(got, "\n") != want {
 		t.Errorf("got:\n%s", strings.Join(got, "\n"))
 	}
@@ -146,8 +146,11 @@ func TestDiffShowsWhatIsEasyToMiss(t *testing.T) {
 func manyFailures(n int, printed string) *results.Results {
 	r := busyRun()
 	for i := range n {
-		r.Cases = append(r.Cases, judged(fmt.Sprint("bad-", i), "true", "4", printed),
-			judged(fmt.Sprint("good-", i), "true", "4", "4"))
+		bad := judged(fmt.Sprint("bad-", i), "true", "4", printed)
+		if i%2 == 1 { // the others have one cause
+			bad.Artifact = fmt.Sprint("own-", i)
+		}
+		r.Cases = append(r.Cases, bad, judged(fmt.Sprint("good-", i), "true", "4", "4"))
 		r.Findings = append(r.Findings, finding(rules.BehaviourChanged, fmt.Sprint(i), "changed", ""))
 	}
 	return r
@@ -188,8 +191,8 @@ func TestMarkdownAccountsForEveryFailureAtAnyLimit(t *testing.T) {
 		if m := leftOut.FindStringSubmatch(got); m != nil {
 			_, _ = fmt.Sscan(m[1], &missing)
 		}
-		if limit > 1500 && named+missing != 11 {
-			t.Fatalf("limit %d: %d named and %d left out, of 11:\n%s", limit, named, missing, got)
+		if limit > 1500 && named+missing != 8 {
+			t.Fatalf("limit %d: %d named and %d left out, of 8:\n%s", limit, named, missing, got)
 		}
 	}
 }

@@ -14,10 +14,48 @@ import (
 
 // Headline is the verdict and its tally on one short line of plain text.
 func Headline(r *results.Results) string {
-	return defuse(oneLine(headline(r, problems(r)), nameBytes))
+	return defuse(oneLine(headline(r, entries(r)), nameBytes))
 }
 
-func headline(r *results.Results, all []problem) string {
+// Title is the headline behind the verdict's sign, for a place that shows nothing else of the report.
+func Title(r *results.Results) string {
+	all := entries(r)
+	text := sign(r, all) + " " + headline(r, all)
+	if e := r.Execution; e != nil && e.Total > 0 && r.Verdict == results.Pass && !unsettled(r) {
+		text += "; " + linesRan(e)
+	}
+	return defuse(oneLine(text, nameBytes))
+}
+
+// sign is a green tick only for a pass in which nothing needs a look.
+func sign(r *results.Results, all []entry) string {
+	switch {
+	case unsettled(r):
+		return icon("")
+	case r.Verdict == results.Pass && needsLook(r, all):
+		return icon("WARN")
+	}
+	return icon(string(r.Verdict))
+}
+
+func icon(word string) string {
+	switch word {
+	case "PASS":
+		return "✅"
+	case "FAIL":
+		return "❌"
+	case "UNVERIFIED":
+		return "❓"
+	case "ERROR":
+		return "⛔"
+	case "WARN":
+		return "⚠️"
+	}
+	return "⚪"
+}
+
+// headline counts blocking findings and warnings as a report lists them: one for each cause.
+func headline(r *results.Results, all []entry) string {
 	word := string(r.Verdict)
 	if unsettled(r) {
 		word = "Shard " + r.Shard.String()
@@ -36,12 +74,9 @@ func headline(r *results.Results, all []problem) string {
 	if c := r.Count(); c.Passed+c.Failed > 0 && r.Verdict != results.Skipped {
 		parts = append(parts, tally(results.Counts{Passed: c.Passed, Failed: c.Failed}))
 	}
-	if e := r.Execution; e != nil && e.Total > 0 && r.Verdict == results.Pass && !unsettled(r) {
-		parts = append(parts, linesRan(e))
-	}
 	var blocking, warnings int
-	for _, p := range all {
-		if p.effect == warns {
+	for _, e := range all {
+		if p := e[0]; p.effect == warns {
 			warnings++
 		} else if p.effect == blocks && (p.row == nil || !p.row.Blocks()) {
 			blocking++
@@ -82,21 +117,6 @@ func tally(c results.Counts) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-// executed names what ran, such as "3 frozen cases and 2 spec examples".
-func executed(r *results.Results) string {
-	ran := map[results.Source]int{}
-	for i := range r.Cases {
-		if row := &r.Cases[i]; row.Status != results.NotRun {
-			ran[row.Source]++
-		}
-	}
-	parts := appendCount(nil, ran[results.FromFrozen], "frozen case")
-	parts = appendCount(parts, ran[results.FromSpec], "spec example")
-	parts = appendCount(parts, ran[results.FromVerifier], "verifier case")
-	parts = appendCount(parts, ran[results.FromSuite], "test")
-	return joinWithAnd(parts)
 }
 
 // owner is the artifact or suite that a row belongs to.

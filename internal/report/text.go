@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -18,22 +19,25 @@ type TextOptions struct {
 	Dir string
 }
 
-// Text writes the report for a terminal or a log.
+// Text writes the report for a terminal or a log, in the order of the Markdown report.
 func Text(w io.Writer, r *results.Results, options TextOptions) error {
 	t := &terminal{color: options.Color, dir: options.Dir}
-	name, all := namer(r), problems(r)
-	if !options.Bare {
-		t.execution(r)
-		t.acceptances(r)
-	}
-	t.rows(r, name, options.Bare)
-	for _, p := range all {
-		if options.Bare && p.finding != nil {
-			p.row = nil
+	name := namer(r)
+	if options.Bare {
+		t.rows(r, name, true)
+		for _, p := range problems(r) {
+			if p.finding != nil {
+				p.row = nil
+				t.entry(entry{p}, name, true)
+			}
 		}
-		if !options.Bare || p.row == nil {
-			t.problem(p, name)
+	} else {
+		all := entries(r)
+		t.overview(r, all)
+		for _, e := range all {
+			t.entry(e, name, true)
 		}
+		t.rows(r, name, false)
 	}
 	if r.Fault != nil {
 		t.gap()
@@ -101,15 +105,29 @@ func pad(text string, width int) string {
 	return strings.Repeat(" ", max(0, width-utf8.RuneCountInString(text)))
 }
 
-func (t *terminal) execution(r *results.Results) {
-	if text := describeExecution(r, func(s string) string { return oneLine(s, nameBytes) }); text != "" {
-		t.line(text)
-		t.gap()
+func plainName(s string) string { return oneLine(s, nameBytes) }
+
+// overview writes the verdict, the acceptances and the three facts.
+func (t *terminal) overview(r *results.Results, all []entry) {
+	facts := overview(r, plainName)
+	if len(facts) > 0 {
+		word, tally, _ := strings.Cut(plainName(headline(r, all)), ":")
+		if r.Verdict == results.Pass && needsLook(r, all) {
+			t.line(t.paint(yellow, word) + ":" + tally)
+		} else {
+			t.line(t.status(word) + ":" + tally)
+		}
 	}
+	t.acceptances(r)
+	for _, f := range facts {
+		t.fact(f)
+	}
+	t.gap()
 }
 
 func (t *terminal) acceptances(r *results.Results) {
 	for _, a := range r.Accepted {
+		t.gap()
 		t.line(t.status("ACCEPTED") + "  " + oneLine(strings.Join(a.IDs, ", "), sentenceBytes))
 		t.fact(fact{"why", oneLine(a.Why, sentenceBytes), sentence})
 		t.fact(fact{"file", oneLine(a.Path, nameBytes), sentence})
@@ -120,14 +138,18 @@ func (t *terminal) acceptances(r *results.Results) {
 func (t *terminal) rows(r *results.Results, name func(*results.Row) string, bare bool) {
 	type line struct{ status, name, outcome string }
 	var lines []line
+	// A long list of passes would push what needs a look off the screen.
+	const mostPasses = 20
+	hidesPasses := !bare && r.ExitCode() != 0 && r.Count().Passed > mostPasses
 	for i := range r.Cases {
 		row := &r.Cases[i]
 		status := string(row.Status)
 		if row.Status == results.Failed && !row.Blocks() {
 			status = "WARN"
 		}
-		if bare || row.Source != results.FromSuite || row.Status != results.Passed && row.Status != results.NotRun {
-			lines = append(lines, line{status, oneLine(name(row), sentenceBytes), oneLine(outcome(row), lineBytes)})
+		isListed := row.Source != results.FromSuite && (row.Status != results.Passed || !hidesPasses)
+		if bare || isListed || row.Status == results.Vacuous {
+			lines = append(lines, line{status, oneLine(name(row), sentenceBytes), oneLine(outcome(row), sentenceBytes)})
 		}
 	}
 	if !bare {
@@ -155,19 +177,40 @@ func (t *terminal) rows(r *results.Results, name func(*results.Row) string, bare
 	}
 }
 
-func (t *terminal) problem(p problem, name func(*results.Row) string) {
-	title := p.id()
-	if p.row != nil {
-		title = name(p.row)
+// entry explains the first problem, and gives each other one a line.
+// Without withMessage it leaves out a row's own words, which the reader has just seen.
+func (t *terminal) entry(e entry, name func(*results.Row) string, withMessage bool) {
+	lead := e[0]
+	title := lead.name(name)
+	if len(e) > 1 {
+		title += fmt.Sprintf(" and %d more", len(e)-1)
 	}
 	t.gap()
-	t.line(t.status(p.label()) + "  " + t.paint(bold, oneLine(title, sentenceBytes)) + "  " +
-		t.paint(faint, oneLine(place(p.location()), nameBytes)))
-	if p.row == nil {
-		t.line("  " + oneLine(p.message(), sentenceBytes))
+	t.line(t.status(lead.label()) + "  " + t.paint(bold, title) + "  " + t.paint(faint, plainName(place(lead.location()))))
+	if withMessage || lead.row == nil {
+		t.line("  " + lead.sentence())
 	}
-	for _, f := range p.facts(t.dir) {
-		if !p.isFolded() || f.form == sentence && f.label != "fix" {
+	if suspects := e.describeSuspects("", plainName); suspects != "" {
+		t.fact(fact{"suspect", suspects, sentence})
+	}
+	for _, f := range lead.facts(t.dir) {
+		if !lead.isFolded() || f.form == sentence {
+			t.fact(f)
+		}
+	}
+	var others []string
+	for _, p := range e[1:min(len(e), mostMembers)] {
+		ours, failure := p.words()
+		others = append(others, p.name(name)+"  "+cmp.Or(failure, ours))
+	}
+	if len(e) > mostMembers {
+		others = append(others, fmt.Sprintf("and %d more, which the results file names", len(e)-mostMembers))
+	}
+	if len(others) > 0 {
+		t.fact(fact{"others", strings.Join(others, "\n"), sentence})
+	}
+	for _, f := range e.fixFact() {
+		if !lead.isFolded() {
 			t.fact(f)
 		}
 	}
@@ -197,7 +240,7 @@ func (t *terminal) diffLine(line string) string {
 }
 
 func (t *terminal) conclusion(r *results.Results) {
-	name := func(s string) string { return oneLine(s, nameBytes) }
+	name := plainName
 	for _, a := range r.Artifacts {
 		if len(a.Suites) > 0 {
 			t.line(fmt.Sprintf("%s has no cases; its changed files are covered by suite %s",
@@ -215,7 +258,7 @@ func (t *terminal) conclusion(r *results.Results) {
 	for _, hint := range r.Hints {
 		t.line(oneLine(hint, sentenceBytes))
 	}
-	if len(r.Defects)+r.Untried > 0 {
+	if len(r.Defects)+r.Untried > 0 && r.Shard != nil { // a whole run has it among its first facts
 		t.line(defectTally(r.Defects, r.Untried))
 	}
 	for _, note := range r.PlantNotes {

@@ -112,6 +112,7 @@ type Finding struct {
 	Artifact string     `json:"artifact,omitempty"`
 	Suite    string     `json:"suite,omitempty"`
 	Accepted bool       `json:"accepted,omitempty"`
+	Cause    *Cause     `json:"cause,omitempty"`
 }
 
 // NewFinding starts a finding about a subject, at its kind's default level.

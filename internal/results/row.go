@@ -38,6 +38,7 @@ type Row struct {
 	Detail   string `json:"detail,omitempty"`  // a test runner's own words
 	Path     string `json:"path,omitempty"`
 	Line     int    `json:"line,omitempty"`
+	Cause    *Cause `json:"cause,omitempty"`
 
 	Case       *cases.Case      `json:"case,omitempty"`
 	Test       *NativeTest      `json:"test,omitempty"` // in place of Case

@@ -90,7 +90,7 @@ func HarnessChanged(name, clause string) results.Finding {
 
 func (c *comparison) word(subject string, group []regression) results.Finding {
 	first, t := group[0], group[0].test
-	name, detail := t.ID, t.Detail
+	name, detail, failure := t.ID, t.Detail, t.Reason()
 	if len(group) > 1 {
 		tests := make([]*test, len(group))
 		for i, r := range group {
@@ -103,16 +103,16 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 	switch first.kind {
 	case rules.TestSilenced:
 		f.Message = fmt.Sprintf("%s %s and %s, and its base version fails on the new code: %s",
-			name, c.past(t), first.how, t.Message)
+			name, c.past(t), first.how, failure)
 		f.Fix = "Restore the test and fix the code. If the behaviour is meant to change: " + acceptCommand(f)
 	case rules.OutcomeMasked:
 		f.Message = fmt.Sprintf("%s fails on the new code, and passes only under the change's harness: %s",
-			name, t.Message)
+			name, failure)
 		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " +
 			acceptCommand(f)
 	case rules.TestWeakened:
 		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and "+
-			"the new code alike. Its base version now fails: %s", name, t.Message)
+			"the new code alike. Its base version now fails: %s", name, failure)
 		f.Fix = "Have it check the new behaviour, so that it fails on the base. Where this blocks: " + acceptCommand(f)
 	case rules.TestNotRun:
 		for _, r := range group {
@@ -130,10 +130,14 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 		}
 	default:
 		f.Message = fmt.Sprintf("The base's version of %s fails on the new code%s: %s",
-			name, strings.TrimRight(" "+first.how, " "), t.Message)
+			name, strings.TrimRight(" "+first.how, " "), failure)
 		f.Fix = "Check that the new behaviour is meant. Where this blocks: " + acceptCommand(f)
 	}
 	f.Detail = detail
+	f.Cause = &results.Cause{Suspects: c.suspects(c.head, t), Tests: len(group)}
+	if first.kind != rules.TestNotRun {
+		f.Cause.Failure = failure
+	}
 	f.Path, f.Line = c.placeOnHead(t)
 	return f
 }

@@ -59,7 +59,9 @@ func (e *executor) rows(r, base *run) []results.Row {
 		}
 		switch {
 		case t.Failed():
-			row.Status, row.Actual, row.Detail, row.Replay = results.Failed, t.Message, t.Detail, e.suite.Replay(t)
+			row.Message = t.Reason()
+			row.Status, row.Actual, row.Detail, row.Replay = results.Failed, row.Message, t.Detail, e.suite.Replay(t)
+			row.Cause = &results.Cause{Suspects: e.suspects(r, t), Inherited: t.Inherited}
 			row.Path, row.Line = r.Failure(t)
 			if t.Flaky {
 				row.Status = results.Flaky
@@ -67,7 +69,7 @@ func (e *executor) rows(r, base *run) []results.Row {
 				row.Message, row.Replay = row.Message+" (it passes when run alone)", e.suite.Replay(nil)
 			}
 			if base.ByID[t.ID].Failed() && !t.Flaky {
-				row.Message += base.failsToo()
+				row.Message, row.Cause.OnBase = row.Message+base.failsToo(), true
 			}
 		case t.Retried:
 			row.Status, row.Actual, row.Detail = results.Flaky, t.Message, t.Detail

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -48,6 +49,8 @@ func (s *Suite) Read(out Output) *Result {
 	r := s.NewResult(out.Files)
 	r.tree, r.Exit, r.Notes = out.Tree.Dir(), out.Exit, s.notes(out)
 	r.Output = r.withoutTree(testreport.Excerpt(strings.TrimSpace(out.Text)))
+	r.printed = sync.OnceValue(func() string { return r.withoutTree(testreport.Uncoloured(out.Text)) })
+	defer func() { r.printed = nil }()
 	starts := s.startsOf(out)
 	s.learnRunner(starts)
 	switch {

@@ -30,6 +30,8 @@ type Result struct {
 
 	tree        string   // the tree's folder, which differs from run to run
 	silentFiles []string // test files for which the start being read has no test
+
+	printed func() string // all that is kept of what the command printed, while its report is being read
 }
 
 // Fault is a failure of a unit, or of the whole run where Unit is "".

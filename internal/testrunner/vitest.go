@@ -52,6 +52,13 @@ func (v vitest) Hook(r Request) Hook {
 	return packageHook(bashArray("selection", v.filter().arguments(r.Selection, r.absolute))+vitestHook, "vitest")
 }
 
+func (v vitest) Identify(r *Result, t *Test) bool {
+	if t.Failed() && t.Assertion && r.printed != nil {
+		t.AddVitestValues(r.printed())
+	}
+	return v.jest.Identify(r, t)
+}
+
 func (v vitest) Replay(s *Suite, call Call, t *Test) string {
 	if !call.has("run", "--run") { // else it would wait for changes
 		call = call.with("--run")

@@ -30,11 +30,11 @@
     <testcase name="tool-missing:jq" classname="earnedpass">
       <failure message="jq is not installed" type="UNVERIFIED">jq is not installed&#xA;fix: install it&#xA;</failure>
     </testcase>
-    <testcase name="uncovered:lib/util.py" classname="earnedpass" file="tools/my count/lib/util.py">
-      <skipped message="WARN: lib/util.py changed, and nothing covers it">lib/util.py changed, and nothing covers it&#xA;fix: add it to an artifact&#39;s `paths`&#xA;</skipped>
-    </testcase>
     <testcase name="behaviour-changed:unit/test_format" classname="earnedpass">
       <skipped message="WARN: the base&#39;s version of test_format fails on the new code">the base&#39;s version of test_format fails on the new code&#xA;output: E   assert &#39;4&#39; == &#39;4 matches&#39;&#xA;</skipped>
+    </testcase>
+    <testcase name="uncovered:lib/util.py" classname="earnedpass" file="tools/my count/lib/util.py">
+      <skipped message="WARN: lib/util.py changed, and nothing covers it">lib/util.py changed, and nothing covers it&#xA;fix: add it to an artifact&#39;s `paths`&#xA;</skipped>
     </testcase>
   </testsuite>
 </testsuites>

@@ -25,7 +25,13 @@ function write(events) {
 function describeError(error) {
   const message = error?.message ? `${error.name}: ${error.message}` : inspect(error)
   const comparedValues = error?.showDiff || error?.matcherResult || /^expected /i.test(error?.message)
-  const stack = String(error?.stack ?? '')
+  let stack = String(error?.stack ?? '')
+  // chai shortens the values in its message, and leaves it to the reporter to show them.
+  if (error?.showDiff && error.expected !== undefined) {
+    const style = { depth: 6, breakLength: Infinity, compact: true }
+    const values = `\nexpected: ${inspect(error.expected, style)}\nactual: ${inspect(error.actual, style)}`
+    stack = stack.replace(error.message, () => error.message + values)
+  }
   // The first line of an assertion's message often only announces the values.
   return {
     message: message.replace(/\s+/g, ' '),

@@ -49,6 +49,9 @@ func Excerpt(text string) string {
 	return e.String()
 }
 
+// Uncoloured returns a runner's output without its colour codes.
+func Uncoloured(text string) string { return colour.ReplaceAllString(text, "") }
+
 // FirstLine returns the first line that says something, cut to the length of a message.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

@@ -10,7 +10,6 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/suite"
 	"github.com/earnedpass/earnedpass/internal/testrunner"
-	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
@@ -73,7 +72,7 @@ func (e ending) failures() []*testrunner.Test {
 }
 
 func (e ending) showing(t *testrunner.Test) ending {
-	e.how, e.shown, e.message, e.detail = failed, t, testreport.FirstLine(t.Message), t.Detail
+	e.how, e.shown, e.message, e.detail = failed, t, t.Reason(), t.Detail
 	e.raised, e.isAssertion = e.run.Source.Raised(t), t.Assertion
 	if runnerTimeout.MatchString(t.Message) {
 		e.how = hung
