@@ -36,14 +36,13 @@ type version struct {
 // Find returns, in order, the files for which isCode holds and that have a changed line that counts.
 func Find(c *change.Change, isCode func(name string) bool) ([]*File, error) {
 	names := c.Matching(isCode)
-	output := newBuildOutput(c.HeadFiles)
-	head, err := readAll(c.HeadFiles, slices.DeleteFunc(slices.Clone(names), output.holds))
+	head, err := readAll(c.HeadFiles, names, generatedByChange(c))
 	if err != nil || len(head) == 0 {
 		return nil, err
 	}
 	var base []*version
 	if c.HasBase() {
-		base, err = readAll(c.BaseFiles, names)
+		base, err = readAll(c.BaseFiles, names, lang.IsGenerated)
 		if err != nil {
 			return nil, err
 		}
@@ -64,25 +63,32 @@ func Find(c *change.Change, isCode func(name string) bool) ([]*File, error) {
 	return found, nil
 }
 
+// mayBeSource reports whether a file is there, is no link, and has a language's ending or none.
+func mayBeSource(files *snapshot.Snapshot, name string) bool {
+	mode, err := files.Mode(name)
+	return files.Has(name) && (lang.IsSource(name) || lang.Ending(name) == "") && err == nil && mode != snapshot.Link
+}
+
+func isTooLarge(err error) bool {
+	_, is := errors.AsType[*input.Error](err)
+	return is
+}
+
 // readAll reads those of the files that are hand-written source code.
-func readAll(files *snapshot.Snapshot, names []string) ([]*version, error) {
+func readAll(files *snapshot.Snapshot, names []string, isGenerated func(name, text string) bool) ([]*version, error) {
 	var versions []*version
 	for _, name := range names {
-		if !files.Has(name) || !lang.IsSource(name) && lang.Ending(name) != "" {
-			continue
-		}
-		mode, err := files.Mode(name)
-		if err != nil || mode == snapshot.Link {
+		if !mayBeSource(files, name) {
 			continue
 		}
 		data, err := files.Read(name, maxSourceBytes)
-		if _, isTooLarge := errors.AsType[*input.Error](err); isTooLarge {
+		if isTooLarge(err) {
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("finding the changed code: %w", err)
 		}
 		text := string(data)
-		if lang.OfText(name, text) != lang.None && !lang.IsGenerated(name, text) {
+		if lang.OfText(name, text) != lang.None && !isGenerated(name, text) {
 			v := &version{Code: lang.Read(name, text), edited: map[int]bool{}, differs: map[int]bool{}}
 			v.syntax = lang.SyntaxOf(name, text)
 			v.splitUnits()

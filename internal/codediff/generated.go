@@ -8,11 +8,25 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/earnedpass/earnedpass/internal/change"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
 )
 
 var buildFolder = regexp.MustCompile(`^(.*/)?(dist|build|out|lib)/(?:(?:esm?|cjs|src|lib)/)?(.+)$`)
+
+// generatedByChange returns a test for the head's generated files. One that was hand-written on the base
+// still counts, so that a change cannot take its own code out of the count by marking it.
+func generatedByChange(c *change.Change) func(name, text string) bool {
+	onHead, onBase := newBuildOutput(c.HeadFiles), newBuildOutput(c.BaseFiles)
+	return func(name, text string) bool {
+		isGenerated := onHead.holds(name) || lang.IsGenerated(name, text)
+		if !isGenerated || !c.HasBase() || !c.BaseFiles.Has(name) {
+			return isGenerated
+		}
+		return onBase.holds(name) || lang.IsGenerated(name, startOf(c.BaseFiles, name))
+	}
+}
 
 // buildOutput knows generated files by what stands around them.
 type buildOutput struct {

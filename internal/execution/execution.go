@@ -6,6 +6,7 @@ package execution
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/coverage"
@@ -52,6 +53,16 @@ func Measure(ctx context.Context, log *coverage.Log, checks Checks) (*results.Ex
 	unknown := slices.DeleteFunc(slices.Clone(lines), func(l *line) bool { return l.state != coverage.Unknown })
 	err := decideByBreaking(ctx, checks, unknown)
 	return summarize(lines), err
+}
+
+// WithUnmeasured adds to e the lines of files that could not be measured at all, and returns it.
+func WithUnmeasured(e *results.Execution, lines map[string][]int) *results.Execution {
+	for name, own := range lines {
+		e.Files = append(e.Files, results.ExecutedFile{Path: name, Unmeasured: own})
+	}
+	slices.SortFunc(e.Files, func(a, b results.ExecutedFile) int { return strings.Compare(a.Path, b.Path) })
+	e.Tally()
+	return e
 }
 
 // recorded returns what the records show of a line. A record of a check outside ids can only show that it ran.

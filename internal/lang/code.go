@@ -98,6 +98,7 @@ func Read(name, text string) *Code {
 		r.markType(0, len(r.List))
 	}
 	r.noteLines()
+	r.noteBroken()
 	return r.Code
 }
 

@@ -30,7 +30,7 @@ const (
 // Of returns the language that a file's ending stands for.
 func Of(name string) Language {
 	switch Ending(name) {
-	case "c", "h", "cc", "cpp", "cxx", "hh", "hpp":
+	case "c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "cu":
 		return C
 	case "cs":
 		return CSharp
@@ -51,7 +51,8 @@ func Of(name string) Language {
 	case "sh", "bash", "dash", "ksh":
 		return Shell
 	case "zsh", "fish", "awk", "sed", "jq", "pl", "pm", "lua", "tcl", "r", "jl", "clj", "m", "mm", "s", "fs",
-		"swift", "zig", "nim", "dart", "hs", "ml", "ex", "exs", "erl", "sql", "ps1":
+		"swift", "zig", "nim", "dart", "hs", "ml", "ex", "exs", "erl", "sql", "ps1",
+		"vb", "f90", "f95", "elm", "adb", "cr", "sol", "gleam", "pas", "cljs", "cljc", "rkt", "scm", "lisp", "el":
 		return Other
 	}
 	return None

@@ -11,6 +11,11 @@ func (r *reader) readGo() {
 	file, err := parser.ParseFile(token.NewFileSet(), "", r.Text, parser.SkipObjectResolution)
 	if err != nil {
 		r.readBraces(SyntaxGo)
+		for i := range r.notes { // any part may be what is wrong, so none passes for a type or an import
+			if n := &r.notes[i]; n.isType || n.role == Declares {
+				n.role, n.isType = Statement, false
+			}
+		}
 		return
 	}
 	r.start(SyntaxGo, Lex(SyntaxGo, r.Text))

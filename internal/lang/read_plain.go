@@ -8,15 +8,19 @@ import (
 // commentSigns returns what starts a comment in a file whose syntax is not known.
 func commentSigns(name string) []string {
 	switch Ending(name) {
-	case "lua", "hs", "sql":
+	case "lua", "hs", "sql", "elm", "adb":
 		return []string{"--"}
 	case "erl":
 		return []string{"%"}
-	case "clj":
+	case "clj", "cljs", "cljc", "rkt", "scm", "lisp", "el":
 		return []string{";"}
+	case "vb":
+		return []string{"'"}
+	case "f90", "f95":
+		return []string{"!"}
 	case "ml":
 		return nil
-	case "groovy", "scala", "m", "mm", "fs", "swift", "zig", "dart":
+	case "groovy", "scala", "m", "mm", "fs", "swift", "zig", "dart", "sol", "gleam", "pas":
 		return []string{"//"}
 	}
 	return []string{"#"}

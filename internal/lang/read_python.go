@@ -70,7 +70,8 @@ func (r *reader) pythonColon(line pythonLine) int {
 func (r *reader) pythonSimple(from, to int, s scope) *site {
 	role, isText := Statement, true
 	for i := from; i < to && isText; i++ {
-		isText = r.List[i].Kind == Literal && !strings.ContainsAny(r.List[i].Text[:1], "fF")
+		isText = r.List[i].Kind == Literal && !strings.ContainsAny(r.List[i].Text[:1], "fF") &&
+			isClosedString(r.List[i].Text)
 	}
 	colon := r.find(from, to, ":", "=", "lambda", ";")
 	isAnnotated := colon < to && r.Is(colon, ":") && !r.Syntax.IsKeyword(r.List[from].Text) && r.isWord(from)

@@ -88,6 +88,8 @@ func (r rubyReader) block(from, to int, s scope) {
 	for at := from; at < to && s.depth < maxDepth; {
 		end := at + 1
 		switch {
+		case r.Is(at, "end") && s.depth == 0: // it closes nothing
+			r.add(at, end, Statement, s)
 		case r.isAmong(at, "; then else ensure end"):
 			r.add(at, end, Inert, s)
 		case r.isAmong(at, "elsif when in rescue"):

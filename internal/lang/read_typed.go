@@ -75,6 +75,8 @@ func (r *reader) typedStatement(from, to int, s scope) int {
 			end = r.statementEnd(open, to)
 		}
 		r.addType(from, end, s)
+	case open < 0 && s.holds != holdsCode && r.isUnfinished(keyword, end):
+		r.add(from, end, Statement, s)
 	case r.isImport(keyword, open, s):
 		r.add(from, end, Declares, s)
 	case f != nil:
@@ -124,9 +126,9 @@ func (r *reader) isImport(keyword, open int, s scope) bool {
 
 // onlyDeclares reports whether a statement outside any function is a field or a prototype.
 func (r *reader) onlyDeclares(keyword, end int, s scope) bool {
-	runsFromTop := s.holds == holdsItems && r.Syntax != SyntaxC && r.Syntax != SyntaxJava
-	return !runsFromTop && r.find(keyword, end, "=", "=>", "!", "by") == end && r.isWord(keyword) &&
-		!r.Is(keyword+1, "(", ",")
+	mayDeclare := s.holds != holdsItems || r.Syntax == SyntaxC
+	return mayDeclare && r.find(keyword, end, "=", "=>", "!", "by") == end && r.isWord(keyword) &&
+		!r.Is(keyword+1, "(", ",") && (r.Syntax == SyntaxKotlin || !r.isProse(keyword, end))
 }
 
 // typedFunction returns the function that a statement's head declares, or nil.

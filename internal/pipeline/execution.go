@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 
+	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/execution"
 	"github.com/earnedpass/earnedpass/internal/plant"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -14,8 +15,12 @@ func (p project) testTheChecks(ctx context.Context, r *results.Results, thorough
 	if !p.Change.HasBase() || r.Skipped != "" {
 		return nil
 	}
+	oversized, err := codediff.Oversized(p.Change, p.Plan.MustRun)
+	if err != nil {
+		return err
+	}
 	if len(p.Coverage.Targets) == 0 {
-		r.Execution = &results.Execution{Files: []results.ExecutedFile{}}
+		r.Execution = execution.WithUnmeasured(&results.Execution{}, oversized)
 		return nil
 	}
 	ran := plant.NewRan(p.Workspace, r, p.passing)
@@ -23,7 +28,7 @@ func (p project) testTheChecks(ctx context.Context, r *results.Results, thorough
 	if err != nil {
 		return err
 	}
-	r.Execution = measured
+	r.Execution = execution.WithUnmeasured(measured, oversized)
 	for _, file := range measured.Files {
 		if len(file.Missed) > 0 {
 			r.Findings = append(r.Findings, verdict.NotExecuted(&file))
