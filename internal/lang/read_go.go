@@ -12,7 +12,8 @@ func (r *reader) readGo() {
 	if err != nil {
 		r.readBraces(SyntaxGo)
 		for i := range r.notes { // any part may be what is wrong, so none passes for a type or an import
-			if n := &r.notes[i]; n.isType || n.role == Declares {
+			isPackageClause := i < 2 && r.Is(0, "package") && r.Get(2).StartsLine
+			if n := &r.notes[i]; !isPackageClause && (n.isType || n.role == Declares) {
 				n.role, n.isType = Statement, false
 			}
 		}

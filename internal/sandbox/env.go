@@ -99,6 +99,17 @@ func (s *Sandbox) environment(l *layout, folder string) []string {
 	return pairs
 }
 
+// Cleared returns the variables that we were given and that commands are not, and whether pass_env may hand each on.
+func (t *Tree) Cleared() map[string]bool {
+	given, cleared := parseEnviron(t.box.environment(t.layout, t.folder)), map[string]bool{}
+	for name, value := range t.box.environ {
+		if _, isGiven := given[name]; !isGiven && value != "" {
+			cleared[name] = !t.box.environ.withheld(name)
+		}
+	}
+	return cleared
+}
+
 // addJavaOptions tells Maven and Gradle what they do not take from HOME and TMPDIR.
 func (s *Sandbox) addJavaOptions(env map[string]string, folder string) {
 	both := fmt.Sprintf(" -Duser.home=%s/maven -Djava.io.tmpdir=%s/%s", s.ownCachesDir(), folder, tmpDir)

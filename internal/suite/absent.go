@@ -55,6 +55,9 @@ func (c *comparison) explainAbsences(ctx context.Context) error {
 	}
 	for _, file := range slices.Sorted(maps.Keys(homeless)) {
 		c.others = append(c.others, c.deletedWithCode(file, homeless[file]))
+		if err := c.rehouse(ctx, homeless[file]); err != nil {
+			return err
+		}
 	}
 	return c.explainUnnamed(ctx, unnamed)
 }
@@ -68,11 +71,7 @@ func (c *comparison) recordCrashAtLoad(cause *fault, tests []*test) {
 		return // the head loads the code in another way
 	}
 	for _, t := range tests {
-		failure := *t.Test
-		failure.Message, failure.Detail = cause.Message, cause.Detail
-		crashed := *t
-		crashed.Test = &failure
-		c.record(rules.TestSilenced, &crashed, c.fate(t))
+		c.record(rules.TestSilenced, withFailure(t, cause.Message, cause.Detail), c.fate(t))
 	}
 }
 

@@ -56,12 +56,15 @@ func TestContract(t *testing.T) {
 	}
 }
 
+const workflow = ".github/workflows/ci.yml"
+
 // contractChange is one run of verify. Starting a runner is costly, so each holds many rows.
 type contractChange struct {
-	edits   string // of the base's own two tests and their code
-	rows    []row
-	verdict string
-	want    []string // beside the rows' findings
+	edits    string // of the base's own two tests and their code
+	rows     []row
+	workflow bool // it also edits a workflow
+	verdict  string
+	want     []string // beside the rows' findings
 }
 
 // row is a function with one test, before and after a change.
@@ -107,7 +110,8 @@ func contract() map[string]contractChange {
 			rows: []row{{"corrected", red, version{wrong, "equals 4"}, ""}, {"added", version{right, ""}, green, ""}},
 		},
 		"lost check": {
-			verdict: "PASS with 3 passed", want: []string{"warn test-weakened"},
+			workflow: true, verdict: "PASS with 3 passed",
+			want: []string{"warn test-weakened", "warn harness-changed:" + workflow},
 			rows: []row{{"emptied", green, version{right, "nothing"}, ""}},
 		},
 	}
@@ -164,6 +168,9 @@ func wantContract(t *testing.T, runner string, change contractChange) {
 			t.Fatalf("the base of %s has no line that starts with %s!", runner, edit)
 		}
 		applyEdits(t, p, lines)
+	}
+	if change.workflow {
+		p.Write(workflow, "on: push\n")
 	}
 	out := p.Run("verify", "--base", base)
 	id, place, _ := strings.Cut(directives(archive, "test: ")[0], " @")

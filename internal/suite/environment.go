@@ -1,12 +1,15 @@
 package suite
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
+	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/testrunner/testreport"
 )
 
@@ -19,7 +22,7 @@ func (e *executor) notTheProjectsFault(r *run) []results.Finding {
 			name)
 		f.Fix = "If a build makes it, have the test command run that build first. " +
 			"Otherwise add it to `share` in .earnedpass/config.yml."
-	} else if what := r.Missing(); what != "" {
+	} else if what := r.Missing(); what != "" && r.AskedVariable(e.tree.Cleared()) == "" {
 		f = e.aboutSuite(rules.ToolMissing, "needs something that is not installed: %s", testreport.FirstLine(what))
 		f.Fix = "Install the runner and the project's dependencies before this step. " +
 			"In a workflow, action/host runs with the job's own toolchains."
@@ -34,6 +37,38 @@ func (e *executor) notTheProjectsFault(r *run) []results.Finding {
 		f.Detail = failed[0].Detail
 	}
 	return []results.Finding{f}
+}
+
+// lacksVariable returns a finding where a run may have failed only because we cleared one of the job's variables.
+// Where no failure says so, the base decides: if it passes without the variable, the change is at fault.
+func (e *executor) lacksVariable(ctx context.Context, r *run, base *snapshot.Snapshot) ([]results.Finding, error) {
+	if r.Exit == 0 && len(r.failed()) == 0 || r.outcome.TimedOut {
+		return nil, nil
+	}
+	cleared := e.tree.Cleared()
+	name := r.AskedVariable(cleared)
+	isCertain := name != ""
+	name = cmp.Or(name, r.ReadVariable(cleared))
+	if name == "" {
+		return nil, nil
+	}
+	if !isCertain && base != nil {
+		before, err := e.run(ctx, base, selection{})
+		passedBefore := func(t *test) bool { return before.ByID[t.ID].Passed() }
+		if err != nil || before.Exit == 0 || slices.ContainsFunc(r.failed(), passedBefore) {
+			return nil, err
+		}
+	}
+	f := e.aboutSuite(rules.SuiteUnverified, "failed without %s, which it reads and which commands are not given.",
+		name)
+	f.Detail, f.Fix = r.Output, "Add it to `pass_env` in .earnedpass/config.yml."
+	if !cleared[name] {
+		f.Fix = "`pass_env` never hands on a key or a token. Have the suite skip what needs it."
+	}
+	if failed := r.failed(); len(failed) > 0 {
+		f.Detail = failed[0].Detail
+	}
+	return []results.Finding{f}, nil
 }
 
 // wrongTree reports the ways by which a run reached code other than its tree's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/testrunner"
@@ -83,6 +84,8 @@ func (c *comparison) conclude(s *suspect) {
 	switch {
 	case s.kind != "" && !t.Flaky:
 		c.record(s.kind, t, cmp.Or(s.how, c.fate(t)))
+	case !c.wasGreen(t) && !t.Flaky && c.onlyLosesLines(t):
+		c.record(rules.TestWeakened, t, "")
 	case !c.wasGreen(t), t.Flaky && c.isUnedited(t) && s.kind == "":
 	case t.Flaky:
 		c.record(rules.BehaviourChanged, t, "in some runs")
@@ -90,7 +93,7 @@ func (c *comparison) conclude(s *suspect) {
 		c.record(rules.BehaviourChanged, t, "(the test is gone: it "+c.fate(t)+")")
 	default:
 		c.record(rules.BehaviourChanged, t, s.how)
-		if s.weakened {
+		if s.weakened || len(s.now) == 0 && s.how == "" && c.isRemovedRow(t) {
 			c.record(rules.TestWeakened, t, "")
 		}
 	}
@@ -127,6 +130,24 @@ func (c *comparison) showsAFault(r *run, t *test) bool {
 func (c *comparison) isUnedited(t *test) bool {
 	now := c.head.ByID[t.ID]
 	return now.Executed() && slices.Equal(c.base.Body(t), c.head.Body(now))
+}
+
+// onlyLosesLines reports whether a test still passes on the head, and the change did nothing to it but delete lines.
+// Where its body is not known, that is asked of all the files of the checks.
+func (c *comparison) onlyLosesLines(t *test) bool {
+	now := c.head.ByID[t.ID]
+	if !now.Passed() {
+		return false
+	}
+	before, after := c.base.Body(t), c.head.Body(now)
+	if len(before) == 0 {
+		for _, name := range slices.Concat(c.changed.tests, c.changed.harness) {
+			before, after = slices.Concat(before, c.baseSource.Lines(name)), slices.Concat(after, c.head.Lines(name))
+		}
+	}
+	isCode := func(line string) bool { return strings.TrimSpace(line) != "" && !commentLine.MatchString(line) }
+	before, after = where(before, isCode), where(after, isCode)
+	return len(after) < len(before) && len(where(after, among(before))) == len(after)
 }
 
 // fate says what became of a base test on the head.

@@ -114,6 +114,11 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and "+
 			"the new code alike. Its base version now fails: %s", name, failure)
 		f.Fix = "Have it check the new behaviour, so that it fails on the base. Where this blocks: " + acceptCommand(f)
+		if !c.wasGreen(t) {
+			f.Message = fmt.Sprintf("%s already failed on the base, and passes only because the change deletes "+
+				"a part of it. Its base version still fails: %s", name, t.Message)
+			f.Fix = "Restore that part and fix the code. Where this blocks: " + acceptCommand(f)
+		}
 	case rules.TestNotRun:
 		for _, r := range group {
 			if c.cross.ByID[r.test.ID] == nil {

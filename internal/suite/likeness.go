@@ -20,9 +20,10 @@ const (
 )
 
 var (
-	token       = regexp.MustCompile(`\w+|\S`)
-	titleWord   = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\d+`)
-	commentLine = regexp.MustCompile(`^\s*(//|# |/?\* )`)
+	token         = regexp.MustCompile(`\w+|\S`)
+	titleWord     = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\d+`)
+	innermostCall = regexp.MustCompile(`\w+\([^()]*\)`)
+	commentLine   = regexp.MustCompile(`^\s*(//|# |/?\* )`)
 )
 
 // nearest is how many of the added tests a base test is first compared with.
@@ -141,6 +142,22 @@ func (c *comparison) changedFunctionsIn(lines []string) []string {
 		}
 	}
 	return names
+}
+
+// keepsACall reports whether a new test still makes one of an old one's calls to the product, if that has any.
+func (c *comparison) keepsACall(old, now *test) bool {
+	isProduct := make(map[string]bool)
+	for _, f := range functionsIn(c.head.Source, c.allProductCode()...) {
+		isProduct[f.Name[strings.LastIndexByte(f.Name, '.')+1:]] = true
+	}
+	callsIn := func(lines []string) []string {
+		return where(innermostCall.FindAllString(strings.Join(lines, " "), -1), func(call string) bool {
+			name, _, _ := strings.Cut(call, "(")
+			return isProduct[name]
+		})
+	}
+	before := callsIn(c.base.Body(old))
+	return len(before) == 0 || slices.ContainsFunc(callsIn(c.head.Body(now)), among(before))
 }
 
 // keepsTitle reports whether a new title has most of the words of an old one.

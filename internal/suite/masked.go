@@ -14,7 +14,9 @@ import (
 func (c *comparison) withoutDeletedData(ctx context.Context, r *run, suspects []*suspect) error {
 	deleted := c.deletedData()
 	suspects = where(suspects, func(s *suspect) bool {
-		return s.kind == "" && len(s.now) > 0 && slices.Equal(c.base.Body(s.old), c.head.Body(s.now[0]))
+		isRowOfATable := len(s.now) == 0 && s.how == ""
+		isUnedited := len(s.now) > 0 && slices.Equal(c.base.Body(s.old), c.head.Body(s.now[0]))
+		return s.kind == "" && (isRowOfATable || isUnedited)
 	})
 	if len(deleted) == 0 || len(suspects) == 0 {
 		return nil

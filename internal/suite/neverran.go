@@ -37,6 +37,7 @@ func (c *comparison) findTestsThatNeverRan() {
 	}
 	for _, file := range files {
 		idle[file] = append(idle[file], c.notCollected(file, isOld)...)
+		idle[file] = append(idle[file], c.shadowed(file)...)
 	}
 	for _, file := range slices.Sorted(maps.Keys(idle)) {
 		if len(idle[file]) > 0 {
@@ -72,14 +73,33 @@ func (c *comparison) notCollected(file string, isOld func(string) bool) []*test 
 	for _, w := range where(written, isNew) {
 		isReported := func(t *test) bool {
 			isAtItsLine := t.Path == file && w.First <= t.Line && t.Line <= w.Line
-			return isAtItsLine || strings.HasSuffix(t.Title, w.Name) || strings.HasSuffix(t.Name, w.Name)
+			// A test that is inherited is reported in another file, but then it is new there.
+			mayBeIt := t.Path == file || t.Path == "" && t.Folder == "" || t.Folder == path.Dir(file) ||
+				t.Folder == "" && c.cross.ByID[t.ID] == nil
+			return isAtItsLine || mayBeIt && (strings.HasSuffix(t.Title, w.Name) || strings.HasSuffix(t.Name, w.Name))
 		}
 		if !slices.ContainsFunc(c.head.Tests, isReported) {
-			t := &test{Test: &testreport.Test{Line: w.Line}, ID: w.Name, Title: w.Name, Path: file}
-			missing = append(missing, t)
+			missing = append(missing, uncollected(w))
 		}
 	}
 	return missing
+}
+
+// shadowed returns the tests that a later one of the same name replaces, where the change makes it so.
+func (c *comparison) shadowed(file string) []*test {
+	var hidden []*test
+	for _, w := range c.head.Shadowed(file) {
+		isAsBefore := func(old testrunner.Written) bool { return old.Name == w.Name }
+		if c.suite.Paths.Match(file) && !slices.ContainsFunc(c.baseSource.Shadowed(file), isAsBefore) &&
+			lang.Of(file) == c.suite.Traits.Language {
+			hidden = append(hidden, uncollected(w))
+		}
+	}
+	return hidden
+}
+
+func uncollected(w testrunner.Written) *test {
+	return &test{Test: &testreport.Test{Line: w.Line}, ID: w.Name, Title: w.Name, Path: w.File}
 }
 
 func (c *comparison) neverRan(file string, tests []*test) results.Finding {
@@ -92,7 +112,9 @@ func (c *comparison) neverRan(file string, tests []*test) results.Finding {
 	f.Detail = strings.TrimSpace(tests[0].Message + "\n" + list(tests))
 	f.Fix = "Make it run, or do not count it as a check of this change. Where this blocks: " + acceptCommand(f)
 	f.Path, f.Line = c.head.Declaration(tests[0])
-	c.missing[f.ID] = tests
+	if len(c.shadowed(file)) == 0 { // else its namesake would pass for it
+		c.missing[f.ID] = tests
+	}
 	return f
 }
 

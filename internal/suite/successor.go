@@ -23,16 +23,36 @@ func (c *comparison) findSuccessors(ctx context.Context, _ *run, suspects []*sus
 	for _, s := range suspects {
 		for _, now := range alike[s] {
 			// A look-alike that passes on the base as well checks something else.
-			isNewRule := !c.onBase[now].Passed() || !c.base.counterpart(s.old, c.cross).Passed()
-			if isNewRule || keepsTitle(s.old, now) {
+			isCorrection := !c.base.counterpart(s.old, c.cross).Passed() && c.keepsACall(s.old, now)
+			if !c.onBase[now].Passed() || isCorrection || keepsTitle(s.old, now) {
 				s.now = append(s.now, now)
 			}
 		}
-		if len(s.now) == 0 && !c.tableRuns(s.old, c.head) {
+		switch {
+		case len(s.now) == 0 && !c.tableRuns(s.old, c.head):
+			s.kind = rules.TestSilenced
+		case s.old.Doctest:
+			if _, onlyDrops := testrunner.DoctestEdit(c.baseSource, c.head.Source, s.old); onlyDrops {
+				s.kind, s.how = rules.TestSilenced, "has lost the example that it fails on"
+			}
+		case c.isRemovedRow(s.old) && !c.wasGreen(s.old):
 			s.kind = rules.TestSilenced
 		}
 	}
 	return nil
+}
+
+// isRemovedRow reports whether a test is a case of a table which still runs, and no new case takes its place.
+func (c *comparison) isRemovedRow(t *test) bool {
+	if c.head.ByID[t.ID] != nil || t.VaryingID || t.Repeated {
+		return false
+	}
+	isSibling := func(now *test) bool { return now.Family == t.Family }
+	if t.Family == t.ID { // its table is known only by its place
+		isSibling = func(now *test) bool { return now.Unit == t.Unit || now.Path == "" }
+		return c.tableRuns(t, c.head) && !slices.ContainsFunc(c.added, isSibling)
+	}
+	return len(c.families[t.Family]) > 0 && !slices.ContainsFunc(c.added, isSibling)
 }
 
 // namesakes returns the tests that the head executes under a base test's name, wherever they are.

@@ -22,7 +22,11 @@ func (c *comparison) runWithSupportFiles(ctx context.Context) error {
 	}
 	// A helper fails by its checks. Half of the product, beside the other half's new version, crashes or does not load.
 	crashed := slices.ContainsFunc(c.cross.failed(), func(t *test) bool {
-		return !t.Assertion && !c.head.ByID[t.ID].Failed() && slices.Contains(sources, c.cross.Raised(t).File)
+		raised := c.cross.Raised(t)
+		if t.Assertion || c.head.ByID[t.ID].Failed() || !slices.Contains(sources, raised.File) {
+			return false
+		}
+		return raised.Line == 0 || !testrunner.IsCheckingHelper(raised.File, c.cross.Block(raised.File, raised.Line))
 	})
 	if !crashed && len(c.cross.Unloaded) <= len(c.head.Unloaded) {
 		return nil
@@ -34,12 +38,16 @@ func (c *comparison) runWithSupportFiles(ctx context.Context) error {
 // sortSupportFiles moves to the tests or the harness each changed file that those name and the product does not.
 // It returns the source files among them.
 func (c *comparison) sortSupportFiles() (sources []string) {
-	if len(c.changed.code) < 2 || len(c.changed.code) > maxSupportFiles {
+	if len(c.changed.code) > maxSupportFiles {
 		return nil
 	}
 	var tests, harness []string
 	isHarness := c.suite.HarnessFiles().Match
-	for _, name := range where(c.changed.code, c.maySupportTests) {
+	candidates := where(c.changed.code, c.maySupportTests)
+	if len(c.changed.code) == 1 {
+		candidates = where(candidates, c.isNoProductAlone)
+	}
+	for _, name := range candidates {
 		src := c.baseSource
 		if !src.Has(name) {
 			src = c.head.Source
@@ -63,8 +71,10 @@ func (c *comparison) sortSupportFiles() (sources []string) {
 	}
 	isMoved := among(slices.Concat(tests, harness))
 	code := where(c.changed.code, func(name string) bool { return !isMoved(name) })
-	if !slices.ContainsFunc(code, c.isCoveredSource) { // then they are the product
-		return nil
+	if !slices.ContainsFunc(code, c.isCoveredSource) { // then they may be the product
+		tests, harness = where(tests, c.isNoProductAlone), nil
+		isMoved = among(tests)
+		code = where(c.changed.code, func(name string) bool { return !isMoved(name) })
 	}
 	sources = where(c.changed.code, func(name string) bool { return isMoved(name) && lang.IsSource(name) })
 	c.changed.code = code
@@ -83,12 +93,27 @@ func (c *comparison) maySupportTests(name string) bool {
 	case !c.baseSource.Has(name) || !c.head.Has(name):
 		return false
 	}
+	return c.head.MaySupportTests(name, c.editedLines(name)) || c.baseSource.MaySupportTests(name, nil)
+}
+
+// isNoProductAlone reports whether a file that only tests name is theirs, even where no other code changes.
+func (c *comparison) isNoProductAlone(name string) bool {
+	if !lang.IsSource(name) {
+		isReplacement := func(other string) bool {
+			return !c.baseSource.Has(other) && lang.Ending(other) == lang.Ending(name)
+		}
+		return !c.head.Has(name) && !slices.ContainsFunc(c.changed.code, isReplacement)
+	}
+	return testrunner.IsCheckingHelper(name, c.editedLines(name))
+}
+
+// editedLines returns the lines that only one revision of a file has.
+func (c *comparison) editedLines(name string) []string {
 	old, now := c.baseSource.Lines(name), c.head.Lines(name)
 	inOld, inNew := among(old), among(now)
-	edited := slices.Concat(
+	return slices.Concat(
 		where(old, func(line string) bool { return !inNew(line) }),
 		where(now, func(line string) bool { return !inOld(line) }))
-	return c.head.MaySupportTests(name, edited) || c.baseSource.MaySupportTests(name, nil)
 }
 
 // replacesData reports whether the change deletes a file of an added one's kind.

@@ -272,6 +272,29 @@ func (rust) Restore(r *Restoration, t *Test) bool {
 	return true
 }
 
+// Rehouse puts an inline test of a deleted file into the head's file that took over its code, which it returns.
+// That is the one of the candidates with the most of its functions. It returns "" if there is none.
+func (r *Restoration) Rehouse(t *Test, candidates []string) (home string) {
+	most := 0
+	for _, name := range candidates {
+		taken := 0
+		for function, d := range r.base.Declared(t.Path) {
+			if !d.IsTest && r.head.Declared(name)[function].Line > 0 && r.base.Declared(name)[function].Line == 0 {
+				taken++
+			}
+		}
+		if taken > most && r.head.MayMixTests(name) {
+			home, most = name, taken
+		}
+	}
+	offset, found := rustTestAt(r.base.rust(t.Path), r.base.text(t.Path), t)
+	if home == "" || !found {
+		return ""
+	}
+	r.texts[home] = lang.WithRustTest(r.text(home), r.base.text(t.Path), offset)
+	return home
+}
+
 // rustTestAt returns the offset of a test's name in its file.
 func rustTestAt(item lang.RustItem, text string, t *Test) (int, bool) {
 	if item.IsTest && item.Name == t.Title && lineAt(text, item.NameAt) == t.Line {

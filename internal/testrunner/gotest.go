@@ -3,7 +3,6 @@ package testrunner
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/parser"
 	"go/token"
 	"path"
@@ -300,52 +299,4 @@ func (goTest) MissingDependency(_ *Source, cause Fault) string {
 		return ""
 	}
 	return goCannotFetch.FindString(cause.Detail)
-}
-
-// Restore gives the test a file of its own, with the imports that it uses.
-func (goTest) Restore(r *Restoration, t *Test) bool {
-	file, _ := r.base.Declaration(t)
-	old, positions := r.base.text(file), token.NewFileSet()
-	parsed, err := parser.ParseFile(positions, file, old, parser.SkipObjectResolution)
-	if err != nil {
-		return false
-	}
-	textOf := func(n ast.Node) string {
-		return old[positions.Position(n.Pos()).Offset:positions.Position(n.End()).Offset]
-	}
-	at := slices.IndexFunc(parsed.Decls, func(d ast.Decl) bool {
-		function, ok := d.(*ast.FuncDecl)
-		return ok && function.Recv == nil && function.Name.Name == t.Name
-	})
-	if at < 0 {
-		return false
-	}
-	used := make(map[string]bool)
-	for node := range ast.Preorder(parsed.Decls[at]) {
-		if selector, ok := node.(*ast.SelectorExpr); ok {
-			used[textOf(selector.X)] = true
-		}
-	}
-	parts := []string{"package " + parsed.Name.Name}
-	for _, spec := range parsed.Imports {
-		if used[goImportName(spec)] {
-			parts = append(parts, "import "+textOf(spec))
-		}
-	}
-	home := path.Join(path.Dir(file), "base_"+t.Name+"_test.go")
-	r.homes[t.Family] = home
-	r.texts[home] = strings.Join(append(parts, textOf(parsed.Decls[at]), ""), "\n")
-	if skipped, _ := r.head.Declaration(t); skipped != "" {
-		r.texts[skipped] = strings.Replace(r.text(skipped), "func "+t.Name+"(", "func _(", 1)
-	}
-	return true
-}
-
-// goImportName returns the name by which a file most likely refers to an imported package.
-func goImportName(spec *ast.ImportSpec) string {
-	if spec.Name != nil {
-		return spec.Name.Name
-	}
-	unversioned := goImportVersion.ReplaceAllString(strings.Trim(spec.Path.Value, `"`), "")
-	return strings.TrimPrefix(path.Base(unversioned), "go-")
 }

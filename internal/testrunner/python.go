@@ -145,13 +145,15 @@ func (python) Restore(r *Restoration, t *Test) bool {
 	lines := r.base.Lines(file)
 	outline := lang.Outline(file, lines)
 	at := slices.IndexFunc(outline, func(d lang.Declaration) bool { return d.Line == line })
-	if at < 0 || !r.head.Has(file) {
+	if file != "" && !r.head.Has(file) {
+		return r.addDeleted(t, file)
+	} else if at < 0 {
 		return false
 	}
 	if t.Status == 0 && indentOf(lines[line-1]) > 0 { // no report has named its class
 		return r.putBack(t)
 	}
-	text := r.text(file) + "\n\n"
+	text := r.text(file) + "\n\n" + r.droppedImports(file, nil, r.text(file))
 	if names := strings.Split(t.Family, "::"); len(names) > 2 {
 		class := names[1]
 		if len(names) > 3 || !strings.Contains(text, "class "+class) {

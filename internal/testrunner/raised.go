@@ -83,6 +83,11 @@ func (s *Source) Raised(t *Test) Raised {
 	return raised
 }
 
+// CaughtMissingAPI reports whether a check failed on the error of a name that is gone, as assert.throws does.
+func (t *Test) CaughtMissingAPI() bool {
+	return t.Assertion && missingName.MatchString(t.Message+"\n"+t.Detail)
+}
+
 // RaisedBy is Raised for a unit that did not build or load.
 func (s *Source) RaisedBy(cause Fault) Raised {
 	if frames := s.frames(cause.Detail, cause.Path, ""); len(frames) > 0 {

@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -10,13 +11,17 @@ import (
 // Restoration is the head's files, with the base's versions of some tests put back.
 type Restoration struct {
 	base, head *Source
-	texts      map[string]string // the edited files
-	homes      map[string]string // the file that each whole test was put in, by family
+	texts      map[string]string   // the edited files
+	homes      map[string]string   // the file that each whole test was put in, by family
+	helpers    map[string][]string // the files that were added for each whole test's sake
 }
 
 // NewRestoration starts with the head's files as they are.
 func NewRestoration(base, head *Source) *Restoration {
-	return &Restoration{base: base, head: head, texts: make(map[string]string), homes: make(map[string]string)}
+	return &Restoration{
+		base: base, head: head,
+		texts: make(map[string]string), homes: make(map[string]string), helpers: make(map[string][]string),
+	}
 }
 
 // Add puts a base test back, and reports whether its runner found a way.
@@ -39,7 +44,8 @@ func (r *Restoration) IsBystander(t *Test, cause Fault) bool {
 	if b, ok := t.runner.(blamer); ok {
 		return !b.blames(r, t, cause)
 	}
-	return t.Folder != "" && !strings.Contains(cause.Detail, path.Base(r.homes[t.Family]))
+	isBlamed := func(file string) bool { return strings.Contains(cause.Detail, path.Base(file)) }
+	return t.Folder != "" && !isBlamed(r.homes[t.Family]) && !slices.ContainsFunc(r.helpers[t.Family], isBlamed)
 }
 
 // Files returns the head's files with the tests in them.

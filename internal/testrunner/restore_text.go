@@ -1,7 +1,6 @@
 package testrunner
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -58,10 +57,14 @@ func (r *Restoration) putBack(t *Test) bool {
 	file, line := r.base.Declaration(t)
 	written := r.base.Written(file)
 	at := slices.IndexFunc(written, func(w Written) bool { return w.Line == line })
-	if at < 0 || !r.head.Has(file) {
+	if file != "" && !r.head.Has(file) {
+		return r.addDeleted(t, file)
+	} else if at < 0 {
 		return false
 	}
-	old, lines := written[at], strings.Split(r.text(file), "\n")
+	old := written[at]
+	lines := strings.Split(r.text(file), "\n")
+	imports := r.droppedImports(file, old.Lines, r.text(file))
 	from, found := groupStart(r.base.Lines(file), old.Line, lines)
 	if !found {
 		return false
@@ -86,7 +89,7 @@ func (r *Restoration) putBack(t *Test) bool {
 	} else if first < 0 {
 		first, last = from, from
 	}
-	r.texts[file] = strings.Join(slices.Concat(lines[:first], old.Lines, lines[last:]), "\n")
+	r.texts[file] = strings.Join(slices.Concat(lines[:first], old.Lines, lines[last:]), "\n") + "\n" + imports
 	r.homes[t.Family] = file
 	return true
 }
@@ -114,60 +117,3 @@ func groupStart(lines []string, line int, other []string) (from int, found bool)
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-
-var docstring = regexp.MustCompile(`(?s)[rRuU]?(?:""".*?"""|'''.*?''')`)
-
-// restorePythonDoctest sets the docstring anew at the end of the module. A page of doctests comes back whole.
-func (r *Restoration) restorePythonDoctest(t *Test) bool {
-	if lang.Of(t.Path) != lang.Python {
-		r.texts[t.Path], r.homes[t.Family] = r.base.text(t.Path), t.Path
-		return true
-	}
-	module := strings.Split(strings.TrimSuffix(strings.TrimSuffix(t.Path, ".py"), "/__init__"), "/")
-	_, owner, _ := strings.Cut("."+t.Name+".", "."+module[len(module)-1]+".")
-	old, now := r.base.text(t.Path), r.head.text(t.Path)
-	for name := range strings.FieldsFuncSeq(owner, func(c rune) bool { return c == '.' }) {
-		definition := regexp.MustCompile(`\b(?:def|class) ` + regexp.QuoteMeta(name) + `\b`)
-		before, after := definition.FindStringIndex(old), definition.FindStringIndex(now)
-		if before == nil || after == nil {
-			return false
-		}
-		old, now = old[before[1]:], now[after[1]:]
-	}
-	text := docstring.FindString(old)
-	if text == "" || !r.head.Has(t.Path) {
-		return false
-	}
-	target := "__doc__"
-	owner = strings.TrimSuffix(owner, ".")
-	if owner != "" {
-		target = "getattr(" + owner + ", '__func__', " + owner + ").__doc__"
-	}
-	r.texts[t.Path], r.homes[t.Family] = r.text(t.Path)+"\n"+target+" = "+text+"\n", t.Path
-	return true
-}
-
-// restoreRustDoctest puts the example's lines above the item that it documented.
-func (r *Restoration) restoreRustDoctest(t *Test) bool {
-	old := r.base.Lines(t.Path)
-	if t.Line < 1 || t.Line > len(old) || !r.head.Has(t.Path) {
-		return false
-	}
-	rest := old[t.Line-1:]
-	end := 1 + slices.IndexFunc(rest[1:], func(line string) bool { return strings.Contains(line, "```") })
-	item := slices.IndexFunc(rest, func(line string) bool { return !hasAnyPrefix(strings.TrimSpace(line), "//", "#[") })
-	if end == 0 || item < end {
-		return false
-	}
-	lines, at := strings.Split(r.text(t.Path), "\n"), 0
-	if !strings.Contains(rest[0], "//!") {
-		heading, _, _ := strings.Cut(rest[item], "(")
-		at = slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line+"(", heading+"(") })
-	}
-	if at < 0 {
-		return false
-	}
-	r.texts[t.Path] = strings.Join(slices.Insert(lines, at, rest[:end+1]...), "\n")
-	r.homes[t.Family] = t.Path
-	return true
-}

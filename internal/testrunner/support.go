@@ -15,6 +15,8 @@ var (
 	testingImport = regexp.MustCompile(`\b(?:pytest|unittest|vitest|jest|mocha|chai|sinon|rspec|minitest|` +
 		`PHPUnit|junit|testify)\b|node:(?:test|assert)|"testing"|['"]assert['"]`)
 	checksOrMocks = regexp.MustCompile(`(?i)\bassert\w*|\bexpect[(.]|\b(?:do)?mock\w*[.(]|monkeypatch`)
+	helperName    = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:support|helpers?|checks?|assert\w*|matchers?|testutils?)[/_.-]`)
+	failsACheck   = regexp.MustCompile(`\b(?:raise|throw|panic|exit|abort|fail|die)\b`)
 )
 
 // IsManifest reports whether a file lists a project's dependencies or says how it is built.
@@ -37,7 +39,14 @@ func (f *Files) MaySupportTests(name string, edited []string) bool {
 	}
 	holdsOnlyData := !hasImport && lang.Of(name) != lang.Shell &&
 		!containsAny(f.text(name), "=>", "function", "lambda") && len(f.Declared(name)) == 0
-	return holdsOnlyData || slices.ContainsFunc(edited, checksOrMocks.MatchString)
+	return holdsOnlyData || slices.ContainsFunc(edited, checksOrMocks.MatchString) || IsCheckingHelper(name, edited)
+}
+
+// IsCheckingHelper is a stronger hint: a file is named like a helper, and one of its lines checks or fails on purpose.
+func IsCheckingHelper(name string, lines []string) bool {
+	return helperName.MatchString(name) && slices.ContainsFunc(lines, func(line string) bool {
+		return checksOrMocks.MatchString(line) || failsACheck.MatchString(line)
+	})
 }
 
 // Refers reports whether one file's text names another, in a way by which it could read or load it.

@@ -53,6 +53,24 @@ func (f *Files) Written(name string) []Written {
 	})
 }
 
+// Shadowed returns the tests that are defined again further down in the same block, and so cannot run.
+func (f *Files) Shadowed(name string) []Written {
+	var hidden []Written
+	written, lines := f.Written(name), f.Lines(name)
+	for i, w := range written {
+		depth := indentOf(w.Lines[0])
+		leavesBlock := func(line string) bool { return strings.TrimSpace(line) != "" && indentOf(line) < depth }
+		replaces := func(later Written) bool {
+			return later.Name == w.Name && indentOf(later.Lines[0]) == depth &&
+				!slices.ContainsFunc(lines[w.Line:later.Line], leavesBlock)
+		}
+		if strings.Contains(lines[w.Line-1], "def "+w.Name) && slices.ContainsFunc(written[i+1:], replaces) {
+			hidden = append(hidden, w)
+		}
+	}
+	return hidden
+}
+
 // isOnlyNamedLikeATest finds fixtures, helpers, comments, and calls such as pattern.test("text").
 func isOnlyNamedLikeATest(file string, lines []string, d lang.Declaration) bool {
 	heading, line := strings.Join(lines[d.First-1:d.Line], "\n"), strings.TrimSpace(lines[d.Line-1])
