@@ -52,7 +52,7 @@ func BenchmarkTenTimesThe(b *testing.B) {
 		write func(p *testkit.Project, n int) (args []string)
 	}{
 		{"suites", 10, manySuites}, {"builds", 10, manyBuilds},
-		{"renamed-tests", 300, manyRenamedTests}, {"line", 1000, longLine},
+		{"renamed-tests", 200, manyRenamedTests}, {"line", 1000, longLine},
 	} {
 		b.Run(thing.name, func(b *testing.B) {
 			binary := testkit.Binary(b)

@@ -78,7 +78,7 @@ func (c *comparison) notCollected(file string, isOld func(string) bool) []*test 
 				t.Folder == "" && c.cross.ByID[t.ID] == nil
 			return isAtItsLine || mayBeIt && (strings.HasSuffix(t.Title, w.Name) || strings.HasSuffix(t.Name, w.Name))
 		}
-		if !slices.ContainsFunc(c.head.Tests, isReported) {
+		if !slices.ContainsFunc(c.titled[w.Name], isReported) && !slices.ContainsFunc(c.head.Tests, isReported) {
 			missing = append(missing, uncollected(w))
 		}
 	}

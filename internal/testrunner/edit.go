@@ -66,7 +66,7 @@ func ReachOfEdit(base, head *Files, name string) (Reach, []Written) {
 // MayPatchOnLoad reports whether a new file of code may replace something of another file's.
 func (f *Files) MayPatchOnLoad(name string) bool {
 	code := lang.Read(name, f.text(name))
-	return strings.Contains(code.Text, "setattr") || writesElsewhere(code, 1, len(f.Lines(name)))
+	return strings.Contains(code.Text, "setattr") || writesElsewhere(code.Language, code.Steps())
 }
 
 type partKind int
@@ -89,12 +89,16 @@ type part struct {
 
 type splitFile struct {
 	code  *lang.Code
+	steps map[int][]lang.Step // by their first lines
 	parts []part
 }
 
 func splitTestFile(files *Files, name string) splitFile {
 	lines := files.Lines(name)
-	f := splitFile{code: lang.Read(name, files.text(name))}
+	f := splitFile{code: lang.Read(name, files.text(name)), steps: make(map[int][]lang.Step)}
+	for _, step := range f.code.Steps() {
+		f.steps[step.Terms[0].First] = append(f.steps[step.Terms[0].First], step)
+	}
 	whole := make(map[int]part) // by its first line
 	for _, function := range f.code.Functions {
 		if !strings.Contains(function.Name, ".") {
@@ -190,10 +194,11 @@ func (f splitFile) without(other splitFile) []part {
 func (f splitFile) isInOrderIn(other splitFile) bool {
 	rest := other.parts
 	for _, p := range f.parts {
-		at := slices.IndexFunc(rest, func(o part) bool { return o.text == p.text })
 		if p.kind == importPart {
 			continue
-		} else if at < 0 {
+		}
+		at := slices.IndexFunc(rest, func(o part) bool { return o.text == p.text })
+		if at < 0 {
 			return false
 		}
 		rest = rest[at+1:]
@@ -214,26 +219,26 @@ func (f splitFile) words() map[string]bool {
 }
 
 func (f splitFile) keepsToItself(p part) bool {
-	return !steersOthers.MatchString(p.text) && (p.first == 0 || !writesElsewhere(f.code, p.first, p.last))
+	var steps []lang.Step
+	for line := p.first; line <= p.last; line++ {
+		steps = append(steps, f.steps[line]...)
+	}
+	return !steersOthers.MatchString(p.text) && !writesElsewhere(f.code.Language, steps)
 }
 
-// writesElsewhere reports whether some lines assign to a variable that they do not declare, or to a part of one.
-func writesElsewhere(code *lang.Code, first, last int) bool {
-	var steps [][]lang.Term
+// writesElsewhere reports whether some steps assign to a variable that they do not declare, or to a part of one.
+func writesElsewhere(language lang.Language, steps []lang.Step) bool {
 	isOwn := map[string]bool{"_": true, "self": true, "this": true, "for": true, "if": true}
-	for _, step := range code.Steps() {
-		if len(step.Terms) > 0 && first <= step.Terms[0].First && step.Terms[0].First <= last {
-			steps = append(steps, step.Terms)
-			for i, term := range step.Terms {
-				isOwn[term.Text] = isOwn[term.Text] || term.IsDeclared || i > 0 && declares(step.Terms[i-1])
-			}
+	for _, step := range steps {
+		for i, term := range step.Terms {
+			isOwn[term.Text] = isOwn[term.Text] || term.IsDeclared || i > 0 && declares(step.Terms[i-1])
 		}
 	}
 	isOthers := func(name string) bool { return !isOwn[name] }
-	for _, terms := range steps {
-		for i, term := range terms {
+	for _, step := range steps {
+		for i, term := range step.Terms {
 			isAssignment := term.Kind == lang.Symbol && assignment.MatchString(term.Text)
-			if isAssignment && slices.ContainsFunc(assignedVariables(code.Language, terms[:i]), isOthers) {
+			if isAssignment && slices.ContainsFunc(assignedVariables(language, step.Terms[:i]), isOthers) {
 				return true
 			}
 		}
