@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/earnedpass/earnedpass/internal/snapshot"
@@ -53,7 +54,7 @@ func (p *Pool) Run(ctx context.Context, c Command) (out Outcome, err error) {
 
 // With lends one pristine tree until use returns.
 func (p *Pool) With(ctx context.Context, use func(*Tree) error) error {
-	t, err := p.take(ctx)
+	t, err := p.take(ctx, &p.box.spare)
 	if err != nil {
 		return err
 	}
@@ -70,7 +71,7 @@ func (p *Pool) Build(ctx context.Context, c Command) (*Pool, Outcome, error) {
 
 // BuildWith is Build for a caller that runs the command itself, in the tree that it is lent.
 func (p *Pool) BuildWith(ctx context.Context, run func(*Tree) (Outcome, error)) (*Pool, Outcome, error) {
-	t, err := p.take(ctx)
+	t, err := p.take(ctx, &p.box.spareForBuilds)
 	if err != nil {
 		return nil, Outcome{}, err
 	}
@@ -103,15 +104,16 @@ func (p *Pool) Close() error {
 	p.box.mu.Unlock()
 	trees := p.idle
 	p.idle = nil
-	if p.files == nil {
-		built, _ := p.layout()
-		trees = append(trees, built.builds...)
+	if p.files != nil {
+		return closeAll(trees, (*Tree).discard)
 	}
-	return closeAll(trees, (*Tree).release)
+	built, _ := p.layout()
+	unused := slices.DeleteFunc(slices.Clone(built.builds), func(t *Tree) bool { return t.sharers.Add(-1) >= 0 })
+	return errors.Join(closeAll(trees, p.box.spare.keep), closeAll(unused, p.box.spareForBuilds.keep))
 }
 
 // take resets a tree only now, so that the last command in it costs no reset.
-func (p *Pool) take(ctx context.Context) (*Tree, error) {
+func (p *Pool) take(ctx context.Context, spare *spareTrees) (*Tree, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -126,6 +128,9 @@ func (p *Pool) take(ctx context.Context) (*Tree, error) {
 		t, p.idle = p.idle[last], p.idle[:last]
 	}
 	p.mu.Unlock()
+	if t == nil {
+		t = spare.take(p.closing)
+	}
 
 	layout, err := p.layout()
 	if err == nil && t != nil {

@@ -67,6 +67,9 @@ type Sandbox struct {
 	pools map[*Pool]bool
 	first *snapshot.Snapshot
 
+	// A tree that has held a build is no longer watched, so it is slow to reset between cases.
+	spare, spareForBuilds spareTrees
+
 	farmsMu sync.Mutex
 	farms   map[string]*farm
 
@@ -95,6 +98,7 @@ func open(opts Options, support supervisor.Support) (*Sandbox, error) {
 	s.gitFiles, s.python = sync.OnceValues(s.describeGit), sync.OnceValue(s.describeUserSite)
 	s.ignored = sync.OnceValue(s.findIgnored)
 	s.turns = newTurns(opts.Jobs)
+	s.spare.limit, s.spareForBuilds.limit = 2*opts.Jobs, opts.Jobs
 	s.bash = s.findProgram("bash")
 	s.temp, err = newTempDir(s.environ["TMPDIR"], support.Landlock())
 	if err != nil {
@@ -113,7 +117,7 @@ func (s *Sandbox) Close() error {
 	s.mu.Lock()
 	pools := slices.Collect(maps.Keys(s.pools))
 	s.mu.Unlock()
-	return errors.Join(closeAll(pools, (*Pool).Close), s.temp.remove())
+	return errors.Join(closeAll(pools, (*Pool).Close), s.spare.close(), s.spareForBuilds.close(), s.temp.remove())
 }
 
 // Private makes a folder that is kept from commands, unlike one in /tmp. It goes when the sandbox closes.

@@ -214,13 +214,6 @@ func (t *Tree) stop() {
 	}
 }
 
-func (t *Tree) release() error {
-	if t.sharers.Add(-1) >= 0 {
-		return nil
-	}
-	return t.discard()
-}
-
 func (t *Tree) discard() error {
 	t.stop()
 	return errors.Join(t.mirror.Close(), removeAll(t.folder))
