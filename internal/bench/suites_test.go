@@ -16,10 +16,10 @@ func BenchmarkVerify(b *testing.B) {
 			p, binary := l.generate(b), testkit.Binary(b)
 			base := p.Commit()
 			codeFile, testFile := fill(l.codeFile, 0, 0, 0), fill(l.testFile, 0, 0, 0)
-			p.Replace(codeFile, "n < 0", "n < 1")
+			p.Write(codeFile, strings.Replace(p.Read(codeFile), "n < 0", "n < 1", 3))
 			tests := p.Read(testFile)
 			withTests := func(text string) *contender {
-				return &contender{prints: "1 of 1 changed line", command: func() *exec.Cmd {
+				return &contender{prints: "3 of 3 changed lines", command: func() *exec.Cmd {
 					p.Write(testFile, text)
 					return p.Command(binary, "verify", "--base", base)
 				}}
