@@ -21,7 +21,7 @@ func Planting(w io.Writer, p *results.Planting, options TextOptions) error {
 		t.line(oneLine(note, sentenceBytes))
 	}
 	if len(p.Defects)+len(p.Notes) == 0 {
-		t.line("No defect was planted: the changed lines give none.")
+		t.line("No defect was planted: the changed lines hold no code that one can be generated for.")
 	}
 	if len(p.Defects) == 0 {
 		return t.flush(w)
