@@ -51,15 +51,43 @@ func TestConsoleBlocksShowWhatReallyHappens(t *testing.T) {
 			t.Fatalf("%s: %d examples, %v", page, len(examples), err)
 		}
 		for _, example := range examples {
-			p := testkit.NewProject(t, nil)
-			if err := os.CopyFS(filepath.Join(p.Dir, "examples"), os.DirFS("../examples")); err != nil {
-				t.Fatal(err)
-			}
-			out := testkit.Run(t, p.Command("bash", "-c", example.Case.Script()))
-			if missed := example.Case.Judge(&cases.Got{Exit: out.Code, Stdout: out.Stdout}); len(missed) > 0 {
-				t.Errorf("%s:%d: %s\n%s", page, example.Line, cases.Describe(missed), out.Stdout)
-			}
+			wantExample(t, projectWithExamples(t), page, example, "")
 		}
+	}
+}
+
+// The blocks of this page build on each other, in the folder that the first one makes.
+func TestGettingStartedWorksFromTopToBottom(t *testing.T) {
+	const page = "getting-started.md"
+	testkit.Binary(t)
+	examples, err := spec.Examples("docs", page, []byte(read(t, page)))
+	if err != nil || len(examples) < 2 {
+		t.Fatalf("%d examples, %v", len(examples), err)
+	}
+	p := projectWithExamples(t)
+	wantExample(t, p, page, examples[0], "")
+	for _, example := range examples[1:] {
+		wantExample(t, p, page, example, "../shipping")
+	}
+}
+
+func projectWithExamples(t *testing.T) *testkit.Project {
+	t.Helper()
+	p := testkit.NewProject(t, nil)
+	if err := os.CopyFS(filepath.Join(p.Dir, "examples"), os.DirFS("../examples")); err != nil {
+		t.Fatal(err)
+	}
+	p.Commit()
+	return p
+}
+
+func wantExample(t *testing.T, p *testkit.Project, page string, example cases.Entry, dir string) {
+	t.Helper()
+	cmd := p.Command("bash", "-c", example.Case.Script())
+	cmd.Dir = filepath.Join(p.Dir, dir)
+	out := testkit.Run(t, cmd)
+	if missed := example.Case.Judge(&cases.Got{Exit: out.Code, Stdout: out.Stdout}); len(missed) > 0 {
+		t.Errorf("%s:%d: %s\n%s", page, example.Line, cases.Describe(missed), out.Stdout)
 	}
 }
 
