@@ -113,3 +113,14 @@ func TestOnlyARunnersOwnNamesMakeABenchmark(t *testing.T) {
 		}
 	}
 }
+
+func TestToolSettingsAreOnlyAtTheRoot(t *testing.T) {
+	for name, want := range map[string]bool{
+		"setup.py": true, "eslint.config.mjs": true, ".prettierrc.js": true, "Gruntfile.js": true,
+		"app/setup.py": false, "app.config.ts": false, "setup.js": false,
+	} {
+		if got := lang.IsToolSettings(name); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

@@ -34,8 +34,9 @@ func (p *Plan) IsNamedArtifact(name string) bool {
 
 // MustRun reports whether a file's changed lines are expected to run, if it is source code.
 func (p *Plan) MustRun(name string) bool {
-	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name) && !lang.IsBenchmark(name)
-	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name) && !isAgentHook(name)
+	isForOtherTools := lang.IsBenchmark(name) || lang.IsToolSettings(name) || isAgentHook(name)
+	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name) && !isForOtherTools
+	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name)
 }
 
 // isAgentHook reports whether a file is a script that a coding agent's client runs, such as the one that init writes.
