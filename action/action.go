@@ -90,7 +90,7 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 		Results: j.in.results, Shard: j.in.shard, TestCommand: j.in.testCommand, Environ: j.pipelineEnviron(),
 	}
 	opts := pipeline.Options{
-		Plant: true, Verifier: j.verifierOptions(),
+		Plant: true, Verifier: j.verifierOptions(), Description: j.event.body,
 		Amend: func(r *results.Results) {
 			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
 			j.label(r)

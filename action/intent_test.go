@@ -56,3 +56,12 @@ func TestAKeyInputHasAModelTestAPullRequestWithNoSpec(t *testing.T) {
 	run(inputs...).want(results.Fail, "new-crash", "no model called")
 	equal(t, "requests after a re-run", len(model.Requests()), asked)
 }
+
+func TestTheDescriptionsClaimsAreChecked(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write("count.sh", testkit.BuggyCount)
+	w.push()
+	payload := overlay(w.pullPayload(), object{"pull_request": object{"body": "## Testing\r\n- [x] All tests pass"}})
+	w.step("pull_request", mergeRef, payload).run().want(results.Fail, "The description says that all tests pass")
+}

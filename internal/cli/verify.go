@@ -43,12 +43,12 @@ func (f *verifyFlags) register(cmd *cobra.Command, defaultResults string) {
 	cmd.Flags().StringVar(&f.shard, "shard", "", "do only part `I/N` of the work; merge the parts with report")
 	cmd.Flags().StringVar(&f.testCommand, "test-command", "", "run `CMD` as one test, in place of the detected suites")
 	cmd.Flags().BoolVar(&f.verifier, "verifier", false, "send the source to a model, which writes tests for the change")
-	cmd.Flags().StringVar(&f.description, "description", "", "tell that model what the change is for, from `FILE`")
+	cmd.Flags().StringVar(&f.description, "description", "", "check the claims in `FILE`, and show it to that model")
 }
 
-// verifierOptions reads the description at once, so that a wrong name costs no run.
-func (a *App) verifierOptions(cmd *cobra.Command, flags verifyFlags) (verifier.Options, error) {
-	opts := verifier.Options{Asked: flags.verifier}
+// pipelineOptions reads the description at once, so that a wrong name costs no run.
+func (a *App) pipelineOptions(cmd *cobra.Command, flags verifyFlags) (pipeline.Options, error) {
+	opts := pipeline.Options{Seal: true, Verifier: verifier.Options{Asked: flags.verifier}}
 	if !cmd.Flags().Changed("description") {
 		return opts, nil
 	}
@@ -64,8 +64,9 @@ func (a *App) verifierOptions(cmd *cobra.Command, flags verifyFlags) (verifier.O
 	if err == nil {
 		data, err = input.Text(file.Name, data)
 	}
-	opts.Statements = func(context.Context) []intent.Passage {
-		return []intent.Passage{intent.Written("the change's description", string(data))}
+	opts.Description = string(data)
+	opts.Verifier.Statements = func(context.Context) []intent.Passage {
+		return []intent.Passage{intent.Written("the change's description", opts.Description)}
 	}
 	return opts, err
 }
@@ -86,13 +87,13 @@ func (a *App) verify(cmd *cobra.Command, flags verifyFlags, gate string) (err er
 	if err != nil {
 		return err
 	}
-	model, err := a.verifierOptions(cmd, flags)
+	beyond, err := a.pipelineOptions(cmd, flags)
 	if err != nil {
 		return err
 	}
 	progress := a.progress()
 	opts.Progress = progress
-	r := pipeline.Verify(cmd.Context(), opts, pipeline.Options{Seal: true, Verifier: model})
+	r := pipeline.Verify(cmd.Context(), opts, beyond)
 	progress.Close()
 	return a.conclude(r)
 }

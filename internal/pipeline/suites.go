@@ -41,6 +41,7 @@ func (p project) runSuites(ctx context.Context, r *results.Results) error {
 			return err
 		}
 		p.Coverage.Put(one.Name, evidence.Coverage)
+		p.census[one.Name] = evidence.Census
 		if len(p.Coverage.Targets) > 0 { // it holds every test, which is not worth keeping for nothing
 			p.passing[one.Name] = evidence.Passing
 		}

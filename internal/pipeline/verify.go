@@ -27,6 +27,9 @@ type Options struct {
 	Amend    func(*results.Results) // if set, it is called on the decided results before they are written
 
 	NoVerifier bool // start neither a model nor verifier.command, whatever the config and the environment say
+
+	Description string  // what the change's author says of it, whose claims are checked
+	Survey      *Survey // if set, it is filled in
 }
 
 // source is a source of evidence. It adds rows and findings, and leaves it to the verdict what they mean.
@@ -36,6 +39,7 @@ type source func(context.Context, *results.Results) error
 type project struct {
 	*workspace.Workspace
 	passing map[string]*suite.Passing // the suites that have passed, by name
+	census  map[string]*suite.Census  // of the suites that have run, by name
 }
 
 // Verify gathers evidence from every source, decides the verdict, and writes the results.
@@ -114,7 +118,7 @@ func gather(
 	defer func() { r.Gaps = w.Sandbox.Gaps() }()
 	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
 
-	own := project{w, map[string]*suite.Passing{}}
+	own := project{w, map[string]*suite.Passing{}, map[string]*suite.Census{}}
 	if own.lacksContent(r) {
 		r.Skipped = ""
 		return policy, nil
@@ -124,7 +128,9 @@ func gather(
 		sources = append(sources, verifier.New(ctx, w, opts.Verifier).Run)
 	}
 	sources = append(sources,
-		func(ctx context.Context, r *results.Results) error { return own.testTheChecks(ctx, r, opts.Plant) })
+		func(ctx context.Context, r *results.Results) error { return own.testTheChecks(ctx, r, opts.Plant) },
+		func(ctx context.Context, r *results.Results) error { return own.weighWords(ctx, r, opts) },
+	)
 	for _, add := range sources {
 		if err := add(ctx, r); err != nil {
 			return policy, err

@@ -24,6 +24,7 @@ type Evidence struct {
 	Notes    []string // what was left out of the command, or disarmed in it
 	Coverage coverage.Record
 	Passing  *Passing // nil unless it passed, and there is a base
+	Census   *Census  // nil where the run says nothing about the project
 
 	tests   []*test
 	missing map[string][]*test // by the id of the finding that says that they do not run
@@ -79,6 +80,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	}
 	base, changedCode := e.nothingRun(headFiles), []string(nil)
 	var missing map[string][]*test
+	var added []*test
 	if baseFiles != nil {
 		e.comparing = true
 		c := newComparison(e, head, baseFiles)
@@ -86,7 +88,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 			return Evidence{}, err
 		}
 		findings, base = append(findings, c.findings()...), c.base
-		changedCode, missing = c.changed.code, c.missing
+		changedCode, missing, added = c.changed.code, c.missing, c.added
 	}
 	shortcomings := e.shortcomings(head, base)
 	if len(shortcomings) == 0 && baseFiles != nil {
@@ -97,6 +99,7 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 		Findings: slices.Concat(shortcomings, e.flakyTests(head), findings),
 		Notes:    slices.Concat(head.Notes, e.ownNotes),
 		Coverage: record,
+		Census:   e.census(head, base, added),
 		tests:    head.Tests,
 		missing:  missing,
 	}
