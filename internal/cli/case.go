@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -74,21 +75,22 @@ func (a *App) caseCommand() *cobra.Command {
 Exit status: 0 if the case passed; 1 if it failed, was flaky, could not run, or
 also passes with the artifact taken away; 3 if it is not a valid case.`,
 		Example: `  earnedpass case --run './count.sh beta in.txt' --file 'in.txt=beta beta' --stdout 2
-  earnedpass case --artifact count --run './count.sh' --exit nonzero --stderr-contains usage`,
+  earnedpass case --artifact count --run './count.sh' --exit nonzero --stderr-contains usage
+  earnedpass case --test tests/test_more.py --source "$(cat /tmp/test_more.py)"`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if test.path != "" {
-				return a.replayTest(cmd.Context(), test, *typed["timeout"])
-			}
-			c, err := typed.parse()
-			if err != nil {
-				return err
-			}
 			if file == "" {
 				return errors.New("--results is empty; name a file")
 			}
 			opts := a.options()
 			opts.Results = file
+			if test.path != "" {
+				return a.runTestFile(cmd, opts, test, *typed["timeout"])
+			}
+			c, err := typed.parse()
+			if err != nil {
+				return err
+			}
 			added, err := hook.AddCase(cmd.Context(), opts, artifact, c)
 			if err != nil {
 				return err
@@ -114,7 +116,7 @@ func (a *App) showCase(added *hook.Added) error {
 	for _, note := range added.Notes {
 		a.complain(note)
 	}
-	if added.Results.Cases[0].Status != results.Passed {
+	if slices.ContainsFunc(added.Results.Cases, func(row results.Row) bool { return row.Status != results.Passed }) {
 		return exit(results.Fail.ExitCode())
 	}
 	return nil

@@ -7,24 +7,25 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/earnedpass/earnedpass/internal/hook"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verifier/native"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
-// testFlags make `case` replay a verifier's native test.
+// testFlags make `case` run a file of the project's own kind of test.
 type testFlags struct{ path, source, name string }
 
 func (t *testFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.path, "test", "", "in place of --run, replay a test file at `PATH`, and record nothing")
+	cmd.Flags().StringVar(&t.path, "test", "", "in place of --run, run a new test file as if it were at `PATH`")
 	cmd.Flags().StringVar(&t.source, "source", "", "the `TEXT` of that test file")
-	cmd.Flags().StringVar(&t.name, "name", "", "run only its test of this `NAME`")
+	cmd.Flags().StringVar(&t.name, "name", "", "replay only its test of this `NAME`, and record nothing")
 	cmd.MarkFlagsRequiredTogether("test", "source")
 	cmd.MarkFlagsMutuallyExclusive("test", "run")
 }
 
-func (a *App) replayTest(ctx context.Context, flags testFlags, timeouts []string) error {
+func (a *App) runTestFile(cmd *cobra.Command, opts workspace.Options, flags testFlags, timeouts []string) error {
 	test := native.Test{Path: flags.path, Source: flags.source}
 	for _, typed := range timeouts {
 		limit, err := time.ParseDuration(typed)
@@ -33,12 +34,23 @@ func (a *App) replayTest(ctx context.Context, flags testFlags, timeouts []string
 		}
 		test.Timeout = limit
 	}
+	if cmd.Flags().Changed("name") {
+		return a.replayTest(cmd.Context(), test, flags.name)
+	}
+	added, err := hook.AddTests(cmd.Context(), opts, test)
+	if err != nil {
+		return err
+	}
+	return a.showCase(added)
+}
+
+func (a *App) replayTest(ctx context.Context, test native.Test, name string) error {
 	w, err := workspace.Open(ctx, a.options())
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	result, err := native.NewSet(w).Try(ctx, test, flags.name)
+	result, err := native.NewSet(w).Try(ctx, test, name)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,12 +19,13 @@ import (
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/verdict"
 	"github.com/earnedpass/earnedpass/internal/verifier"
+	"github.com/earnedpass/earnedpass/internal/verifier/native"
 	"github.com/earnedpass/earnedpass/internal/workspace"
 )
 
 // Added is what came of adding one case to a results file.
 type Added struct {
-	Results *results.Results // of this case alone
+	Results *results.Results // of this case or test file alone
 	Notes   []string         // what its caller should also know
 }
 
@@ -48,6 +51,29 @@ func AddCase(ctx context.Context, opts workspace.Options, artifact string, c *ca
 	if err := verifier.RunCase(ctx, w, r, a, c); err != nil {
 		return nil, err
 	}
+	return record(w, r)
+}
+
+// AddTests is AddCase for a new test file, which gives a row for each of its tests.
+func AddTests(ctx context.Context, opts workspace.Options, test native.Test) (*Added, error) {
+	w, err := workspace.Open(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if err := w.File(w.Results).CheckReplaceable(); err != nil {
+		return nil, err
+	}
+	tests, r := native.NewSet(w), w.NewResults()
+	if _, err := tests.Require(ctx, test, "", false); err != nil {
+		return nil, err
+	}
+	tests.Record(r)
+	return record(w, r)
+}
+
+// record seals the rows that have just run, and adds them to the results file.
+func record(w *workspace.Workspace, r *results.Results) (*Added, error) {
 	verdict.Decide(r, verdict.Policy{CasesOnly: true})
 	added := &Added{Results: r}
 	key, err := state.Find(w.Environ).SealRows(w.Root, r)
@@ -61,7 +87,7 @@ func AddCase(ctx context.Context, opts workspace.Options, artifact string, c *ca
 	}
 	defer unlock()
 	all := earlierResults(w, key)
-	if !addRow(all, r) {
+	if !addRows(all, r) {
 		added.Notes = append(added.Notes,
 			fmt.Sprintf("this case failed earlier, and that row stays in %s until the next verify", w.Results))
 	}
@@ -83,7 +109,8 @@ func artifactNamed(w *workspace.Workspace, name string) (*plan.Artifact, error) 
 	case len(all) == 0:
 		return nil, &input.Error{
 			Problem: "there is no artifact in " + w.Root,
-			Fix:     "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml",
+			Fix: "run this at the project's root, which needs a SPEC.md or `artifacts` in .earnedpass/config.yml; " +
+				"with only a suite, give a test file with --test and --source",
 		}
 	case name == "":
 		return nil, &input.Error{
@@ -113,13 +140,19 @@ func earlierResults(w *workspace.Workspace, key state.Key) *results.Results {
 			current[a.Name] = err == nil && maps.Equal(digests, listed.Digests)
 		}
 	}
+	// No digest covers what a test reads.
+	hasTests := len(old.Suites) > 0 || slices.ContainsFunc(old.Cases, func(row results.Row) bool { return row.Test != nil })
+	testsAreStale := hasTests && editedSinceResults(w)
 	old.Cases = slices.DeleteFunc(old.Cases, func(row results.Row) bool {
+		if row.Test != nil {
+			return row.Status != results.Failed && (testsAreStale || key != nil && !key.MatchesTest(row.Seal, row.Test))
+		}
 		invented := key != nil && !row.FromBase && !key.Matches(row.Seal, row.Artifact, row.Case)
 		return row.Status != results.Failed && row.Source != results.FromSuite && (invented || !current[row.Artifact])
 	})
 	unchanged := !slices.ContainsFunc(old.Artifacts, func(a results.Artifact) bool { return !current[a.Name] })
 	isWholeRun := old.Fault == nil && old.Shard == nil
-	if unchanged && isWholeRun && old.Head == fresh.Head {
+	if unchanged && !testsAreStale && isWholeRun && old.Head == fresh.Head {
 		old.Skipped = ""
 		return old
 	}
@@ -128,6 +161,15 @@ func earlierResults(w *workspace.Workspace, key state.Key) *results.Results {
 		return row.Status != results.Failed && (row.Source == results.FromSuite || row.FromBase)
 	})
 	return fresh
+}
+
+// editedSinceResults reports whether any file of the project is newer than the results file.
+func editedSinceResults(w *workspace.Workspace) bool {
+	written, err := os.Lstat(w.File(w.Results).Path())
+	return err != nil || slices.ContainsFunc(guarded(w), func(name string) bool {
+		info, err := os.Lstat(filepath.Join(w.Root, name))
+		return err == nil && info.ModTime().After(written.ModTime())
+	})
 }
 
 // foreignFailures returns the rows of someone else's results file that say they failed.
@@ -161,24 +203,30 @@ func foreignFailures(w *workspace.Workspace) []results.Row {
 	return rows
 }
 
-// addRow adds the results of one case to all. It reports false if the case's earlier failure stays instead.
-func addRow(all, one *results.Results) bool {
-	row, artifact := one.Cases[0], one.Artifacts[0]
+// addRows adds the results of one case or test file to all. It reports false if an earlier failure stays instead.
+func addRows(all, one *results.Results) bool {
 	added := true
-	switch at := slices.IndexFunc(all.Cases, func(old results.Row) bool { return old.ID == row.ID }); {
-	case at < 0:
-		all.Cases = append(all.Cases, row)
-	case row.Status == results.Failed || !hasFailed(all.Cases[at]):
-		all.Cases[at] = row
-	default:
-		artifact.Control, added = "", false
+	for _, row := range one.Cases {
+		switch at := slices.IndexFunc(all.Cases, func(old results.Row) bool { return old.ID == row.ID }); {
+		case at < 0:
+			all.Cases = append(all.Cases, row)
+		case row.Status == results.Failed || !hasFailed(all.Cases[at]):
+			all.Cases[at] = row
+		default:
+			added = false
+		}
 	}
 	all.Findings = slices.Concat(one.Findings, all.Findings)
-	isSame := func(a results.Artifact) bool { return a.Name == artifact.Name }
-	if at := slices.IndexFunc(all.Artifacts, isSame); at >= 0 {
-		all.Artifacts[at].Control = cmp.Or(artifact.Control, all.Artifacts[at].Control)
-	} else {
-		all.Artifacts = append(all.Artifacts, artifact)
+	for _, artifact := range one.Artifacts {
+		if !added {
+			artifact.Control = ""
+		}
+		isSame := func(a results.Artifact) bool { return a.Name == artifact.Name }
+		if at := slices.IndexFunc(all.Artifacts, isSame); at >= 0 {
+			all.Artifacts[at].Control = cmp.Or(artifact.Control, all.Artifacts[at].Control)
+		} else {
+			all.Artifacts = append(all.Artifacts, artifact)
+		}
 	}
 	return added
 }

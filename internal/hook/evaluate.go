@@ -69,10 +69,9 @@ func (s *server) runRows(ctx context.Context, root string, run *state.Run) (eval
 	if err != nil {
 		return evaluation{}, err
 	}
-	if len(project.Plan.Artifacts) == 0 {
-		return evaluation{}, errors.New(
-			"there is no artifact to verify: the project needs a SPEC.md, or `artifacts` in .earnedpass/config.yml",
-		)
+	if len(project.Plan.Artifacts)+len(project.Plan.Suites) == 0 {
+		return evaluation{}, errors.New("there is no artifact to verify, and no suite: " +
+			"the project needs tests, a SPEC.md, or `artifacts` in .earnedpass/config.yml")
 	}
 	file, err := s.claimed(project, run)
 	if err != nil {
@@ -88,7 +87,7 @@ func (s *server) runRows(ctx context.Context, root string, run *state.Run) (eval
 	verdict.Decide(r, verdict.Policy{})
 	keepOtherFailures(project, file, r)
 	verdict.Decide(r, verdict.Policy{Recorded: true})
-	return conclude(r, project.Plan.ArtifactNames()), nil
+	return conclude(r, project.Plan), nil
 }
 
 // checkUnchanged refuses a project that is not as the verifier found it. project is nil if it no longer opens.
@@ -123,17 +122,18 @@ func (s *server) checkUnchanged(project *workspace.Workspace, run *state.Run) er
 func (s *server) claimed(project *workspace.Workspace, run *state.Run) (*claims.File, error) {
 	place := project.File(results.DefaultFile)
 	if err := place.CheckReplaceable(); err != nil {
-		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + runCases}
+		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + howToRun(project.Plan)}
 	}
 	if run != nil && run.Inherited != "" && run.Inherited == state.Stamp(place.Path()) {
 		return nil, &obstacle{
-			"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", runCases,
+			"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", howToRun(project.Plan),
 		}
 	}
 	file, fault := claims.Read(place.Path(), place.Name)
 	if fault != nil {
 		file = &claims.File{Name: place.Name}
 	}
+	file.Rows = slices.DeleteFunc(file.Rows, isModelsTest)
 	if run != nil {
 		journal, err := s.store.Failures(run)
 		if err != nil {
@@ -148,11 +148,16 @@ func (s *server) claimed(project *workspace.Workspace, run *state.Run) (*claims.
 		}
 	}
 	if len(file.Rows) == 0 && state.Stamp(place.Path()) == "" {
-		return nil, &obstacle{"Nothing was executed: there is no " + place.Name + ".", runCases}
+		return nil, &obstacle{"Nothing was executed: there is no " + place.Name + ".", howToRun(project.Plan)}
 	} else if len(file.Rows) == 0 {
-		return nil, &obstacle{"Nothing was executed: " + problemOf(fault) + ".", runCases}
+		return nil, &obstacle{"Nothing was executed: " + problemOf(fault) + ".", howToRun(project.Plan)}
 	}
 	return file, nil
+}
+
+// isModelsTest reports whether a row is a test that `verify` had a model write. Its finding counts, without a replay.
+func isModelsTest(row *claims.Row) bool {
+	return row.HasTest() && row.Text("source") == string(results.FromVerifier) && row.Text("seal") == ""
 }
 
 // checkSealed refuses any row that would have us run what the verifier has not
@@ -163,6 +168,12 @@ func (s *server) checkSealed(project *workspace.Workspace, file *claims.File) er
 	configs := project.ArtifactConfigs()
 	for _, row := range file.Rows {
 		if row.IsRecord() {
+			continue
+		}
+		if row.HasTest() {
+			if test, err := row.Test(); err == nil && !key.MatchesTest(row.Text("seal"), test) {
+				typed = append(typed, cases.Brief(row.ID))
+			}
 			continue
 		}
 		var c *cases.Case
@@ -183,7 +194,7 @@ func (s *server) checkSealed(project *workspace.Workspace, file *claims.File) er
 		return keyErr
 	} else if len(typed) > 0 {
 		const problem = "These rows of %s were typed, not executed, so they are not replayed: %s."
-		return &obstacle{fmt.Sprintf(problem, file.Name, listed(typed)), runCases + " " + startAgain}
+		return &obstacle{fmt.Sprintf(problem, file.Name, listed(typed)), howToRun(project.Plan) + " " + startAgain}
 	}
 	return nil
 }

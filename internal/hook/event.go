@@ -34,6 +34,8 @@ type event struct {
 	Name    string `json:"hook_event_name"`
 	Session string `json:"session_id"`
 	Cwd     string `json:"cwd"`
+	// CopilotSession is set where Copilot, which reads the same settings, sends an event that has no name.
+	CopilotSession string `json:"sessionId"`
 
 	AgentID   string  `json:"agent_id"`
 	AgentType *string `json:"agent_type"`
@@ -62,7 +64,7 @@ func readEvent(stdin io.Reader) (*event, error) {
 	if err := input.DecodeJSON("stdin", data, &e); err != nil {
 		return nil, fmt.Errorf("%w; this command expects an event from Claude Code, as JSON", err)
 	}
-	if e.Name == "" {
+	if e.Name == "" && e.CopilotSession == "" {
 		return nil, &input.Error{
 			File:    "stdin",
 			Problem: "there is no `hook_event_name`",

@@ -402,3 +402,8 @@ func TestAToolThatTheArtifactLacksIsNoTypo(t *testing.T) {
 	a.shell("earnedpass case --run './count.sh absent-tool sample.txt' --stdout 0 --exit 0; " + hardCase)
 	a.stop("VERDICT: PASS").Want(t, 2, "UNVERIFIED", "absent-tool is not installed")
 }
+
+func TestCopilotsNamelessEventIsLetThrough(t *testing.T) {
+	a := agent{countProject(t, false), t, "one"}
+	a.pipe(`{"sessionId": "one", "timestamp": 1, "agentName": "explore"}`).Want(t, 0)
+}

@@ -104,22 +104,12 @@ func (s *server) othersAtWork(run *state.Run, now state.Tree) bool {
 // documentation, and what tools leave behind merely for being run.
 func guarded(project *workspace.Workspace) []string {
 	return project.Change.HeadFiles.Select(func(name string) bool {
-		if isByproduct(name) {
+		if state.IsByproduct(name) {
 			return false
 		}
 		isPlainText := config.IsDocumentation(name) && !lang.IsSource(name)
 		return !isPlainText || isSetting(name) || belongsToArtifact(project, name)
 	})
-}
-
-func isByproduct(name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if part == "__pycache__" || part == ".pytest_cache" || part == ".DS_Store" {
-			return true
-		}
-	}
-	// The client's own state, such as a permission that the user has just granted.
-	return name == ".claude/settings.local.json" || strings.HasPrefix(name, ".claude/worktrees/")
 }
 
 // isSetting reports whether a file decides what earnedpass or Claude Code checks.
@@ -144,8 +134,11 @@ func brief(project *workspace.Workspace) string {
 		}
 		lines = append(lines, line)
 	}
-	if len(lines) == 0 {
-		return "Nothing can be verified: " + project.Root + " has no SPEC.md, and its config lists no artifact."
+	if len(lines) == 0 && len(project.Plan.Suites) > 0 {
+		return project.Root + " has a test suite, and no spec or artifact. " +
+			"Take what is right from your task and the project's documentation. " + runTests
+	} else if len(lines) == 0 {
+		return "Nothing can be verified: " + project.Root + " has no SPEC.md and no suite, and its config lists no artifact."
 	}
 	return "Run `earnedpass case` in " + project.Root + ". The artifacts are:\n" + bullets(lines)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/input"
+	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -18,6 +19,11 @@ const (
 	runCases = "Run each of your cases with Bash, at the project's root:\n" +
 		"  earnedpass case --run 'COMMAND' --stdout 'WHAT THE SPEC DEMANDS'\n" +
 		"It writes results.json for you. If you are not allowed to run it, say so and claim no verdict."
+	runTests = "Write your tests as one new test file in the project's own style, " +
+		"and run it with Bash, at the project's root:\n" +
+		"  earnedpass case --test PATH --source 'THE WHOLE FILE'\n" +
+		"PATH is a new name beside the project's tests; do not create the file. " +
+		"It writes results.json for you. If you are not allowed to run it, say so and claim no verdict."
 	startAgain = "If this refusal comes back, delete results.json and run the cases again."
 	undoEdits  = "You judge these files, and may not fix them. " +
 		"If you changed them, put back exactly what was there, and run your cases again. " +
@@ -26,6 +32,14 @@ const (
 		"If you did not, leave them alone, say so and claim no verdict."
 	giveUp = "This is not yours to fix. Say what it is, and claim no verdict."
 )
+
+// howToRun tells the verifier how to execute what it proposes.
+func howToRun(p *plan.Plan) string {
+	if len(p.Artifacts) == 0 {
+		return runTests
+	}
+	return runCases
+}
 
 // mostListed keeps a message short enough for a model to take in.
 const mostListed = 20
@@ -79,13 +93,16 @@ func unverified(facts ...string) string {
 		"Do not report the work as verified: fix the cause and run the verifier again, or tell the user."
 }
 
-// conclude words a replay. artifacts are all that the project has.
-func conclude(r *results.Results, artifacts []string) evaluation {
-	result := evaluation{verdict: r.Verdict, next: runCases + " " + startAgain}
-	counted := map[string]int{}
+// conclude words a replay.
+func conclude(r *results.Results, p *plan.Plan) evaluation {
+	result := evaluation{verdict: r.Verdict, next: howToRun(p) + " " + startAgain}
+	counted, tests := map[string]int{}, 0
 	for _, row := range r.Cases {
 		if row.Status == results.Passed || row.Status == results.Failed {
 			counted[row.Artifact]++
+			if row.Test != nil {
+				tests++
+			}
 		}
 		if row.Blocks() || row.Status == results.Flaky {
 			result.facts = append(result.facts, describe(&row))
@@ -97,12 +114,15 @@ func conclude(r *results.Results, artifacts []string) evaluation {
 		}
 	}
 	var executed, others []string
-	for _, name := range artifacts {
+	for _, name := range p.ArtifactNames() {
 		if counted[name] == 0 {
 			others = append(others, name)
 		} else {
 			executed = append(executed, fmt.Sprintf("%s (%d)", name, counted[name]))
 		}
+	}
+	if tests > 0 {
+		executed = append(executed, fmt.Sprintf("the project's code, as tests (%d)", tests))
 	}
 	result.scope = "earnedpass replayed the verifier's cases for: " + listed(executed) + "."
 	if len(others) > 0 {

@@ -27,10 +27,7 @@ const maxRefusals = 20
 func RunAgentRows(ctx context.Context, w *workspace.Workspace, r *results.Results, file *claims.File) error {
 	run := newVerification(&Verifier{Workspace: w}, w.OnHead, w.OnBase)
 	defer run.record(r)
-	// A test file has no seal, so running one would go around the user's permissions.
-	sealable := *file
-	sealable.Rows = slices.DeleteFunc(slices.Clone(file.Rows), (*claims.Row).HasTest)
-	err := run.require(ctx, &sealable)
+	err := run.require(ctx, file)
 	// The agent has been told of its typing mistakes, like any model. But where nothing passed,
 	// a missing program is the best explanation that we can give it.
 	var all []*verdict.Proposal

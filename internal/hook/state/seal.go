@@ -64,9 +64,26 @@ func (k Key) Seal(artifact string, c *cases.Case) string {
 	if k == nil || c == nil {
 		return ""
 	}
-	mac := hmac.New(sha256.New, k)
 	// The whole case: its fingerprint is short enough to collide on purpose.
-	_ = json.NewEncoder(mac).Encode([]any{artifact, c}) // strings and numbers always encode
+	return k.sign(artifact, c)
+}
+
+// SealTest is Seal for a test file.
+func (k Key) SealTest(t *results.NativeTest) string {
+	if k == nil {
+		return ""
+	}
+	return k.sign(t.Path, t.Source, t.Seconds)
+}
+
+// MatchesTest reports whether seal is the test file's.
+func (k Key) MatchesTest(seal string, t *results.NativeTest) bool {
+	return seal != "" && hmac.Equal([]byte(seal), []byte(k.SealTest(t)))
+}
+
+func (k Key) sign(parts ...any) string {
+	mac := hmac.New(sha256.New, k)
+	_ = json.NewEncoder(mac).Encode(parts) // strings and numbers always encode
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
@@ -82,7 +99,10 @@ func (s Store) SealRows(root string, r *results.Results) (Key, error) {
 		return nil, err
 	}
 	for i := range r.Cases {
-		if row := &r.Cases[i]; !row.FromBase {
+		// A replay takes a test at its word, which a test that our own model wrote is not.
+		if row := &r.Cases[i]; row.Test != nil && row.Test.Required {
+			row.Seal = key.SealTest(row.Test)
+		} else if !row.FromBase {
 			row.Seal = key.Seal(row.Artifact, row.Case)
 		}
 	}

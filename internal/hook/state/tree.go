@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -27,6 +28,17 @@ func Stamp(path string) string {
 		return ""
 	}
 	return fmt.Sprintf("%x.%x.%x", stat.Ino, stat.Size, stat.Ctim.Nano())
+}
+
+// IsByproduct reports whether a file is one that tools leave behind merely for being run.
+func IsByproduct(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "__pycache__" || part == ".pytest_cache" || part == ".DS_Store" {
+			return true
+		}
+	}
+	// The client's own state, such as a permission that the user has just granted.
+	return name == ".claude/settings.local.json" || strings.HasPrefix(name, ".claude/worktrees/")
 }
 
 // Scan records the named files. It reads only those that differ by their stamp from earlier, which may be nil.
