@@ -106,6 +106,7 @@ Exit status: 0 PASS or SKIPPED, 1 FAIL, 2 UNVERIFIED, 3 ERROR.`,
 		a.withJobs(a.plantCommand()),
 		a.reportCommand(),
 		a.withJobs(a.runCommand()),
+		a.stopGateCommand(),
 		a.withJobs(a.verifyCommand()),
 	)
 	return root

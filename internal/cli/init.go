@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -8,20 +9,26 @@ import (
 
 	"github.com/earnedpass/earnedpass/internal/report"
 	"github.com/earnedpass/earnedpass/internal/setup"
+	"github.com/earnedpass/earnedpass/internal/stopgate"
 )
 
 func (a *App) initCommand() *cobra.Command {
 	opts := setup.Options{Environ: a.Environ}
+	names := strings.Join(stopgate.Names(), ", ")
 	cmd := &cobra.Command{
-		Use:   "init [--claude]",
+		Use:   "init [--agent NAME] [--claude]",
 		Short: "Write a config, a workflow and the ignore line, and say what is left to do",
 		Long: `Write a config, a workflow and the ignore line, and say what is left to do.
 
 It overwrites no file and loses no setting. Running it again changes nothing.`,
 		Example: `  earnedpass init --action OWNER/earnedpass@REF
-  earnedpass init --claude    # also Claude Code's verifier agent and its hooks`,
+  earnedpass init --agent codex    # also a gate on that agent's stop
+  earnedpass init --claude         # also Claude Code's verifier agent and its hooks`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("agent") && len(opts.Agents) == 0 {
+				return errors.New("--agent is empty; name one of: " + names)
+			}
 			opts.Root, err = a.root()
 			if err != nil {
 				return err
@@ -45,6 +52,7 @@ It overwrites no file and loses no setting. Running it again changes nothing.`,
 			return err
 		},
 	}
+	cmd.Flags().StringSliceVar(&opts.Agents, "agent", nil, "also gate the stop of the agent `NAME` (repeatable): "+names)
 	cmd.Flags().BoolVar(&opts.Claude, "claude", false, "also set up Claude Code's verifier agent and its hooks")
 	cmd.Flags().StringVar(&opts.Action, "action", "", "have the workflow take the action from `OWNER/REPOSITORY@REF`")
 	return cmd

@@ -15,7 +15,7 @@ import (
 
 const localSettingsFile = ".claude/settings.local.json"
 
-// settings is one of Claude Code's settings files, or an agent's front matter.
+// settings is one of a client's settings files, or an agent's front matter.
 type settings struct {
 	file string
 	*input.Node

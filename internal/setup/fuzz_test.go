@@ -3,19 +3,29 @@ package setup
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
+
+	"github.com/earnedpass/earnedpass/internal/stopgate"
 )
 
 func FuzzMergeSettings(f *testing.F) {
 	f.Add([]byte(""))
 	f.Add([]byte("{\r\n\t\"hooks\": {\"Stop\": [1]}, \"a\": \"\\ud800 \\n\"}"))
 	f.Fuzz(func(t *testing.T, old []byte) {
-		once, err := mergeSettings(old, hooksDir+"/require-results.sh")
+		edit := func(s settings) error {
+			err := s.addVerifier(hooksDir + "/require-results.sh")
+			for _, c := range stopgate.Clients() {
+				err = errors.Join(err, s.addGate(c, ""))
+			}
+			return err
+		}
+		once, err := mergeSettings(settingsFile, old, edit)
 		if err != nil {
 			return
 		}
-		twice, err := mergeSettings(once, hooksDir+"/require-results.sh")
+		twice, err := mergeSettings(settingsFile, once, edit)
 		if err != nil || !bytes.Equal(once, twice) || !bytes.Equal(once, old) && !json.Valid(once) {
 			t.Errorf("%v\nonce: %s\ntwice: %s", err, once, twice)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/earnedpass/earnedpass/internal/plan"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/stopgate"
 )
 
 // Options says what Init sets up.
@@ -25,6 +26,7 @@ type Options struct {
 	Root    string
 	Action  string // OWNER/REPOSITORY@REF; "" leaves Placeholder in the workflow
 	Claude  bool
+	Agents  []string // the clients that get the stop gate
 	Environ []string
 }
 
@@ -63,6 +65,14 @@ type installer struct {
 
 // Init adds what a project lacks. It overwrites no file, and a second call changes nothing.
 func Init(ctx context.Context, opts Options) (*Outcome, error) {
+	var clients []*stopgate.Client
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(opts.Agents))) {
+		client, err := stopgate.Named(strings.TrimSpace(name))
+		if err != nil {
+			return nil, err
+		}
+		clients = append(clients, client)
+	}
 	p, err := openProject(ctx, opts.Root, opts.Environ)
 	if err != nil {
 		return nil, err
@@ -89,6 +99,9 @@ func Init(ctx context.Context, opts Options) (*Outcome, error) {
 		if err := in.addClaude(); err != nil {
 			return nil, err
 		}
+	}
+	if err := in.addGates(clients); err != nil {
+		return nil, err
 	}
 	return &in.Outcome, in.apply()
 }
@@ -186,12 +199,8 @@ func (in *installer) addClaude() error {
 		script = spare
 	}
 	in.create(script, templateText("require-results.sh"), snapshot.Executable)
-	if err := in.addHooks(script); err != nil {
+	if err := in.editSettings(settingsFile, func(s settings) error { return s.addVerifier(script) }); err != nil {
 		return err
-	}
-	if len(in.checks.Artifacts) == 0 {
-		in.step(
-			"Give the verifier an artifact: a SPEC.md, or `artifacts` in the config. It has no use for a suite alone.")
 	}
 	if in.resultsFile != results.DefaultFile {
 		in.step("Move your own %s. The verifier needs that name, and never replaces your file.", results.DefaultFile)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/hook"
@@ -58,49 +57,44 @@ func (w wire) command(script string) string {
 
 var firstIndent = regexp.MustCompile(`(?m)^[ \t]+`)
 
-// addHooks merges our hooks and our allow rule into the settings, which keep their order and their values.
-func (in *installer) addHooks(script string) error {
-	old, err := in.read(settingsFile)
+// editSettings applies an edit to a client's settings, on top of any earlier edit of this run.
+func (in *installer) editSettings(name string, edit func(settings) error) error {
+	old, err := in.read(name)
 	if err != nil {
 		return err
 	}
-	merged, err := mergeSettings(old, script)
+	content := old
+	if at := slices.IndexFunc(in.Files, func(file FileChange) bool { return file.Name == name }); at >= 0 {
+		if in.Files[at].Verb != kept {
+			content = in.Files[at].content
+		}
+		in.Files = slices.Delete(in.Files, at, at+1)
+	}
+	merged, err := mergeSettings(name, content, edit)
 	if err != nil {
 		return err
 	}
 	if bytes.Equal(merged, old) {
-		in.keep(settingsFile)
+		in.keep(name)
 		return nil
 	}
-	return in.update(settingsFile, string(merged))
+	return in.update(name, string(merged))
 }
 
-func mergeSettings(old []byte, script string) ([]byte, error) {
-	settings, err := input.ParseJSON(settingsFile, old)
+// mergeSettings returns the edited settings, which keep their order, their values and their layout.
+func mergeSettings(name string, old []byte, edit func(settings) error) ([]byte, error) {
+	node, err := input.ParseJSON(name, old)
 	if err != nil {
 		return nil, err
 	}
-	if settings.Kind == input.Empty {
-		settings.Kind = input.Map
+	if node.Kind == input.Empty {
+		node.Kind = input.Map
 	}
-	before := settings.JSON()
-	allowed, err := listAt(settings, "permissions", "allow")
-	if err != nil {
+	before := node.JSON()
+	if err := edit(settings{name, node}); err != nil {
 		return nil, err
 	}
-	if !slices.Contains(words(allowed), allowRule) {
-		allowed.Items = append(allowed.Items, text(allowRule))
-	}
-	for _, w := range wiring() {
-		groups, err := listAt(settings, "hooks", w.event)
-		if err != nil {
-			return nil, err
-		}
-		if wired := groups.JSON(); !strings.Contains(wired, script) && !callsHook(wired) {
-			groups.Items = append(groups.Items, w.group(script))
-		}
-	}
-	if settings.JSON() == before {
+	if node.JSON() == before {
 		return old, nil
 	}
 	indent := "  "
@@ -108,14 +102,35 @@ func mergeSettings(old []byte, script string) ([]byte, error) {
 		indent = string(found)
 	}
 	var out bytes.Buffer
-	if err := json.Indent(&out, []byte(settings.JSON()+"\n"), "", indent); err != nil {
-		return nil, fmt.Errorf("writing %s: %w", settingsFile, err)
+	if err := json.Indent(&out, []byte(node.JSON()+"\n"), "", indent); err != nil {
+		return nil, fmt.Errorf("writing %s: %w", name, err)
 	}
 	return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(lineEnding(old))), nil
 }
 
+// addVerifier adds the verifier's hooks and its allow rule.
+func (s settings) addVerifier(script string) error {
+	allowed, err := s.listAt("permissions", "allow")
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(words(allowed), allowRule) {
+		allowed.Items = append(allowed.Items, text(allowRule))
+	}
+	for _, w := range wiring() {
+		groups, err := s.listAt("hooks", w.event)
+		if err != nil {
+			return err
+		}
+		if wired := groups.JSON(); !strings.Contains(wired, script) && !callsHook(wired) {
+			groups.Items = append(groups.Items, w.group(script))
+		}
+	}
+	return nil
+}
+
 func (w wire) group(script string) *input.Node {
-	seconds := &input.Node{Kind: input.Scalar, Text: strconv.Itoa(int(hook.Timeout.Seconds()))}
+	seconds := integer(int(hook.Timeout.Seconds()))
 	handler := &input.Node{Kind: input.Map, Pairs: []input.Pair{
 		{Key: "type", Value: text("command")}, {
 			Key:   "command",
@@ -136,23 +151,23 @@ func (w wire) group(script string) *input.Node {
 func text(s string) *input.Node { return &input.Node{Kind: input.Scalar, Text: s, Quoted: true} }
 
 // listAt returns the list under a key of an object in the settings, making both if need be.
-func listAt(settings *input.Node, object, key string) (*input.Node, error) {
-	if settings.Kind != input.Map {
+func (s settings) listAt(object, key string) (*input.Node, error) {
+	if s.Kind != input.Map {
 		return nil, &input.Error{
-			File:    settingsFile,
-			Line:    settings.Line,
+			File:    s.file,
+			Line:    s.Line,
 			Problem: "the settings are not a JSON object",
 			Fix:     "put them in { }",
 		}
 	}
-	holder, err := child(settings, object, input.Map, "an object")
+	holder, err := s.child(s.Node, object, input.Map, "an object")
 	if err != nil {
 		return nil, err
 	}
-	return child(holder, key, input.List, "a list")
+	return s.child(holder, key, input.List, "a list")
 }
 
-func child(parent *input.Node, key string, kind input.Kind, shape string) (*input.Node, error) {
+func (s settings) child(parent *input.Node, key string, kind input.Kind, shape string) (*input.Node, error) {
 	node := parent.Get(key)
 	if node == nil {
 		node = &input.Node{Kind: kind}
@@ -160,7 +175,7 @@ func child(parent *input.Node, key string, kind input.Kind, shape string) (*inpu
 	}
 	if node.Kind != kind {
 		return nil, &input.Error{
-			File:    settingsFile,
+			File:    s.file,
 			Line:    node.Line,
 			Problem: fmt.Sprintf("`%s` is not %s", key, shape),
 			Fix:     "make it one, or remove it",

@@ -45,6 +45,8 @@ type Options struct {
 	// NoShortcuts makes every run whole, to show that no saving changes a result.
 	// EARNEDPASS_NO_SHORTCUTS=1 sets it too.
 	NoShortcuts bool
+	// Uncommitted is work that was in the checkout on top of Base, and so is no part of the change.
+	Uncommitted *change.Uncommitted
 }
 
 // Progress is told how far a run has come.
@@ -83,6 +85,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 	if err != nil {
 		return nil, err
 	}
+	w.Change.StartFrom(w.Uncommitted)
 	w.omitResults()
 	w.Plan, err = plan.Build(w.Change, plan.Options{Scope: w.Scope, TestCommand: w.TestCommand})
 	if err != nil {

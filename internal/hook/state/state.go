@@ -1,5 +1,5 @@
 // Package state is what this program keeps on a developer's machine, outside
-// every checkout: the key that seals rows, and a record of each verifier at work.
+// every checkout: the key that seals rows, and a record of each verifier and each gated session.
 package state
 
 import (

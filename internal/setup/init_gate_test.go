@@ -1,0 +1,61 @@
+package setup_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/earnedpass/earnedpass/internal/stopgate"
+	"github.com/earnedpass/earnedpass/internal/testkit"
+)
+
+func TestInitAddsEachGateOnceAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write(".claude/settings.json", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo mine"}]}]}}`)
+	p.Write(".gemini/settings.json", "\uFEFF{\r\n\t\"theme\": \"dark\", \"ratio\": 1.50\r\n}\r\n")
+	p.Write(".cursor/hooks.json", `{"version": 1, "hooks": {"stop": [{"command": "./mine.sh"}]}}`)
+	p.Commit()
+	all := []string{"init", "--claude", "--agent", strings.Join(stopgate.Names(), ",")}
+	p.Run(all...).Want(t, 0, "updated  .claude/settings.json", "wrote    .codex/hooks.json", "/hooks")
+	for _, c := range stopgate.Clients() {
+		if settings := p.Read(c.Settings); !json.Valid([]byte(settings)) || strings.Count(settings, c.Mark(stopgate.Stop)) != 1 {
+			t.Errorf("%s:\n%s", c.Settings, settings)
+		}
+	}
+	for name, texts := range map[string][]string{
+		".claude/settings.json":         {"echo mine", "require-results.sh"},
+		".gemini/settings.json":         {"\t\"ratio\": 1.50,\r\n", `"timeout": 600000`},
+		".cursor/hooks.json":            {"./mine.sh"},
+		".github/hooks/earnedpass.json": {`"version": 1`, `"timeoutSec": 600`},
+	} {
+		testkit.Output{Stdout: p.Read(name)}.Want(t, 0, texts...)
+	}
+	p.Commit()
+	p.Run(all...).Want(t, 0)
+	if changed := p.Git("status", "--short"); changed != "" {
+		t.Errorf("a second init changed:\n%s", changed)
+	}
+}
+
+func TestInitRefusesWhatItWouldLose(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write(".gemini/settings.json", "{\n  // dark is easier\n  \"theme\": \"dark\"\n}\n")
+	p.Commit()
+	p.Run("init", "--agent", "codex,gemini").Want(t, 3, ".gemini/settings.json:2", "comments")
+	p.Run("init", "--agent", "codx").Want(t, 3, `"codex"`)
+	p.Run("init", "--agent", "").Want(t, 3, "--agent is empty")
+	if changed := p.Git("status", "--short"); changed != "" {
+		t.Errorf("a refused init changed:\n%s", changed)
+	}
+}
+
+func TestDoctorAcceptsTheGate(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write(".github/CODEOWNERS", "* @octo-org/maintainers\n")
+	p.Commit()
+	p.Run("init", "--agent", "claude", "--action", "octo-org/earnedpass@v1").Want(t, 0)
+	p.Run("doctor").Want(t, 0, "faults: 0")
+}
