@@ -24,8 +24,8 @@ const (
 // Uncommitted is a copy of the work that a checkout held on top of its commit.
 type Uncommitted struct {
 	Files map[string]*CopiedFile `json:"files,omitempty"` // nil for one that was deleted
-	// TooLarge names the files that were not copied. They count as never changing.
-	TooLarge []string `json:"too_large,omitempty"`
+	// Uncopied names the files that were skipped or too large. They count as never changing.
+	Uncopied []string `json:"uncopied,omitempty"`
 }
 
 // CopiedFile is one file of Uncommitted.
@@ -34,14 +34,18 @@ type CopiedFile struct {
 	Data []byte      `json:"data"`
 }
 
-// Copy returns the changed files as they are now.
-func (c *Change) Copy() (*Uncommitted, error) {
+// Copy returns the changed files as they are now, except those that skip names.
+func (c *Change) Copy(skip func(name string) bool) (*Uncommitted, error) {
 	u := &Uncommitted{Files: map[string]*CopiedFile{}}
 	// Tracked files come first, so that untracked clutter cannot use up their room.
 	names := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool { return !c.BaseFiles.Has(name) })
 	names = append(names, c.Matching(func(name string) bool { return !c.BaseFiles.Has(name) })...)
 	room := maxCopiedTotal
 	for _, name := range names {
+		if skip(name) {
+			u.Uncopied = append(u.Uncopied, name)
+			continue
+		}
 		if !c.HeadFiles.Has(name) {
 			u.Files[name] = nil
 			continue
@@ -52,7 +56,7 @@ func (c *Change) Copy() (*Uncommitted, error) {
 			return nil, fmt.Errorf("copying %s: %w", name, err)
 		}
 		if len(file.Data) > limit {
-			u.TooLarge = append(u.TooLarge, name)
+			u.Uncopied = append(u.Uncopied, name)
 			continue
 		}
 		u.Files[name], room = file, room-len(file.Data)
@@ -77,7 +81,7 @@ func (c *Change) StartFrom(u *Uncommitted) {
 		return
 	}
 	edits, isSame := map[string]*snapshot.Content{}, map[string]bool{}
-	for _, name := range u.TooLarge {
+	for _, name := range u.Uncopied {
 		isSame[name] = true
 	}
 	for name, was := range u.Files {

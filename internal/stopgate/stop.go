@@ -57,7 +57,10 @@ func (g *gate) runFor(ctx context.Context, tree string) (*run, error) {
 
 func (g *gate) lastMessage() (string, error) {
 	if !slices.ContainsFunc(g.Client.Hooks, func(h Hook) bool { return h.Moment == Reply }) {
-		message := strings.TrimPrefix(g.message(g.Client), g.turn.Said)
+		message := g.message(g.Client)
+		if message == g.AllMessages && message != g.turn.Said {
+			message = strings.TrimPrefix(message, g.turn.Said)
+		}
 		g.turn.Said = g.AllMessages
 		return message, nil
 	}

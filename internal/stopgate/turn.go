@@ -58,8 +58,7 @@ func (g *gate) start(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c.OmitUntracked(g.isByproduct)
-		uncommitted, err = c.Copy()
+		uncommitted, err = c.Copy(g.isByproduct)
 		if err != nil {
 			return err
 		}
