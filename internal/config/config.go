@@ -99,6 +99,8 @@ type Verifier struct {
 type Plant struct {
 	MaxDefects int // 0 turns it off
 	Budget     time.Duration
+	// BudgetIsSet says that the config gives the budget. By default, the checks' own cost bounds planting too.
+	BudgetIsSet bool
 }
 
 // MaxJobs is the most that `jobs` can be.

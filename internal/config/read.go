@@ -167,7 +167,7 @@ func (f configForm) plant(node *input.Node, p *Plant) {
 	}
 	f.Fields(node, input.Fields{
 		"max_defects": func(n *input.Node) { p.MaxDefects = f.Int(n, 0, 10_000) },
-		"budget":      func(n *input.Node) { p.Budget = f.Duration(n) },
+		"budget":      func(n *input.Node) { p.Budget, p.BudgetIsSet = f.Duration(n), true },
 	})
 }
 

@@ -27,6 +27,8 @@ var (
 	goTestSetsFlags    = regexp.MustCompile(`"(GOFLAGS|-overlay|-cover)`)
 	goTestClearsEnv    = regexp.MustCompile(`\.Env = (append\()?\[\]string|Clearenv\(`)
 
+	goTestName = regexp.MustCompile(`^(?:.*/)?[^./]+\.(Test[^./]*)[^/]*$`)
+
 	goProfileBlock = regexp.MustCompile(`^(.+):(\d+)\.(\d+),(\d+)\.(\d+) \d+ [1-9]\d*$`)
 )
 
@@ -85,14 +87,17 @@ func (golang) read(m *Meter, targets []*codediff.File, into Record) {
 	}
 }
 
-// readGoLog reads lines of a key, a mark, and the folder and the name of a program. It reports whether it read all.
+// readGoLog reads lines of a key, a mark, the folder and the name of a program, and perhaps a test.
+// It reports whether it read all.
 func readGoLog(m *Meter, log io.Reader, byKey map[string]*markedGo, into Record) bool {
 	lines := bufio.NewScanner(log)
 	for lines.Scan() {
-		fields := append(strings.Split(lines.Text(), "\t"), "", "", "")
+		fields := append(strings.Split(lines.Text(), "\t"), "", "", "", "")
 		mark, err := strconv.Atoi(fields[1])
 		if marked := byKey[fields[0]]; marked != nil && err == nil && 0 <= mark && mark < len(marked.marks) {
-			marked.record(into, marked.marks[mark].lines, goOrigin(m, fields[2], fields[3]))
+			by := goOrigin(m, fields[2], fields[3])
+			marked.record(into, marked.marks[mark].lines, by)
+			marked.recordCaller(into, marked.marks[mark].lines, by, fields[4])
 		}
 	}
 	return lines.Err() == nil
@@ -116,6 +121,22 @@ func (g *markedGo) record(into Record, ran []int, by Origin) {
 			reach[function][by] = true
 		}
 	}
+}
+
+// recordCaller adds a test that called the function of some lines. caller is the outermost function on the stack.
+func (g *markedGo) recordCaller(into Record, lines []int, by Origin, caller string) {
+	name := goTestName.FindStringSubmatch(caller)
+	if name == nil || by.Folder == "" || len(lines) == 0 || g.target.FunctionAt(lines[0]) == nil {
+		return
+	}
+	f, function := into.Of(g.target.Path), g.target.FunctionAt(lines[0]).Line
+	if f.Callers == nil {
+		f.Callers = map[int]map[Origin]bool{}
+	}
+	if f.Callers[function] == nil {
+		f.Callers[function] = map[Origin]bool{}
+	}
+	f.Callers[function][Origin{Folder: by.Folder, Title: name[1]}] = true
 }
 
 // goOrigin returns the package whose test binary a program is. Any test may have started another program.

@@ -47,7 +47,7 @@ func markGo(target *codediff.File) *markedGo {
 	g := &markedGo{
 		target: target, key: fmt.Sprintf("%x", sum[:6]), marks: []goMark{{}}, positions: positions.File(file.Pos()),
 	}
-	g.insert(file.Name.End(), `; import (earnedpassOs "os"; earnedpassStrconv "strconv")`)
+	g.insert(file.Name.End(), `; import (earnedpassOs "os"; earnedpassRuntime "runtime"; earnedpassStrconv "strconv")`)
 	for _, declaration := range file.Decls {
 		if g.isChanged(g.lines(declaration.Pos(), declaration.End())) {
 			g.markWithin(declaration)
@@ -99,6 +99,9 @@ func (g *markedGo) markEach(statements []ast.Stmt, entry ast.Stmt) {
 			if !mustFollowLabel(statement) {
 				at = statement.Pos() // where a goto passes it too
 			}
+		}
+		if isEntry {
+			g.insert(at, fmt.Sprintf(" earnedpassEnter%s(%d);", g.key, len(g.marks)))
 		}
 		if lines := g.ownLines(statement); isEntry || g.isChanged(lines) {
 			g.mark(at, lines)

@@ -27,6 +27,8 @@ type File struct {
 	Stale bool
 	// Reach holds the tests that ran each function, by the function's Line.
 	Reach map[int]map[Origin]bool
+	// Callers holds some of the single tests that ran each function, where Reach has only their packages.
+	Callers map[int]map[Origin]bool
 }
 
 // Origin names the tests that ran a line, as closely as an instrument can tell. Each field that is

@@ -187,7 +187,7 @@ func TestSettingsAreTheStricterOfTheTwo(t *testing.T) {
 		}
 	}
 	if !slices.Equal(p.PassEnv, []string{"A", "B"}) || !slices.Equal(p.Share, []string{"x", "y"}) ||
-		p.Plant != (config.Plant{MaxDefects: 5, Budget: 2 * time.Minute}) {
+		p.Plant != (config.Plant{MaxDefects: 5, Budget: 2 * time.Minute, BudgetIsSet: true}) {
 		t.Errorf("got %v, %v, %+v", p.PassEnv, p.Share, p.Plant)
 	}
 	got := summary(p)

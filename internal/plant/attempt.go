@@ -3,8 +3,12 @@ package plant
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/results"
@@ -15,8 +19,9 @@ import (
 type attempt struct {
 	tester  *Tester
 	defect  *Defect
+	checks  []*Check // those that it must meet
+	earlier *attempt // if set, this one is needed only while that may survive
 	unbuilt setting
-	owned   []*sandbox.Pool
 
 	building sync.Mutex
 	built    map[string]*sandbox.Pool // by command; nil where it failed
@@ -33,7 +38,6 @@ func (t *Tester) newAttempt(d *Defect) *attempt {
 	if d.known != nil {
 		planted := t.Head.Files().With(d.known)
 		a.unbuilt = setting{Pool: t.Sandbox.Pool(planted), Revision: planted}
-		a.owned = append(a.owned, a.unbuilt.Pool)
 		return a
 	}
 	// Files written over a tree that is there already cost less than a tree of their own.
@@ -41,16 +45,30 @@ func (t *Tester) newAttempt(d *Defect) *attempt {
 	return a
 }
 
-func (a *attempt) close() {
-	for _, pool := range a.owned {
-		_ = pool.Close() // the sandbox removes what is left
+// attemptOn returns an attempt that must meet the checks that the defect concerns.
+func (t *Tester) attemptOn(d *Defect) *attempt {
+	a := t.newAttempt(d)
+	a.checks = slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool { return !t.concerns(c, d) })
+	return a
+}
+
+// closeBuilds frees the trees of the defect's builds.
+func (a *attempt) closeBuilds() {
+	for _, pool := range a.built {
+		if pool != nil {
+			_ = pool.Close() // the sandbox removes what is left
+		}
 	}
+	clear(a.built)
 }
 
 // settingFor returns where a check runs. Its pool is nil if the defect does not build.
 func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 	in := a.unbuilt
 	in.Timeout, in.MemoryLimit = c.timeoutWithDefect(), c.memory()
+	if c.compilesNothing() {
+		in.CPULimit = c.cpuLimit()
+	}
 	if c.build == "" {
 		return in, nil
 	}
@@ -69,22 +87,80 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 			return in, err
 		}
 		a.built[c.build] = pool
-		if pool != nil {
-			a.owned = append(a.owned, pool)
-		}
 	}
 	in.Pool, in.Files = pool, nil
 	return in, nil
 }
 
-func (a *attempt) run(ctx context.Context, c *Check) error {
+// isOver reports whether no further check can matter.
+func (a *attempt) isOver() bool {
+	if a.earlier != nil && (a.earlier.isOver() || a.earlier.hasRunAway()) {
+		return true
+	}
 	a.mu.Lock()
-	caught, ranAway := a.caught, a.runaways > 0
-	hopeless := a.invalid != "" || a.runaways >= maxRunaways
-	a.mu.Unlock()
-	if hopeless || caught && a.tester.FirstCatch {
+	defer a.mu.Unlock()
+	return a.invalid != "" || a.runaways >= maxRunaways || a.caught && a.tester.FirstCatch
+}
+
+func (a *attempt) hasRunAway() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.runaways > 0
+}
+
+func (a *attempt) resultOf(c *Check) (result, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	got, ran := a.results[c]
+	return got, ran
+}
+
+// needs reports whether a check has yet to run.
+func (a *attempt) needs(c *Check) bool {
+	_, ran := a.resultOf(c)
+	return !ran && slices.Contains(a.checks, c) && !a.isOver()
+}
+
+func (a *attempt) isInDoubt(c *Check) bool {
+	got, _ := a.resultOf(c)
+	return got.InDoubt && !a.isOver()
+}
+
+// runCases runs the cases, width of them at a time.
+func (a *attempt) runCases(ctx context.Context, width int) error {
+	defer a.closeBuilds()
+	cases := slices.DeleteFunc(slices.Clone(a.checks), (*Check).isSuite)
+	if a.tester.FirstCatch {
+		a.tester.orderCases(cases, a.defect)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(width)
+	for _, c := range cases {
+		group.Go(func() error { return a.run(ctx, c) })
+	}
+	if err := group.Wait(); err != nil {
+		return fmt.Errorf("trying the defect %s: %w", a.defect.ID, err)
+	}
+	return nil
+}
+
+// run runs a check plainly, if it has yet to run and may reach the defect.
+func (a *attempt) run(ctx context.Context, c *Check) error {
+	switch {
+	case !a.needs(c):
+		return nil
+	case !a.tester.NoShortcuts && a.tester.reach(c, a.defect).never && (!c.isSuite() || a.tester.FirstCatch):
+		a.record(c, result{})
 		return nil
 	}
+	return a.runPlainly(ctx, c)
+}
+
+// runPlainly runs all of a check in new processes.
+func (a *attempt) runPlainly(ctx context.Context, c *Check) error {
+	a.mu.Lock()
+	caught, ranAway := a.caught, a.runaways > 0
+	a.mu.Unlock()
 	got, err := a.judge(ctx, c, caught, ranAway)
 	// A check that we cut short has neither passed nor failed.
 	if err := errors.Join(err, ctx.Err()); err != nil {
@@ -96,35 +172,42 @@ func (a *attempt) run(ctx context.Context, c *Check) error {
 
 // judge runs a check, and returns what counts of its result.
 func (a *attempt) judge(ctx context.Context, c *Check, caught, ranAway bool) (result, error) {
-	only, reaches := a.tester.reach(c, a.defect)
-	if !reaches {
-		return result{}, nil
-	}
-	got, err := a.execute(ctx, c, only)
+	got, err := a.execute(ctx, c, manner{})
 	// The catch that decides the status must repeat alone, or a flaky check, or two that want one port,
 	// would clear any defect.
 	decides := !caught && (len(got.Failed) > 0 || got.Runaway && got.Overlapped && !ranAway)
 	if err == nil && decides && (!a.defect.guts || got.Overlapped) {
-		got, err = a.confirm(ctx, c, only, got)
+		got, err = a.confirm(ctx, c, manner{}, got)
 	}
 	if err != nil || len(got.Failed) == 0 {
 		return got, err
 	}
-	got.Failed, err = a.tester.credited(ctx, c, a.defect, got.Failed)
+	failed := got.Failed
+	got.Failed, err = a.tester.credited(ctx, c, a.defect, failed, manner{only: failed})
 	// Tests that fail with no defect may only need the others to run before them.
-	if err == nil && len(got.Failed) == 0 && c.isSuite() && !c.needsWhole.Swap(true) {
-		return a.judge(ctx, c, caught, ranAway)
+	if err == nil && len(got.Failed) == 0 && c.isSuite() {
+		got.Failed, err = a.tester.credited(ctx, c, a.defect, failed, manner{})
 	}
 	return got, err
 }
 
-// execute runs a check once on the edited code. only names some of a suite's tests, or is nil.
-func (a *attempt) execute(ctx context.Context, c *Check, only []string) (result, error) {
+// manner is how a suite is run. The zero value is all of it, in new processes.
+type manner struct {
+	only     []string // of its tests; nil is all
+	failFast bool
+	warm     *warmSuite
+}
+
+// execute runs a check once on the edited code.
+func (a *attempt) execute(ctx context.Context, c *Check, how manner) (result, error) {
 	in, err := a.settingFor(ctx, c)
 	if err != nil || in.Pool == nil {
 		return result{Unbuilt: true, Message: "the build failed"}, err
 	}
-	in.Only = only
+	in.Only, in.FailFast = how.only, how.failFast
+	if how.warm != nil {
+		return how.warm.run(ctx, a, c, in)
+	}
 	got, err := a.tester.run(ctx, c, in)
 	if complaint := a.defect.compileError(got.Output); complaint != "" && !c.isSuite() {
 		got = result{Unbuilt: true, Message: complaint}
@@ -133,10 +216,10 @@ func (a *attempt) execute(ctx context.Context, c *Check, only []string) (result,
 }
 
 // confirm runs a check again, alone, and returns what counts.
-func (a *attempt) confirm(ctx context.Context, c *Check, only []string, first result) (result, error) {
+func (a *attempt) confirm(ctx context.Context, c *Check, how manner, first result) (result, error) {
 	ctx = sandbox.Alone(ctx)
 	again := check.Func[result](func(ctx context.Context, _ []string) (result, error) {
-		return a.execute(ctx, c, only)
+		return a.execute(ctx, c, how)
 	})
 	got, repeated, err := check.Repeat(ctx, again, first.Failed)
 	// A suite that stops at its first failure may name another test each time.
@@ -171,24 +254,30 @@ func (a *attempt) record(c *Check, got result) {
 		a.runaways++
 	default:
 		a.caught = a.caught || len(got.Failed) > 0
-		if a.tester.FirstCatch {
-			a.tester.history.note(c, a.defect, len(got.Failed) > 0)
+		if len(got.Failed) > 0 || a.tester.FirstCatch && !c.isSuite() {
+			a.tester.history.note(c, a.defect, got.Failed)
 		}
 	}
 }
 
-func (a *attempt) conclude(checks []*Check) results.TestedDefect {
+// isFinished reports whether every check that can matter has given its last word.
+func (a *attempt) isFinished() bool {
+	return !slices.ContainsFunc(a.checks, func(c *Check) bool { return a.needs(c) || a.isInDoubt(c) })
+}
+
+// conclude sums up what the checks have shown so far.
+func (a *attempt) conclude() results.TestedDefect {
 	out := results.TestedDefect{
 		Defect:   a.defect.Record(),
 		Outcomes: map[string]results.DefectStatus{},
-		CutShort: len(a.results) < len(checks),
+		CutShort: len(a.results) < len(a.checks),
 	}
 	if a.invalid != "" {
 		out.Status, out.Note = results.Invalid, a.invalid
 		return out
 	}
 	out.Status = results.Survived
-	for _, c := range checks {
+	for _, c := range a.checks {
 		switch got, ran := a.results[c]; {
 		case !ran:
 		case got.Runaway:

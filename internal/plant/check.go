@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
@@ -25,16 +24,15 @@ type Check struct {
 	build    string
 	timeout  time.Duration
 	covers   func(name string) bool
-	text     string // its words hint at the code that it reaches
 	run      func(context.Context, setting) (result, error)
 	c        *cases.Case    // nil for a suite
 	settings *config.Suite  // nil for a case
 	suite    *suite.Passing // once a suite has passed
+	edited   []string       // the suite's tests that the change adds or edits
 
-	baselined  bool
-	needsWhole atomic.Bool   // some of the suite's tests fail unless all are run
-	started    time.Time     // its run with no defect
-	took       time.Duration // with no defect
+	baselined bool
+	started   time.Time     // its run with no defect
+	took, cpu time.Duration // with no defect; only a suite's CPU time is known
 }
 
 // setting is where and within which bounds a check runs.
@@ -45,6 +43,15 @@ type setting struct {
 	Only        []string           // of a suite's tests; nil is all
 	Timeout     time.Duration
 	MemoryLimit int64
+	CPULimit    time.Duration
+	FailFast    bool
+}
+
+func (in setting) overlay() suite.Overlay {
+	return suite.Overlay{
+		Files: in.Files, Only: in.Only, FailFast: in.FailFast,
+		Timeout: in.Timeout, MemoryLimit: in.MemoryLimit, CPULimit: in.CPULimit,
+	}
 }
 
 // result is what one run of a check came to. The zero value is a pass.
@@ -54,6 +61,9 @@ type result struct {
 	Output  string   // of a failure, where a compiler may have had its say
 	Runaway bool     // it went past its time, memory or output
 	Unbuilt bool     // nothing was tested
+
+	InDoubt  bool          // it passed in runs that took a shortcut, and a plain one may yet fail
+	Settling time.Duration // about what that run will cost
 
 	Overlapped bool // another command may have run at the same time
 }
@@ -87,9 +97,7 @@ func runaway(out sandbox.Outcome) *result {
 // CaseCheck returns the check that executes one of an artifact's cases.
 func CaseCheck(a *config.Artifact, id string, c *cases.Case) *Check {
 	covers := func(name string) bool { return a.Paths.Match(name) || a.Watch.Match(name) }
-	one := &Check{
-		ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, text: id + " " + c.Run, c: c,
-	}
+	one := &Check{ID: id, Artifact: a.Name, build: a.Build, timeout: c.Deadline(), covers: covers, c: c}
 	one.run = one.runCase
 	return one
 }
@@ -105,7 +113,7 @@ func SuiteCheck(s *config.Suite) *Check {
 // adopt takes a run that has passed for the suite's baseline. It does nothing with nil.
 func (c *Check) adopt(passing *suite.Passing) {
 	if passing != nil {
-		c.suite, c.baselined, c.started, c.took = passing, true, time.Now(), passing.Took
+		c.suite, c.baselined, c.started, c.took, c.cpu = passing, true, time.Now(), passing.Took, passing.CPU
 	}
 }
 
@@ -133,15 +141,21 @@ func (c *Check) runCase(ctx context.Context, in setting) (result, error) {
 }
 
 func (c *Check) runSuite(ctx context.Context, in setting) (result, error) {
-	overlay := suite.Overlay{Files: in.Files, Only: in.Only, Timeout: in.Timeout, MemoryLimit: in.MemoryLimit}
-	o, err := c.suite.Run(ctx, in.Pool, in.Revision, overlay)
-	switch {
-	case err != nil || o.Green:
+	outcome, err := c.suite.Run(ctx, in.Pool, in.Revision, in.overlay())
+	if err != nil {
 		return result{}, err
-	case o.TimedOut:
-		return result{Runaway: true, Message: "it ran out of time or memory"}, nil
-	case o.Broken || len(o.Failed) == 0:
-		return result{Unbuilt: true, Message: o.Why, Output: o.Output}, nil
 	}
-	return result{Failed: o.Failed, Message: o.Why, Output: o.Output}, nil
+	return resultOf(outcome), nil
+}
+
+func resultOf(o suite.Outcome) result {
+	switch {
+	case o.Green:
+		return result{}
+	case o.TimedOut:
+		return result{Runaway: true, Message: "it ran out of time or memory"}
+	case o.Broken || len(o.Failed) == 0:
+		return result{Unbuilt: true, Message: o.Why, Output: o.Output}
+	}
+	return result{Failed: o.Failed, Message: o.Why, Output: o.Output}
 }

@@ -71,19 +71,29 @@ func (d *Defect) Paths() []string {
 	return []string{d.Path}
 }
 
-// overlay returns the files that plant the defect. The lines that it replaces stay, as a comment
-// at the end, so that a test which only searches the source for them does not count as a catch.
+// overlay returns the files that plant the defect.
 func (d *Defect) overlay() map[string]string {
 	if d.texts != nil {
 		return d.texts
 	}
-	start := strings.LastIndexByte(d.source[:d.edit.Start], '\n') + 1
-	rest, _, _ := strings.Cut(d.source[d.edit.End:], "\n")
-	text := d.edit.Apply(d.source)
-	if commented, ok := lang.OfText(d.Path, d.source).Commented(text, d.source[start:d.edit.End]+rest); ok {
-		text = commented
+	return together([]*Defect{d})
+}
+
+// together returns the files that plant generated defects which do not overlap. The lines that they replace stay,
+// as a comment at the end, so that a test which only searches the source for them does not count as a catch.
+func together(defects []*Defect) map[string]string {
+	files, edits, replaced := map[string]string{}, map[string][]mutate.Edit{}, map[string][]string{}
+	for _, d := range defects {
+		start := strings.LastIndexByte(d.source[:d.edit.Start], '\n') + 1
+		rest, _, _ := strings.Cut(d.source[d.edit.End:], "\n")
+		files[d.Path], edits[d.Path] = d.source, append(edits[d.Path], d.edit)
+		replaced[d.Path] = append(replaced[d.Path], d.source[start:d.edit.End]+rest)
 	}
-	return map[string]string{d.Path: text}
+	for name, source := range files {
+		files[name], _ = lang.OfText(name, source).Commented(
+			mutate.Apply(source, edits[name]), strings.Join(replaced[name], "\n"))
+	}
+	return files
 }
 
 // Into returns the files with the defect in them.

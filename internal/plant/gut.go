@@ -1,7 +1,6 @@
 package plant
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,28 +22,32 @@ type gutting struct {
 	function *lang.Function
 	record   *results.ChangedFunction
 	defects  []*Defect
-	checks   []*Check // those that may reach it
+	checks   []*Check   // those that may reach it
+	attempts []*attempt // one for each defect
 }
 
-// gutFunctions guts changed functions that ran, and adds a finding for each that no check notices.
+// chooseGuttings returns the changed functions to gut, and their attempts.
 // Unless all is set, it takes only those that an added or edited test reaches.
-func (ran *Ran) gutFunctions(ctx context.Context, r *results.Results, all bool) error {
-	due := ran.guttings(r.Execution)
-	if !all && len(due) > 0 {
-		edited := ran.editedChecks()
+func (ran *Ran) chooseGuttings(e *results.Execution, all bool) (due []*gutting, attempts []*attempt) {
+	due = ran.guttings(e)
+	if len(due) == 0 {
+		return nil, nil
+	}
+	if edited := ran.editedChecks(); !all {
 		due = slices.DeleteFunc(due, func(g *gutting) bool { return !ran.isReachedBy(g, edited) })
 	}
 	due = due[:min(len(due), maxGutted)]
-	for i, g := range due {
-		ran.Progress.Update("gutting", i, len(due))
-		if err := ran.gut(ctx, g); err != nil {
-			return err
+	var later []*attempt // most functions are noticed at their first way of gutting, and need no other
+	for _, g := range due {
+		var earlier *attempt
+		for _, d := range g.defects {
+			a := ran.tester.newAttempt(d)
+			a.checks, a.earlier, earlier = g.checks, earlier, a
+			g.attempts = append(g.attempts, a)
 		}
-		if g.record.Gutted == results.Survived {
-			r.Findings = append(r.Findings, ran.notChecked(g, r.Execution.File(g.file.Path)))
-		}
+		attempts, later = append(attempts, g.attempts[0]), append(later, g.attempts[1:]...)
 	}
-	return nil
+	return due, append(attempts, later...)
 }
 
 func (ran *Ran) guttings(e *results.Execution) []*gutting {
@@ -61,8 +64,8 @@ func (ran *Ran) guttings(e *results.Execution) []*gutting {
 				continue
 			}
 			g.checks = slices.DeleteFunc(slices.Clone(ran.tester.Checks), func(c *Check) bool {
-				_, reaches := ran.tester.reach(c, g.defects[0])
-				return ran.passing[c.ID] == nil || !reaches || !ran.tester.concerns(c, g.defects[0])
+				misses := ran.tester.reach(c, g.defects[0]).never
+				return ran.passing[c.ID] == nil || misses || !ran.tester.concerns(c, g.defects[0])
 			})
 			if len(g.checks) > 0 { // else only a verifier ran it, whose cases do not last
 				all = append(all, g)
@@ -79,7 +82,7 @@ func gutDefect(file *codediff.File, f *lang.Function, edit lang.Edit) *Defect {
 	}
 }
 
-// editedChecks returns the ids of the cases and tests that the change adds or edits.
+// editedChecks returns the ids of the cases and tests that the change adds or edits, and notes each suite's.
 func (ran *Ran) editedChecks() map[string]bool {
 	changed := map[string][]int{}
 	for _, name := range ran.Change.Matching(lang.IsSource) {
@@ -90,7 +93,8 @@ func (ran *Ran) editedChecks() map[string]bool {
 		if c.suite == nil {
 			continue
 		}
-		for _, id := range c.suite.EditedTests(changed) {
+		c.edited = c.suite.EditedTests(changed)
+		for _, id := range c.edited {
 			edited[id], edited[c.ID] = true, true
 		}
 	}
@@ -104,35 +108,45 @@ func (ran *Ran) editedChecks() map[string]bool {
 
 func (ran *Ran) isReachedBy(g *gutting, edited map[string]bool) bool {
 	return slices.ContainsFunc(g.checks, func(c *Check) bool {
-		tests, _ := ran.tester.reach(c, g.defects[0])
+		tests := ran.tester.reach(c, g.defects[0]).all
 		return edited[c.ID] && (tests == nil || slices.ContainsFunc(tests, func(id string) bool { return edited[id] }))
 	})
 }
 
-// gut records Caught at the first way of gutting that a check notices, and Survived if none is noticed.
-func (ran *Ran) gut(ctx context.Context, g *gutting) error {
-	if err := ran.baseline(ctx, ran.tester, g.checks); err != nil {
-		return err
-	}
-	survived := 0
-	for _, d := range g.defects {
-		tested, err := ran.tester.tryAgainst(ctx, d, g.checks, ran.Jobs)
-		switch {
-		case err != nil:
-			return err
-		case tested.Status == results.Caught:
-			g.record.Gutted = results.Caught
-			return nil
-		case tested.Status == results.Survived:
-			survived++
+// status is Caught at the first way of gutting that a check notices, and Survived while none is noticed.
+// It is "" where neither can be said. isSettled says that it needs no further run.
+func (g *gutting) status() (status results.DefectStatus, isSettled bool) {
+	for _, a := range g.attempts {
+		if slices.ContainsFunc(a.checks, a.needs) {
+			return "", false
+		}
+		switch a.conclude().Status {
+		case results.Caught:
+			return results.Caught, true
+		case results.Survived:
+			// One plain run is enough if there is time for no more: the other ways passed the tests that reach it.
+			isSettled = isSettled || a.isFinished()
 		default: // whatever the others do, it can no longer be said that nothing notices
-			return nil
+			return "", true
 		}
 	}
-	if survived == len(g.defects) {
-		g.record.Gutted = results.Survived
+	return results.Survived, isSettled
+}
+
+// recordGuttings adds a finding for each function that no check notices, and counts those that are not settled.
+func (ran *Ran) recordGuttings(r *results.Results, all []*gutting) (unsettled int) {
+	for _, g := range all {
+		status, isSettled := g.status()
+		if !isSettled {
+			unsettled++
+			continue
+		}
+		g.record.Gutted = status
+		if status == results.Survived {
+			r.Findings = append(r.Findings, ran.notChecked(g, r.Execution.File(g.file.Path)))
+		}
 	}
-	return nil
+	return unsettled
 }
 
 func (ran *Ran) notChecked(g *gutting, executed *results.ExecutedFile) results.Finding {

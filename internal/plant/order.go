@@ -3,9 +3,7 @@ package plant
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
-	"unicode"
 )
 
 // history is what each check has made of the defects so far.
@@ -17,71 +15,68 @@ type history struct {
 type observation struct {
 	check  *Check
 	line   int
-	caught bool
+	failed []string
 }
 
-func (h *history) note(c *Check, d *Defect, caught bool) {
+func (h *history) note(c *Check, d *Defect, failed []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.byPath == nil {
 		h.byPath = map[string][]observation{}
 	}
-	h.byPath[d.Path] = append(h.byPath[d.Path], observation{c, d.Line, caught})
+	h.byPath[d.Path] = append(h.byPath[d.Path], observation{c, d.Line, failed})
 }
 
-// order puts first the checks that are likeliest to catch the defect: those that
-// caught its neighbours, and those that use the words of the code just above it.
-// Suites cost far more than cases, and come last.
-func (h *history) order(checks []*Check, d *Defect) {
-	score := hints(checks, d)
+// around returns the observations in a defect's file, the nearest first.
+func (h *history) around(d *Defect) []observation {
 	h.mu.Lock()
-	for _, seen := range h.byPath[d.Path] {
-		const missWeight = 0.1 // most checks miss most defects, so a miss says little
-		weight := nearness(seen.line, d.Line)
-		if !seen.caught {
+	defer h.mu.Unlock()
+	return slices.SortedStableFunc(slices.Values(h.byPath[d.Path]), func(a, b observation) int {
+		return cmp.Compare(distance(a.line, d.Line), distance(b.line, d.Line))
+	})
+}
+
+// orderCases puts first the cases that ran the defect's line, and among them those that caught its neighbours.
+func (t *Tester) orderCases(cases []*Check, d *Defect) {
+	const (
+		missWeight = 0.1 // most checks miss most defects, so a miss says little
+		ranWeight  = 1000
+	)
+	score := map[*Check]float64{}
+	for _, c := range cases {
+		if file := t.recordOf(c, d); file != nil && file.Lines[d.Line] {
+			score[c] = ranWeight
+		}
+	}
+	for _, seen := range t.history.around(d) {
+		weight := 1 / float64(1+distance(seen.line, d.Line))
+		if len(seen.failed) == 0 {
 			weight *= -missWeight
 		}
-		score[seen.check] += weight * nearness(seen.line, d.Line)
+		score[seen.check] += weight
 	}
-	h.mu.Unlock()
-	slices.SortStableFunc(checks, func(a, b *Check) int {
-		if a.isSuite() != b.isSuite() {
-			return cmp.Compare(b.Artifact, a.Artifact)
-		}
-		return cmp.Compare(score[b], score[a])
-	})
+	slices.SortStableFunc(cases, func(a, b *Check) int { return cmp.Compare(score[b], score[a]) })
 }
 
-func nearness(a, b int) float64 { return 1 / float64(1+distance(a, b)) }
-
-// hints scores each check by the words that it shares with the lines that lead
-// up to the defect. A word that many checks use is worth little.
-func hints(checks []*Check, d *Defect) map[*Check]float64 {
-	const reach = 4000 // bytes
-	lines := strings.Split(d.source[max(0, d.edit.Start-reach):d.edit.End], "\n")
-	near := map[string]float64{}
-	for i, line := range lines {
-		for _, word := range words(line) {
-			near[word] = nearness(i, len(lines)-1)
+// likeliest returns a few of a suite's tests: those that caught the defect's neighbours, or else those that the change
+// edits. They are among seen, unless that is nil.
+func (t *Tester) likeliest(c *Check, d *Defect, seen []string) []string {
+	const few = 3
+	var tests []string
+	add := func(ids []string) {
+		for _, id := range ids {
+			if len(tests) < few && !slices.Contains(tests, id) && (seen == nil || slices.Contains(seen, id)) {
+				tests = append(tests, id)
+			}
 		}
 	}
-	users := map[string][]*Check{}
-	for _, c := range checks {
-		for _, word := range slices.Compact(slices.Sorted(slices.Values(words(c.text)))) {
-			users[word] = append(users[word], c)
+	for _, earlier := range t.history.around(d) {
+		if earlier.check == c {
+			add(earlier.failed)
 		}
 	}
-	score := map[*Check]float64{}
-	for word, weight := range near {
-		for _, c := range users[word] {
-			score[c] += weight / float64(len(users[word]))
-		}
+	if tests == nil {
+		add(c.edited)
 	}
-	return score
-}
-
-func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
+	return tests
 }

@@ -63,6 +63,9 @@ func Run(ctx context.Context, opts workspace.Options, which Options) (*results.P
 	case which.Max > 0 && !w.Change.HasBase():
 		defects = Sample(defects, which.Max) // first, so that fewer checks need a baseline
 	}
+	if !w.Change.HasBase() {
+		w.Coverage.Targets = linesOf(defects) // so that the baseline shows which tests reach each
+	}
 	tester := w.newTester(defects)
 	if len(tester.Checks) == 0 {
 		return nil, &Unproven{
@@ -140,7 +143,7 @@ func inOrder(defects []*Defect) []*Defect {
 
 // allChecks returns a tester with the head's own cases and suites.
 func (w project) allChecks() *Tester {
-	tester := &Tester{Sandbox: w.Sandbox, Head: w.OnHead, Coverage: w.Coverage}
+	tester := &Tester{Sandbox: w.Sandbox, Head: w.OnHead, Coverage: w.Coverage, NoShortcuts: w.NoShortcuts}
 	for _, a := range w.Plan.Artifacts {
 		for _, job := range a.Jobs {
 			if !job.FromBase {
@@ -179,19 +182,48 @@ func (w project) baseline(ctx context.Context, tester *Tester, checks []*Check) 
 	})
 }
 
-// tryAll runs the baseline and then the defects. With an error, it returns the tested that were finished.
+// tryAll runs the baseline, and then each defect until its status is known.
 func (w project) tryAll(ctx context.Context, tester *Tester, defects []*Defect) ([]results.TestedDefect, error) {
-	if err := w.baseline(ctx, tester, tester.concerning(defects)); err != nil || len(defects) == 0 {
-		return nil, err
+	attempts := make([]*attempt, len(defects))
+	for i, d := range defects {
+		attempts[i] = tester.attemptOn(d)
 	}
-	width := 1
-	if !tester.FirstCatch {
-		width = max(1, w.Jobs/len(defects))
+	err := w.try(ctx, tester, "defects", attempts)
+	if err == nil {
+		err = tester.settle(ctx, attempts)
 	}
-	tested := make([]results.TestedDefect, len(defects))
-	err := w.Each(ctx, "defects", len(defects), func(ctx context.Context, i int) (err error) {
-		tested[i], err = tester.Try(ctx, defects[i], width)
-		return err
+	return concluded(attempts), err
+}
+
+// try runs the baseline, the cases and then the suites. It may leave attempts in doubt.
+func (w project) try(ctx context.Context, tester *Tester, stage string, attempts []*attempt) error {
+	checks := slices.DeleteFunc(slices.Clone(tester.Checks), func(c *Check) bool {
+		return !slices.ContainsFunc(attempts, func(a *attempt) bool { return a.needs(c) })
 	})
-	return slices.DeleteFunc(tested, func(t results.TestedDefect) bool { return t.Status == "" }), err
+	err := w.baseline(ctx, tester, checks)
+	if err == nil && slices.ContainsFunc(checks, func(c *Check) bool { return !c.isSuite() }) {
+		width := 1
+		if !tester.FirstCatch || attempts[0].defect.guts {
+			width = max(1, w.Jobs/len(attempts))
+		}
+		err = w.Each(ctx, stage, len(attempts), func(ctx context.Context, i int) error {
+			return attempts[i].runCases(ctx, width)
+		})
+	}
+	for _, c := range checks {
+		if err == nil && c.isSuite() {
+			err = tester.trySuite(ctx, c, attempts, func(done int) { w.Progress.Update(stage, done, len(attempts)) })
+		}
+	}
+	return err
+}
+
+// concluded sums up the attempts that are finished.
+func concluded(attempts []*attempt) (tested []results.TestedDefect) {
+	for _, a := range attempts {
+		if a.isFinished() {
+			tested = append(tested, a.conclude())
+		}
+	}
+	return tested
 }

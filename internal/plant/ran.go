@@ -77,7 +77,7 @@ func (ran *Ran) RunEdited(ctx context.Context, files map[string]string, ids []st
 		return execution.Outcome{}, nil
 	}
 	a := ran.tester.newAttempt(&Defect{texts: files})
-	defer a.close()
+	defer a.closeBuilds()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(ran.Jobs)
 	for _, id := range ids {
@@ -102,9 +102,9 @@ func (a *attempt) runUnlessStopped(ctx context.Context, c *Check) error {
 	if stopped {
 		return nil
 	}
-	got, err := a.execute(ctx, c, nil)
+	got, err := a.execute(ctx, c, manner{})
 	if err == nil && !got.passed() && got.Overlapped && !c.isSuite() {
-		got, err = a.execute(sandbox.Alone(ctx), c, nil)
+		got, err = a.execute(sandbox.Alone(ctx), c, manner{})
 	}
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err

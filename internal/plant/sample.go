@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -22,55 +23,113 @@ func (ran *Ran) OnChangedLines(ctx context.Context, r *results.Results, thorough
 	if limits.MaxDefects == 0 || r.Execution == nil || !verdict.WouldPass(r, policy) {
 		return nil
 	}
+	ran.tester.allowance = ran.newAllowance()
 	budget, cancel := context.WithTimeout(ctx, limits.Budget)
 	defer cancel()
-	var err error
+	budget, stop := ran.tester.allowance.until(budget, func() time.Duration { return 0 })
+	defer stop()
+
+	s := &sampling{Ran: ran, execution: r.Execution, attempts: map[*Defect]*attempt{}}
 	if policy.Rules.Level(rules.NotChecked) != rules.Off {
-		err = unlessOutOfTime(budget, ran.gutFunctions(budget, r, thorough))
+		s.gutted, s.gutting = ran.chooseGuttings(r.Execution, thorough)
 	}
-	if err == nil && thorough && policy.Rules.Level(rules.DefectSurvived) != rules.Off {
-		err = unlessOutOfTime(budget, ran.plantSample(budget, r))
+	if thorough && policy.Rules.Level(rules.DefectSurvived) != rules.Off {
+		everywhere := func(string) bool { return true }
+		defects, err := ran.generateDefects(everywhere)
+		if err != nil {
+			return err
+		}
+		s.defects, r.PlantNotes = defects, ran.unplantable(everywhere)
 	}
-	return err
-}
-
-// unlessOutOfTime drops an error that only means that the checks did not pass again within the budget.
-func unlessOutOfTime(budget context.Context, err error) error {
+	err := s.run(budget)
+	sample := s.draw()
+	tested := concluded(sample)
+	r.Untried = len(sample) - len(tested)
+	notGutted := ran.recordGuttings(r, s.gutted)
+	ran.recordDefects(r, tested)
+	if budget.Err() != nil && notGutted+r.Untried > 0 {
+		r.PlantNotes = append(r.PlantNotes, ran.outOfTime(notGutted))
+	}
 	if _, red := errors.AsType[*NotGreen](err); red || budget.Err() != nil {
-		return nil
+		return nil // the checks did not pass again within the budget, which is no fault
 	}
 	return err
 }
 
-func (ran *Ran) plantSample(ctx context.Context, r *results.Results) error {
-	everywhere := func(string) bool { return true }
-	defects, err := ran.generateDefects(everywhere)
-	if err != nil {
+func (ran *Ran) outOfTime(notGutted int) string {
+	note := "Planting stopped at `plant.budget`"
+	if ran.tester.allowance != nil {
+		note = "Planting stopped at its default limit, which follows the checks' cost. `plant.budget` replaces it"
+	}
+	if notGutted > 0 {
+		note += fmt.Sprintf(". Changed functions that were not gutted: %d", notGutted)
+	}
+	return note + "."
+}
+
+// sampling is the gutted functions and the planted defects of one change.
+type sampling struct {
+	*Ran
+	execution *results.Execution
+	gutted    []*gutting
+	gutting   []*attempt
+	defects   []*Defect // all on the changed lines
+	attempts  map[*Defect]*attempt
+}
+
+// run tries and settles until all is finished. Settling can change the sample, and so call for another round.
+func (s *sampling) run(ctx context.Context) error {
+	isOpen := func(a *attempt) bool { return !a.isFinished() }
+	for slices.ContainsFunc(slices.Concat(s.gutting, s.draw()), isOpen) {
+		err := errors.Join(ctx.Err(), s.tryWithReserve(ctx, "gutting", s.gutting, s.gutting))
+		sample := s.draw()
+		all := slices.Concat(s.gutting, sample)
+		if err == nil {
+			err = s.tryWithReserve(ctx, "defects", sample, all)
+		}
+		if err == nil {
+			err = s.tester.settle(ctx, all)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryWithReserve stops early where the rest of the allowance is needed to settle what is in doubt.
+func (s *sampling) tryWithReserve(ctx context.Context, stage string, due, all []*attempt) error {
+	early, stop := s.tester.allowance.until(ctx, func() time.Duration { return s.tester.costOfSettling(all) })
+	defer stop()
+	if err := s.try(early, s.tester, stage, due); early.Err() == nil {
 		return err
 	}
-	r.PlantNotes = ran.unplantable(everywhere)
-	defects = slices.DeleteFunc(defects, func(d *Defect) bool {
-		// Code that only a verifier tests has no lasting check to put to the test.
-		hasCheck := slices.ContainsFunc(ran.tester.Checks, func(c *Check) bool { return c.covers(d.Path) })
-		return !hasCheck || ran.Shard == nil && ran.isPointless(d, r.Execution) // shards must draw the same sample
-	})
-	defects = slices.DeleteFunc(Sample(defects, ran.Plan.Plant.MaxDefects), func(d *Defect) bool {
-		return !ran.Shard.Owns(d.ID)
-	})
-	if len(defects) == 0 {
-		return nil
-	}
-	tested, err := ran.tryAll(ctx, ran.tester, defects)
-	r.Untried = len(defects) - len(tested)
-	ran.recordDefects(r, tested)
-	return err
+	return ctx.Err()
 }
 
-// isPointless reports whether a finding already says that the defect would survive.
-func (ran *Ran) isPointless(d *Defect, e *results.Execution) bool {
-	f := e.FunctionAt(d.Path, d.Line)
-	isUnchecked := f != nil && f.Gutted == results.Survived
-	return e.Missed(d.Path, d.Line) || isUnchecked && ran.Plan.Rules.Level(rules.DefectSurvived) != rules.Block
+// draw returns this shard's part of the sample, given what gutting has shown so far.
+func (s *sampling) draw() (sample []*attempt) {
+	unchecked := map[*results.ChangedFunction]bool{}
+	for _, g := range s.gutted {
+		status, _ := g.status()
+		unchecked[g.record] = status == results.Survived && s.Plan.Rules.Level(rules.DefectSurvived) != rules.Block
+	}
+	defects := slices.DeleteFunc(slices.Clone(s.defects), func(d *Defect) bool {
+		// Code that only a verifier tests has no lasting check to put to the test.
+		hasCheck := slices.ContainsFunc(s.tester.Checks, func(c *Check) bool { return c.covers(d.Path) })
+		// A finding already says that such a defect would survive.
+		isPointless := s.execution.Missed(d.Path, d.Line) || unchecked[s.execution.FunctionAt(d.Path, d.Line)]
+		return !hasCheck || s.Shard == nil && isPointless // shards must draw the same sample
+	})
+	for _, d := range Sample(defects, s.Plan.Plant.MaxDefects) {
+		if s.attempts[d] == nil {
+			s.attempts[d] = s.tester.attemptOn(d)
+		}
+		if s.Shard.Owns(d.ID) {
+			sample = append(sample, s.attempts[d])
+		}
+	}
+	return sample
 }
 
 // recordDefects gives a finding to each line that has a survivor. The verdict keeps one for each function.

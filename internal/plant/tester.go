@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/earnedpass/earnedpass/internal/check"
 	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/coverage"
-	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 	"github.com/earnedpass/earnedpass/internal/suite"
 )
@@ -39,7 +36,10 @@ type Tester struct {
 	Coverage *coverage.Log
 	// FirstCatch stops at a defect's first catch, and tries the likeliest check first.
 	FirstCatch bool
+	// NoShortcuts has each defect meet every check that it concerns, whole and started anew.
+	NoShortcuts bool
 
+	allowance    *allowance // may be nil
 	history      history
 	suiteTurn    sync.Mutex
 	clashed      atomic.Bool // a check failed only beside others, so each now runs alone
@@ -124,11 +124,7 @@ func (t *Tester) run(ctx context.Context, c *Check, in setting) (result, error) 
 		t.suiteTurn.Lock()
 		defer t.suiteTurn.Unlock()
 	}
-	got, err := c.run(ctx, in)
-	if c.isSuite() {
-		got.Overlapped = len(t.Checks) > 1 && !t.clashed.Load() // with a case
-	}
-	return got, err
+	return c.run(ctx, in)
 }
 
 func (c *Check) isSuite() bool { return c.Artifact == "" }
@@ -150,25 +146,18 @@ func (c *Check) timeoutWithDefect() time.Duration {
 	return min(c.timeout, slowdown*c.took+checkGrace)
 }
 
-// Try plants a defect and runs the checks that it concerns, width of them at a time.
-func (t *Tester) Try(ctx context.Context, d *Defect, width int) (results.TestedDefect, error) {
-	checks := slices.DeleteFunc(slices.Clone(t.Checks), func(c *Check) bool { return !t.concerns(c, d) })
-	return t.tryAgainst(ctx, d, checks, width)
+// cpuLimit is for a run of a suite that compiles nothing.
+func (c *Check) cpuLimit() time.Duration { return slowdown*c.cpu + checkGrace }
+
+// costOf guesses the CPU time of some of a suite's tests, or with nil of all.
+func (c *Check) costOf(only []string) time.Duration {
+	if only == nil {
+		return c.cpu
+	}
+	return min(c.cpu, c.cpu*time.Duration(len(only))/time.Duration(c.suite.Tests))
 }
 
-func (t *Tester) tryAgainst(ctx context.Context, d *Defect, checks []*Check, width int) (results.TestedDefect, error) {
-	a := t.newAttempt(d)
-	defer a.close()
-	if t.FirstCatch {
-		t.history.order(checks, d)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(width)
-	for _, c := range checks {
-		group.Go(func() error { return a.run(ctx, c) })
-	}
-	if err := group.Wait(); err != nil {
-		return results.TestedDefect{}, fmt.Errorf("trying the defect %s: %w", d.ID, err)
-	}
-	return a.conclude(checks), nil
+// compilesNothing reports whether the check is a suite that is known to have no build.
+func (c *Check) compilesNothing() bool {
+	return c.suite != nil && (c.suite.WarmLanguage() == lang.Python || c.suite.WarmLanguage() == lang.JavaScript)
 }

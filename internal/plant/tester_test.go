@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/earnedpass/earnedpass/internal/check"
+	"github.com/earnedpass/earnedpass/internal/coverage"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
 )
@@ -18,7 +19,7 @@ func scriptedTester(t *testing.T, answer func(check int, in setting) result) (*T
 	for i := range 10 {
 		fmt.Fprintf(&source, "command%d() {\n  exit 0\n}\n", i)
 		tester.Checks = append(tester.Checks, &Check{
-			ID: fmt.Sprint(i), Artifact: "tool", text: fmt.Sprint("./tool.sh command", i), timeout: 1 << 60,
+			ID: fmt.Sprint(i), Artifact: "tool", timeout: 1 << 60,
 			baselined: true,
 			covers:    func(string) bool { return true },
 			run:       func(_ context.Context, in setting) (result, error) { return answer(i, in), nil },
@@ -38,8 +39,17 @@ func scriptedTester(t *testing.T, answer func(check int, in setting) result) (*T
 	return tester, defects
 }
 
+func try(t *testing.T, tester *Tester, d *Defect) results.DefectStatus {
+	t.Helper()
+	a := tester.attemptOn(d)
+	if err := a.runCases(t.Context(), 1); err != nil {
+		t.Fatal(err)
+	}
+	return a.conclude().Status
+}
+
 func TestFirstCatchTriesTheLikeliestCheckFirst(t *testing.T) {
-	for name, catcher := range map[string]int{"by its words": 9, "by what it has caught": 2} {
+	for name, catcher := range map[string]int{"by the line that it ran": 9, "by what it has caught": 2} {
 		runs := 0
 		tester, defects := scriptedTester(t, func(check int, in setting) result {
 			if strings.Contains(in.Files["tool.sh"], "A comment.") {
@@ -54,11 +64,14 @@ func TestFirstCatchTriesTheLikeliestCheckFirst(t *testing.T) {
 		tester.FirstCatch = true
 		lastTwo := defects[len(defects)-2:]
 		if catcher != 9 {
-			_, _ = tester.Try(t.Context(), lastTwo[0], 1)
+			try(t, tester, lastTwo[0])
 			runs = 0
+		} else {
+			tester.Coverage = &coverage.Log{}
+			tester.Coverage.Put("9", coverage.Record{"tool.sh": {Lines: map[int]bool{lastTwo[1].Line: true}}})
 		}
-		if got, err := tester.Try(t.Context(), lastTwo[1], 1); err != nil || got.Status != results.Caught || runs != 2 {
-			t.Errorf("%s: %s after %d runs, want the catch and its repeat: %v", name, got.Status, runs, err)
+		if got := try(t, tester, lastTwo[1]); got != results.Caught || runs != 2 {
+			t.Errorf("%s: %s after %d runs, want the catch and its repeat", name, got, runs)
 		}
 	}
 }
@@ -72,9 +85,8 @@ func TestARunawayIsBounded(t *testing.T) {
 		}
 		return *runaway(sandbox.Outcome{OutOfMemory: true})
 	})
-	if got, err := tester.Try(t.Context(), defects[0], 1); err != nil || got.Status != results.TimedOut ||
-		runs != maxRunaways {
-		t.Errorf("%s after %d runs: %v", got.Status, runs, err)
+	if got := try(t, tester, defects[0]); got != results.TimedOut || runs != maxRunaways {
+		t.Errorf("%s after %d runs", got, runs)
 	}
 }
 

@@ -68,9 +68,11 @@ func (w project) findableDefects(
 	}
 	var unseen []*Defect
 	for i := 0; i < len(defects) && len(chosen) < n; i++ {
-		switch t, err := tester.Try(ctx, defects[i], 1); {
-		case err != nil:
+		tested, err := w.tryAll(ctx, tester, defects[i:i+1])
+		if err != nil {
 			return nil, nil, err
+		}
+		switch t := tested[0]; {
 		case t.Status == results.Caught:
 			chosen = append(chosen, defects[i])
 		case t.Status == results.Survived:

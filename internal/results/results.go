@@ -66,7 +66,7 @@ type Results struct {
 	Defects   []Defect      `json:"defects,omitempty"`
 	// Untried counts the sample's other defects, for which the time did not last.
 	Untried int `json:"defects_untried,omitempty"`
-	// PlantNotes name the changed files in which no defect can be planted.
+	// PlantNotes name the changed files in which no defect can be planted, and say what the budget left out.
 	PlantNotes []string `json:"defects_notes,omitempty"`
 }
 

@@ -22,6 +22,7 @@ type Command struct {
 
 	Timeout     time.Duration // 0: none
 	MemoryLimit int64         // resident bytes of all its processes; 0: none
+	CPULimit    time.Duration // of all its processes, and past it the command has timed out; it needs a MemoryLimit
 	Stdout      io.Writer     // if set, output streams here, and Logs is implied
 	Logs        bool          // its output is only a log: past MaxOutput it goes on, and the end is kept
 }
@@ -34,7 +35,7 @@ type Outcome struct {
 	Overflow       bool              // a stream went past MaxOutput
 	OutOfMemory    bool              // it went past MemoryLimit
 	Files          map[string]string // those of Collect that are regular files
-	Duration       time.Duration
+	Duration, CPU  time.Duration
 	Started        time.Time
 	Overlapped     bool // another command ran at the same time
 }

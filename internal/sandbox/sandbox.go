@@ -58,6 +58,7 @@ type Sandbox struct {
 	python   func() *farm
 	ignored  func() []string
 	turns    *turns
+	spent    atomic.Int64 // CPU time, in nanoseconds
 
 	noMasks        atomic.Bool // this machine refused a mount namespace
 	sharedTemp     atomic.Bool // a command has had the real /tmp

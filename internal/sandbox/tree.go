@@ -125,11 +125,8 @@ func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 		problem := fmt.Sprintf("earnedpass: cannot run in %s: no such folder\n", cmp.Or(c.Dir, "."))
 		return Outcome{Exit: 1, Stderr: problem}, nil
 	}
-	if t.parent == nil || t.parent.Closed() {
-		t.parent, err = t.box.supervise(t.folder, t.layout)
-		if err != nil {
-			return Outcome{}, err
-		}
+	if err := t.supervise(); err != nil {
+		return Outcome{}, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -148,7 +145,7 @@ func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 		return Outcome{}, err
 	}
 	t.started = time.Now()
-	result, err := t.parent.Run(ctx, job, sink, &stderr)
+	result, err := t.parent.Run(ctx, job, sink, &stderr, t.box.counter())
 	overlapped := endTurn()
 	if err != nil {
 		return Outcome{}, err
@@ -159,7 +156,7 @@ func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 	out := Outcome{
 		Exit: result.Exit, Stdout: stdout.String(), Stderr: stderr.String(), Duration: result.Duration,
 		TimedOut: result.TimedOut, Overflow: result.Overflow, OutOfMemory: result.OutOfMemory,
-		Started: t.started, Overlapped: overlapped,
+		Started: t.started, Overlapped: overlapped, CPU: result.CPU,
 	}
 	if out.Overflow {
 		out.Stdout, out.Stderr = beginning(out.Stdout), beginning(out.Stderr)
@@ -168,12 +165,20 @@ func (t *Tree) run(ctx context.Context, c Command) (Outcome, error) {
 	return out, nil
 }
 
+// supervise starts the tree's supervisor, unless it is running.
+func (t *Tree) supervise() (err error) {
+	if t.parent == nil || t.parent.Closed() {
+		t.parent, err = t.box.supervise(t.folder, t.layout)
+	}
+	return err
+}
+
 func beginning(output string) string { return strings.Clone(output[:min(len(output), keptOverflow)]) }
 
 func (t *Tree) prepare(c Command) (supervisor.Job, error) {
 	job := supervisor.Job{
 		Env: slices.Clip(t.env), Dir: filepath.Join(t.Dir(), c.Dir), Stdin: c.Stdin,
-		Timeout: c.Timeout, MemoryLimit: c.MemoryLimit,
+		Timeout: c.Timeout, MemoryLimit: c.MemoryLimit, CPULimit: c.CPULimit,
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		job.Env = append(job.Env, name+"="+c.Env[name]) // bash takes the last of a name

@@ -64,6 +64,7 @@ type executor struct {
 	used        bool // the tree is no longer pristine
 	comparing   bool // the head's own result is settled
 	noShortcuts bool // the base's tests all run, on both revisions
+	failFast    bool // a run may stop at its first failure
 }
 
 func newExecutor(s *config.Suite, head *snapshot.Snapshot, tree *sandbox.Tree) *executor {
@@ -88,7 +89,7 @@ func (e *executor) run(ctx context.Context, files *snapshot.Snapshot, sel select
 	}
 	defer os.RemoveAll(workDir)
 	request := testrunner.Request{
-		Files: files, Selection: sel, Comparing: e.comparing,
+		Files: files, Selection: sel, Comparing: e.comparing, FailFast: e.failFast,
 		TreeDir: e.tree.Dir(), WorkDir: workDir, CacheDir: filepath.Join(e.tree.Scratch(), "cache"),
 	}
 	r, err := e.execute(ctx, request)

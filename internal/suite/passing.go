@@ -20,7 +20,8 @@ import (
 // Passing is a suite that has passed on the head, and can be run again on edited code.
 // Its runs must take turns.
 type Passing struct {
-	Took time.Duration
+	Took, CPU time.Duration
+	Tests     int
 
 	suite *testrunner.Suite
 	head  *run
@@ -32,6 +33,8 @@ type Overlay struct {
 	Only        []string          // the row ids of the tests to run, where the runner can choose; nil is all
 	Timeout     time.Duration     // 0: the suite's own
 	MemoryLimit int64
+	CPULimit    time.Duration // 0: none
+	FailFast    bool          // the run may stop at its first failure
 }
 
 // Outcome is how one run of a suite ended.
@@ -42,6 +45,7 @@ type Outcome struct {
 	Green    bool     // a fresh report with an executed test, no failure and exit 0
 	Why      string   // it is not green, in one line
 	Output   string   // what its failures said
+	CPU      time.Duration
 }
 
 // Baseline runs a suite with no reruns in a pool that holds files, and measures the targets.
@@ -70,25 +74,18 @@ func Baseline(
 }
 
 func (e *executor) passing(head *run) *Passing {
-	return &Passing{Took: head.outcome.Duration, suite: e.suite, head: head}
+	return &Passing{
+		Took: head.outcome.Duration, CPU: head.outcome.CPU, Tests: len(head.Tests), suite: e.suite, head: head,
+	}
 }
 
 // Run runs the suite with no reruns, in a pool that holds files.
 func (p *Passing) Run(
 	ctx context.Context, pool *sandbox.Pool, files *snapshot.Snapshot, overlay Overlay,
 ) (outcome Outcome, err error) {
-	var sel selection
-	for _, id := range overlay.Only {
-		if t := p.head.ByID[strings.TrimPrefix(id, p.suite.Name+"/")]; t != nil && p.suite.Selects {
-			sel.Only = append(sel.Only, t)
-		}
-	}
 	err = pool.With(ctx, func(tree *sandbox.Tree) error {
-		e := &executor{suite: p.suite, tree: tree, comparing: true, limits: sandbox.Command{
-			Dir: p.suite.Dir, Files: overlay.Files, MemoryLimit: overlay.MemoryLimit,
-			Timeout: cmp.Or(overlay.Timeout, p.suite.Timeout, config.DefaultSuiteTimeout),
-		}}
-		r, err := e.run(ctx, files, sel)
+		e := p.executor(tree, overlay)
+		r, err := e.run(ctx, files, p.selection(overlay.Only))
 		if err == nil {
 			outcome = e.outcomeOf(r, p.head)
 		}
@@ -97,11 +94,46 @@ func (p *Passing) Run(
 	return outcome, err
 }
 
+func (p *Passing) executor(tree *sandbox.Tree, overlay Overlay) *executor {
+	return &executor{suite: p.suite, tree: tree, comparing: true, failFast: overlay.FailFast, limits: sandbox.Command{
+		Dir: p.suite.Dir, Files: overlay.Files, MemoryLimit: overlay.MemoryLimit, CPULimit: overlay.CPULimit,
+		Timeout: cmp.Or(overlay.Timeout, p.suite.Timeout, config.DefaultSuiteTimeout),
+	}}
+}
+
+// Selects reports whether a run can be of only some tests.
+func (p *Passing) Selects() bool { return p.suite.Selects }
+
+func (p *Passing) selection(ids []string) (sel selection) {
+	for _, id := range ids {
+		if t := p.head.ByID[strings.TrimPrefix(id, p.suite.Name+"/")]; t != nil && p.suite.Selects {
+			sel.Only = append(sel.Only, t)
+		}
+	}
+	// Python's runners import every test file unless they are told which they need.
+	if files := testrunner.Distinct(sel.Only, func(t *test) string { return t.Path }); !slices.Contains(files, "") &&
+		p.suite.Traits.Language == lang.Python {
+		sel.Files = files
+	}
+	return sel
+}
+
+// TypeTests returns the row ids of the tests that check types. No instrument sees what they reach.
+func (p *Passing) TypeTests() (ids []string) {
+	for _, t := range p.head.Where((*test).Passed) {
+		if checksTypes := p.suite.Traits.ChecksTypes; checksTypes != nil && checksTypes(t.Path) {
+			ids = append(ids, p.suite.Name+"/"+t.ID)
+		}
+	}
+	return ids
+}
+
 // outcomeOf sums up a run. The failure of a test that was flaky on the head shows nothing.
 func (e *executor) outcomeOf(r, head *run) Outcome {
 	o := Outcome{
 		Broken:   len(r.Unloaded) > 0,
 		TimedOut: r.outcome.TimedOut || r.outcome.OutOfMemory,
+		CPU:      r.outcome.CPU,
 	}
 	said := []string{r.Output}
 	for _, t := range r.failed() {

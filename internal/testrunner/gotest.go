@@ -23,7 +23,7 @@ const goHook = `[[ ${args[0]} == test ]] && ! has -c -list || return
 begin go
 disarm -update --update
 drop -json --json -failfast
-ours=(-json -count=1)
+ours=(-json -count=1 $failfast)
 [[ $("${program[@]}" env GOVERSION) =~ ^go1\.(1?[0-9]|20)($|[^0-9]) ]] || ours+=(-fullpath)
 if ((${#selection[@]})) && ! has -run --run -args; then
   if ((${#packages[@]})) && [[ $PWD == "$module" ]] && has ./...; then
@@ -167,7 +167,13 @@ func (goTest) Hook(r Request) Hook {
 		}
 	}
 	script := bashArray("selection", selection) + bashArray("packages", packages) +
-		"module=" + shell.Quote(r.absolute(r.Suite.Dir)) + " vet=\n"
+		"module=" + shell.Quote(r.absolute(r.Suite.Dir)) + " vet= failfast=\n"
+	if r.Warm {
+		return Hook{Programs: []string{"go"}, Script: script + goServe, Files: map[string]string{"keep": goKeep}}
+	}
+	if r.FailFast {
+		script += "failfast=-failfast\n"
+	}
 	if r.Comparing { // a complaint of vet about the base's tests would hide their results
 		script += "vet=-vet=off\n"
 	}

@@ -2,6 +2,7 @@ package testrunner
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -94,7 +95,22 @@ func (pytest) Hook(r Request) Hook {
 	if r.Suite.Detected {
 		hook.Environment += "\n" + findPytest
 	}
+	if r.FailFast {
+		hook.Files["fail-fast"] = ""
+	}
+	if r.Warm {
+		hook.Files["edited"] = strings.Join(r.editedFiles(), "\x00")
+		for _, name := range []string{"earnedpass_pytest_warm.py", "earnedpass_swap.py"} {
+			hook.Files["python/"+name] = probe(name)
+		}
+	}
 	return hook
+}
+
+func (pytest) ask(r Request) map[string]string {
+	names := Distinct(r.Selection.Only, func(t *Test) string { return t.Group + "::" + t.Name })
+	request, _ := json.Marshal(map[string]any{"names": names, "edited": r.editedFiles()}) // texts always encode
+	return map[string]string{"request.json": string(request)}
 }
 
 func (pytest) Replay(s *Suite, call Call, t *Test) string {

@@ -78,6 +78,8 @@ type Traits struct {
 	HookLine func(files *Files, name string) int
 	// HoldsOnlyTests reports whether a file in which the report shows tests holds no product code.
 	HoldsOnlyTests func(lines []string) bool
+	// ChecksTypes reports whether a test file is one that a type checker reads, and that runs no code.
+	ChecksTypes func(name string) bool
 	// NotInstalled matches what a command prints when the runner or its toolchain is missing.
 	NotInstalled *regexp.Regexp
 	// Tally reads the runner's own count of its tests, with which doctor compares ours.

@@ -140,6 +140,13 @@ type Request struct {
 	Selection Selection
 	// Comparing is set where the run only compares revisions, and does not decide the head's own result.
 	Comparing bool
+	// FailFast lets a runner stop at the first failure.
+	FailFast bool
+	// Warm asks for a warm run. Edited names, from the root, the files that it may edit, or that one request does.
+	Warm   bool
+	Edited []string
+	// Switch is left beside each Go test binary of a warm run, in NAME.switch, for the code in it to read.
+	Switch int
 
 	TreeDir  string
 	WorkDir  string // for this run alone, outside the tree

@@ -1,6 +1,7 @@
 package testrunner
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,18 @@ script=$(realpath "${program[${#program[@]} - 1]}")
 grep -qE '"version": "[012]\.' "${script%/*}/package.json" || args+=(--includeTaskLocation=true)
 ` + jestSelectAndRun
 
+// vitestServe hands the command's arguments to the probe that keeps vitest started.
+const vitestServe = `has --version --help bench list init related typecheck && return
+begin vitest
+disarm -u --update
+` + dropBail + `
+drop --watch -w --ui --run --reporter= --outputFile= --outputFile.json= --outputFile.junit=
+[[ ${args[0]} == run || ${args[0]} == watch || ${args[0]} == dev ]] && args=("${args[@]:1}")
+script=$(realpath "${program[${#program[@]} - 1]}")
+exec "${program[@]:0:${#program[@]}-1}" "$work/` + vitestServer + `" "$script" run "${args[@]}"`
+
+const vitestServer = "earnedpass_vitest_warm.cjs"
+
 var vitestClosingLine = regexp.MustCompile(`\bTests +\d+ .*\((\d+)\)$`)
 
 // vitest has jest's report and most of its flags.
@@ -36,6 +49,7 @@ func (vitest) Traits() Traits {
 	}
 	t.Format, t.Adopts, t.ListsUnselected = config.JestJSON, config.JestJSON, true
 	t.Tally = Tally{Line: vitestClosingLine}
+	t.ChecksTypes = func(name string) bool { return containsAny(name, ".test-d.", ".spec-d.") }
 	return t
 }
 
@@ -49,6 +63,11 @@ func (vitest) isConfigured(files *Files, dir string, m *packageJSON) bool {
 func (vitest) Starts(call Call) bool { return startsPackage(call, "vitest") }
 
 func (v vitest) Hook(r Request) Hook {
+	if r.Warm {
+		hook := packageHook(vitestServe, "vitest")
+		hook.Files[vitestServer] = probe(vitestServer)
+		return hook
+	}
 	return packageHook(bashArray("selection", v.filter().arguments(r.Selection, r.absolute))+vitestHook, "vitest")
 }
 
@@ -57,6 +76,17 @@ func (v vitest) Identify(r *Result, t *Test) bool {
 		t.AddVitestValues(r.printed())
 	}
 	return v.jest.Identify(r, t)
+}
+
+func (v vitest) ask(r Request) map[string]string {
+	pattern, files := "", []string{}
+	if arguments := v.filter().arguments(r.Selection, r.absolute); len(arguments) > 0 {
+		_, pattern, _ = strings.Cut(arguments[0], "=")
+		files = arguments[1:]
+	}
+	// Texts always encode.
+	request, _ := json.Marshal(map[string]any{"pattern": pattern, "files": files, "edited": r.editedFiles()})
+	return map[string]string{"request.json": string(request)}
 }
 
 func (v vitest) Replay(s *Suite, call Call, t *Test) string {

@@ -7,14 +7,17 @@ import (
 	"time"
 )
 
-type process struct{ pid, parent, group, session int }
+type process struct {
+	pid, parent, group, session int
+	cpu                         time.Duration // with that of the children that it has waited for
+}
 
 // family returns the members of a supervisor's session and all their descendants,
 // without the supervisor itself.
-func family(supervisor int) []process {
+func family(supervisor int, all []process) []process {
 	var found []process
 	children := map[int][]process{}
-	for _, p := range processes() {
+	for _, p := range all {
 		switch {
 		case p.pid == supervisor:
 		case p.session == supervisor || p.parent == supervisor:
@@ -32,7 +35,7 @@ func family(supervisor int) []process {
 
 // killFamily reports whether it found anything to kill.
 func killFamily(supervisor int) bool {
-	members := family(supervisor)
+	members := family(supervisor, processes(nil))
 	for _, p := range members {
 		// A group never spans sessions, so it is all the job's. Unlike a list of
 		// processes, it cannot be outrun by forking.

@@ -28,13 +28,13 @@ func pipe() (ends [2]int, err error) {
 
 func exitNotice(int) int32 { return -1 }
 
-func processes() []process {
+func processes(except map[int]bool) []process {
 	const zombie = 5
 	infos, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var all []process
 	for i := range infos {
 		info := &infos[i]
-		if pid := int(info.Proc.P_pid); pid > 0 && info.Proc.P_stat != zombie {
+		if pid := int(info.Proc.P_pid); pid > 0 && info.Proc.P_stat != zombie && !except[pid] {
 			session, _ := unix.Getsid(pid)
 			all = append(all, process{
 				pid:     pid,

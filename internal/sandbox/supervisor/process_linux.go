@@ -48,20 +48,28 @@ func exitNotice(pid int) int32 {
 	return int32(fd)
 }
 
-func processes() []process {
+func processes(except map[int]bool) []process {
+	const clockTick = 10 * time.Millisecond // the unit of /proc, whatever the kernel's own is
 	entries, _ := os.ReadDir("/proc")
 	var all []process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+		if err != nil || except[pid] {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
-		p, state := process{pid: pid}, ""
-		if _, err := fmt.Sscan(string(afterName), &state, &p.parent, &p.group, &p.session); err == nil {
-			all = append(all, p)
+		var field [15]int // counted from the state, which follows the name
+		words := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(words) < len(field) {
+			continue
 		}
+		for i := range field {
+			field[i], _ = strconv.Atoi(string(words[i]))
+		}
+		all = append(all, process{
+			pid: pid, parent: field[1], group: field[2], session: field[3],
+			cpu: time.Duration(field[11]+field[12]+field[13]+field[14]) * clockTick,
+		})
 	}
 	return all
 }

@@ -38,6 +38,10 @@ type run struct {
 	jail    Jail
 	reports *gob.Encoder
 	buffer  []byte
+	private []*os.File // the folders that only this supervisor's jobs see
+
+	meter    meter
+	measured time.Time
 
 	fds     [caller + 1]unix.PollFd
 	pid     int
@@ -72,6 +76,7 @@ func (r *run) complete() error {
 			err = r.flush()
 		}
 	}
+	r.pending.Usage = Usage{CPU: r.meter.cpu(nil)}
 	return err
 }
 
@@ -119,7 +124,8 @@ func (r *run) start() error {
 
 // watch returns when the job is over, or must be ended.
 func (r *run) watch() error {
-	result, measured := &r.pending.Result, r.started
+	result := &r.pending.Result
+	r.measured = r.started
 	for {
 		wait := tick
 		if r.fds[exited].Fd < 0 && r.silent() {
@@ -135,7 +141,7 @@ func (r *run) watch() error {
 		r.reap()
 		now := time.Now()
 		switch {
-		case result.Overflow:
+		case result.Overflow, result.OutOfMemory, result.TimedOut:
 			return nil
 		case !r.ended.IsZero():
 			if r.silent() || now.Sub(r.ended) > linger {
@@ -144,11 +150,9 @@ func (r *run) watch() error {
 		case r.job.Timeout > 0 && now.Sub(r.started) > r.job.Timeout:
 			result.TimedOut = true
 			return nil
-		case r.job.MemoryLimit > 0 && now.Sub(measured) > memoryTick:
-			measured = now
-			result.OutOfMemory = resident(family(os.Getpid())) > r.job.MemoryLimit
-			if result.OutOfMemory {
-				return nil
+		case r.job.MemoryLimit > 0 && now.Sub(r.measured) > memoryTick:
+			if err := r.flush(); err != nil {
+				return err
 			}
 		}
 	}
@@ -176,7 +180,11 @@ func (r *run) transfer(idle bool) error {
 	return nil
 }
 
+// flush sends the output so far. A job with limits is measured whenever it is reported on.
 func (r *run) flush() error {
+	if r.job.MemoryLimit > 0 && r.ended.IsZero() {
+		r.measure()
+	}
 	err := r.reports.Encode(r.pending)
 	r.pending.Stdout, r.pending.Stderr = r.pending.Stdout[:0], r.pending.Stderr[:0]
 	return err

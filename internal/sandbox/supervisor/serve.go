@@ -61,7 +61,7 @@ func serve() {
 		if reports.Encode(last) != nil || err != nil || requests.Decode(&job) != nil {
 			return
 		}
-		r := run{job: job, jail: jail, reports: reports, buffer: buffer}
+		r := run{job: job, jail: jail, reports: reports, buffer: buffer, private: writes, meter: newMeter()}
 		err = r.complete()
 		last = r.pending
 		last.Result.LeftFiles = slices.ContainsFunc(writes, holdsFiles)

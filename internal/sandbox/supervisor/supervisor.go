@@ -26,7 +26,8 @@ type Job struct {
 	Args, Env   []string
 	Dir, Stdin  string
 	Timeout     time.Duration // 0: none
-	MemoryLimit int64         // 0: none
+	MemoryLimit int64         // 0: none, and its Usage is reported only at its end
+	CPULimit    time.Duration // 0: none; it needs a MemoryLimit
 	MaxStdout   int           // 0: none
 	MaxStderr   int
 }
@@ -35,13 +36,14 @@ type Job struct {
 type Result struct {
 	Exit                            int
 	TimedOut, Overflow, OutOfMemory bool
-	Duration                        time.Duration
+	Duration, CPU                   time.Duration
 	LeftFiles                       bool // in a private folder, where this supervisor's next job would see them
 }
 
 // report is one message from a supervisor. The last about a job is Done.
 type report struct {
 	Stdout, Stderr []byte
+	Usage          Usage
 	Done           bool
 	Result         Result
 	Fault          string
@@ -103,11 +105,11 @@ func Start(jail Jail) (*Supervisor, error) {
 func (s *Supervisor) Closed() bool { return s.closed }
 
 // Run runs a job. When it returns, nothing that the job started is alive.
-// After an error, or a job that killed its supervisor, s is closed.
-func (s *Supervisor) Run(ctx context.Context, job Job, stdout, stderr io.Writer) (Result, error) {
+// After an error, or a job that killed its supervisor, s is closed. used is called with each report on the job.
+func (s *Supervisor) Run(ctx context.Context, job Job, stdout, stderr io.Writer, used func(Usage)) (Result, error) {
 	began := time.Now()
 	stop := context.AfterFunc(ctx, func() { _ = s.reports.Close() })
-	result, err := s.exchange(job, stdout, stderr)
+	result, err := s.exchange(job, stdout, stderr, used)
 	if stop() && err == nil {
 		return result, nil
 	}
@@ -125,7 +127,7 @@ func (s *Supervisor) Run(ctx context.Context, job Job, stdout, stderr io.Writer)
 
 var errLost = errors.New("the command's parent process was killed or stopped")
 
-func (s *Supervisor) exchange(job Job, stdout, stderr io.Writer) (Result, error) {
+func (s *Supervisor) exchange(job Job, stdout, stderr io.Writer, used func(Usage)) (Result, error) {
 	if err := s.encoder.Encode(job); err != nil {
 		return Result{}, fmt.Errorf("reaching the supervisor: %w", err)
 	}
@@ -144,7 +146,9 @@ func (s *Supervisor) exchange(job Job, stdout, stderr io.Writer) (Result, error)
 		if r.Fault != "" {
 			return Result{}, errors.New(r.Fault)
 		}
+		used(r.Usage)
 		if r.Done {
+			r.Result.CPU = r.Usage.CPU
 			return r.Result, nil
 		}
 	}

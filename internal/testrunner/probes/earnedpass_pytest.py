@@ -8,9 +8,19 @@ from typing import Any, Generator
 import pytest
 from _pytest.reports import CollectReport  # public only from pytest 7
 
-from earnedpass_probe import IN_RUNNER, Run, Selection, credit, note
+from earnedpass_probe import IN_RUNNER, WORK, Run, Selection, credit, note
 
 NO_TESTS_COLLECTED = 5
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    if IN_RUNNER not in os.environ and os.path.exists(os.path.join(WORK, "edited")):
+        from earnedpass_pytest_warm import Server
+
+        early_config.known_args_namespace.cov_source = []  # the tracer of pytest-cov would replace the server's
+        early_config.pluginmanager.register(Server(lambda item: "::".join(locate(item.config, item.nodeid))))
+    yield
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -24,13 +34,16 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, None]:
         return
     run = Run.begin("pytest")
     # The tests after a first failure would seem to be gone.
-    options.continue_on_collection_errors, options.maxfail = True, 0
+    options.continue_on_collection_errors = True
+    options.maxfail = 1 if os.path.exists(os.path.join(WORK, "fail-fast")) else 0
+    if os.path.exists(os.path.join(WORK, "edited")):
+        options.numprocesses, options.dist = 0, "no"  # a warm run is one process, also where xdist is on
     for option in ("update_snapshots", "snapshot_update"):  # syrupy's and snapshottest's
         if getattr(options, option, False):
             setattr(options, option, False)
             note("`--snapshot-update` was left out, so that stored expectations are checked and not rewritten.")
     config.pluginmanager.register(Collector(config, run))
-    config.pluginmanager.register(Reporter(config, run))
+    config.pluginmanager.register(Reporter(config, run), "earnedpass_reporter")
     outcome = yield
     status = int(outcome.get_result())
     run.finish(0 if status == NO_TESTS_COLLECTED else status)
