@@ -32,7 +32,7 @@ func mutationPeers() map[string]mutationPeer {
 		},
 		"pytest": {
 			program: "mutmut", args: []string{"run"},
-			files: map[string]string{"setup.cfg": "[mutmut]\npaths_to_mutate=lib/\nalso_copy=pytest.ini\n"},
+			files: map[string]string{"setup.cfg": "[mutmut]\nsource_paths=lib/\nalso_copy=pytest.ini\n"},
 			tried: regexp.MustCompile(`(\d+)/\d+ `),
 		},
 		"vitest": {

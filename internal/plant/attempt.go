@@ -17,11 +17,12 @@ import (
 
 // attempt is one defect while its checks run.
 type attempt struct {
-	tester  *Tester
-	defect  *Defect
-	checks  []*Check // those that it must meet
-	earlier *attempt // if set, this one is needed only while that may survive
-	unbuilt setting
+	tester *Tester
+	defect *Defect
+	checks []*Check // those that it must meet
+	// siblings gut the same function, this one among them. All must survive for any to matter.
+	siblings []*attempt
+	unbuilt  setting
 
 	building sync.Mutex
 	built    map[string]*sandbox.Pool // by command; nil where it failed
@@ -94,7 +95,7 @@ func (a *attempt) settingFor(ctx context.Context, c *Check) (setting, error) {
 
 // isOver reports whether no further check can matter.
 func (a *attempt) isOver() bool {
-	if a.earlier != nil && (a.earlier.isOver() || a.earlier.hasRunAway()) {
+	if slices.ContainsFunc(a.siblings, func(other *attempt) bool { return other != a && other.isStopped() }) {
 		return true
 	}
 	a.mu.Lock()
@@ -102,10 +103,11 @@ func (a *attempt) isOver() bool {
 	return a.invalid != "" || a.runaways >= maxRunaways || a.caught && a.tester.FirstCatch
 }
 
-func (a *attempt) hasRunAway() bool {
+// isStopped reports whether any check has not passed.
+func (a *attempt) isStopped() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.runaways > 0
+	return a.caught || a.invalid != "" || a.runaways > 0
 }
 
 func (a *attempt) resultOf(c *Check) (result, bool) {

@@ -39,11 +39,10 @@ func (ran *Ran) chooseGuttings(e *results.Execution, all bool) (due []*gutting, 
 	due = due[:min(len(due), maxGutted)]
 	var later []*attempt // most functions are noticed at their first way of gutting, and need no other
 	for _, g := range due {
-		var earlier *attempt
-		for _, d := range g.defects {
-			a := ran.tester.newAttempt(d)
-			a.checks, a.earlier, earlier = g.checks, earlier, a
-			g.attempts = append(g.attempts, a)
+		g.attempts = make([]*attempt, len(g.defects))
+		for i, d := range g.defects {
+			g.attempts[i] = ran.tester.newAttempt(d)
+			g.attempts[i].checks, g.attempts[i].siblings = g.checks, g.attempts
 		}
 		attempts, later = append(attempts, g.attempts[0]), append(later, g.attempts[1:]...)
 	}
@@ -113,22 +112,21 @@ func (ran *Ran) isReachedBy(g *gutting, edited map[string]bool) bool {
 	})
 }
 
-// status is Caught at the first way of gutting that a check notices, and Survived while none is noticed.
+// status is Caught if a check notices a way of gutting, and Survived while none is noticed.
 // It is "" where neither can be said. isSettled says that it needs no further run.
 func (g *gutting) status() (status results.DefectStatus, isSettled bool) {
+	if slices.ContainsFunc(g.attempts, func(a *attempt) bool { return a.caught }) {
+		return results.Caught, true
+	}
+	if slices.ContainsFunc(g.attempts, (*attempt).isStopped) { // it can no longer be said that nothing notices
+		return "", true
+	}
 	for _, a := range g.attempts {
 		if slices.ContainsFunc(a.checks, a.needs) {
 			return "", false
 		}
-		switch a.conclude().Status {
-		case results.Caught:
-			return results.Caught, true
-		case results.Survived:
-			// One plain run is enough if there is time for no more: the other ways passed the tests that reach it.
-			isSettled = isSettled || a.isFinished()
-		default: // whatever the others do, it can no longer be said that nothing notices
-			return "", true
-		}
+		// One plain run is enough if there is time for no more: the other ways passed the tests that reach it.
+		isSettled = isSettled || a.isFinished()
 	}
 	return results.Survived, isSettled
 }

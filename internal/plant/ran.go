@@ -96,10 +96,7 @@ func (ran *Ran) RunEdited(ctx context.Context, files map[string]string, ids []st
 
 // runUnlessStopped runs a check for RunEdited, where any result but a pass ends the attempt.
 func (a *attempt) runUnlessStopped(ctx context.Context, c *Check) error {
-	a.mu.Lock()
-	stopped := a.caught || a.invalid != "" || a.runaways > 0
-	a.mu.Unlock()
-	if stopped {
+	if a.isStopped() {
 		return nil
 	}
 	got, err := a.execute(ctx, c, manner{})
