@@ -15,7 +15,7 @@ var (
 	testingImport = regexp.MustCompile(`\b(?:pytest|unittest|vitest|jest|mocha|chai|sinon|rspec|minitest|` +
 		`PHPUnit|junit|testify)\b|node:(?:test|assert)|"testing"|['"]assert['"]`)
 	checksOrMocks = regexp.MustCompile(`(?i)\bassert\w*|\bexpect[(.]|\b(?:do)?mock\w*[.(]|monkeypatch`)
-	helperName    = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:support|helpers?|checks?|assert\w*|matchers?|testutils?)[/_.-]`)
+	helperName    = regexp.MustCompile(`(?i)(?:^|[/_.-])(?:support|helper|check|assert\w*|matcher|testutil)s?[/_.-]`)
 	failsACheck   = regexp.MustCompile(`\b(?:raise|throw|panic|exit|abort|fail|die)\b`)
 )
 
