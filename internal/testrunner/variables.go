@@ -48,10 +48,11 @@ func (r *Result) ReadVariable(variables map[string]bool) (name string) {
 
 // readByCommand returns the variables that the command and the harness read, and never set.
 func (r *Result) readByCommand() []string {
-	text := r.suite.Run
+	texts := []string{r.suite.Run}
 	for _, file := range r.Select(r.suite.HarnessFiles().Match) {
-		text += "\n" + r.text(file)
+		texts = append(texts, r.text(file))
 	}
+	text := strings.Join(texts, "\n")
 	var names []string
 	for _, match := range scriptReads.FindAllStringSubmatch(text, -1) {
 		names = append(names, strings.Join(match[1:], ""))
