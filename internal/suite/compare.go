@@ -168,9 +168,12 @@ func (c *comparison) checkNewTests(ctx context.Context) error {
 	if !slices.ContainsFunc(c.changed.code, c.isCoveredSource) || len(added) <= len(gone) || !baseTestsLoad {
 		return nil
 	}
-	err := c.runOnBaseCode(ctx, added)
-	if err != nil || slices.ContainsFunc(added, func(t *test) bool { return !c.onBase[t].Passed() }) {
-		return err
+	// Where a table's rows are numbered, the new number is the last one, wherever the new row was put.
+	for _, tests := range [][]*test{added, c.tablesOf(added)} {
+		err := c.runOnBaseCode(ctx, tests)
+		if err != nil || slices.ContainsFunc(tests, func(t *test) bool { return !c.onBase[t].Passed() }) {
+			return err
+		}
 	}
 	f := c.finding(rules.NewTestsProveNothing, "", fmt.Sprintf(
 		"The change edits code and adds %s to the suite %s, and none of them fails without that edit.",
@@ -179,4 +182,13 @@ func (c *comparison) checkNewTests(ctx context.Context) error {
 	f.Path, f.Line = c.head.Declaration(added[0])
 	c.others = append(c.others, f)
 	return nil
+}
+
+// tablesOf returns the head's passing rows of each table that one of the tests is a row of.
+func (c *comparison) tablesOf(tests []*test) []*test {
+	isTable := map[string]bool{}
+	for _, t := range tests {
+		isTable[t.Family] = isTable[t.Family] || t.IsParameterRow() || t.Repeated
+	}
+	return c.head.Where(func(t *test) bool { return isTable[t.Family] && t.Passed() })
 }
