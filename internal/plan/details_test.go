@@ -125,3 +125,14 @@ func TestAnUnreadableBaseIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestBenchmarksAndScriptsOfCINeedNotRun(t *testing.T) {
+	p := build(t, tool(), files{})
+	for name, want := range map[string]bool{
+		"lib/sort.js": true, "lib/sort.bench.js": false, ".github/setup.sh": false, ".github/hooks/stop.sh": false,
+	} {
+		if got := p.MustRun(name); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
