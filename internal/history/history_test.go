@@ -206,14 +206,19 @@ func TestACommitWhoseDependenciesNoLongerFitIsNotRed(t *testing.T) {
 		{"takes the old version", manifest("dep", "1"), "require('dep').old"},
 		{"keeps the old version", manifest("dep", "1"), "+require('dep').old"},
 		{"upgrades", manifest("dep", "2"), "require('dep').two"},
+		{"another bug", manifest("dep", "2"), "4"},
+		{"keeps that bug", manifest("dep", "2"), "5"},
 	} {
 		p.Write("package.json", step[1])
 		p.Write("lib.js", "module.exports = "+step[2]+"\n")
 		commit(p, step[0])
 	}
-	out := p.Run("history", "--json", "-n", "5")
+	p.Write("package.json", `{"dependencies": {"dep": "2", "added-since": "1"}}`)
+	out := p.Run("history", "--json", "-n", "7")
 	out.Want(t, 0, "NOT COUNTED", "Its dependencies no longer fit. Its package.json is not today's")
 	wantCommits(t, parse(t, out.Stdout),
+		"keeps that bug: FAIL",
+		"another bug: FAIL",
 		"upgrades: PASS",
 		"keeps the old version: UNVERIFIED dependencies",
 		"takes the old version: UNVERIFIED dependencies",

@@ -86,11 +86,11 @@ func (p *Replay) excuse(ctx context.Context, past *results.PastCommit, r *result
 // or "" if those are not the cause. They are not where its parent asks for the same ones, and passes.
 func (p *Replay) blameDependencies(ctx context.Context, r *results.Results, where workspace.Options) string {
 	broken, c := brokenParts(r), where.Past
-	manifest := differingManifest(c.HeadFiles, p.today)
+	manifest := asksForMore(c.HeadFiles, p.today)
 	if len(broken) == 0 || manifest == "" {
 		return ""
 	}
-	if differingManifest(c.HeadFiles, c.BaseFiles) != "" {
+	if asksForMore(c.HeadFiles, c.BaseFiles) != "" {
 		return manifest
 	}
 	where.Past = &change.Change{Head: c.Base, HeadFiles: c.BaseFiles}
@@ -119,13 +119,12 @@ func brokenParts(r *results.Results) []string {
 	return slices.Compact(parts)
 }
 
-// differingManifest returns a file by which two revisions ask for other installed dependencies, or "".
-func differingManifest(a, b *snapshot.Snapshot) string {
-	names, _ := a.Unequal(b) // a file that cannot be read excuses nothing
-	one, other := testrunner.NewFiles(a), testrunner.NewFiles(b)
+// asksForMore returns a file in which a revision asks for an installed dependency that another does not, or "".
+func asksForMore(files, other *snapshot.Snapshot) string {
+	names, _ := files.Unequal(other) // a file that cannot be read excuses nothing
+	wanted, had := testrunner.NewFiles(files), testrunner.NewFiles(other)
 	for _, name := range names {
-		// An install may have left a lock file in the checkout, which says nothing about a commit that has none.
-		if a.Has(name) && testrunner.SharedDependenciesDiffer(name, one, other) {
+		if files.Has(name) && testrunner.AsksForMore(name, wanted, had) {
 			return name
 		}
 	}
