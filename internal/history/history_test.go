@@ -224,6 +224,8 @@ func TestACommitWhoseDependenciesNoLongerFitIsNotRed(t *testing.T) {
 		"takes the old version: UNVERIFIED dependencies",
 		"needs what is gone: UNVERIFIED dependencies [tool-missing]",
 		"a bug of its own: FAIL")
+	p.Remove("node_modules")
+	p.Run("history", "-n", "1").Want(t, 0, "Install the project's dependencies")
 }
 
 func TestAProjectInASubfolderGetsOnlyItsOwnCommits(t *testing.T) {

@@ -99,6 +99,9 @@ func (t *terminal) historyCounts(h *results.History) {
 			t.line(fmt.Sprintf("%5d %s", part.n, part.what))
 		}
 	}
+	if left[results.UnfitDependencies] > 0 && len(h.Tested()) == 0 {
+		t.line("No commit's tests could run. Install the project's dependencies, so that its own tests pass.")
+	}
 }
 
 func (t *terminal) ruleTable(tallies []results.RuleTally) {
