@@ -157,3 +157,16 @@ func decided(t *testing.T, p *testkit.Project, base string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// The base is not run where a table still makes tests. It must be where the code has emptied the table.
+func TestATableThatTheCodeEmptiesIsMissed(t *testing.T) {
+	t.Parallel()
+	p := baseProject(t, "mocha")
+	p.Write("units.js", "module.exports = ['m', 'km']\n")
+	p.Write("test/units.js", "for (const unit of require('../units')) {\n  it(`knows ${unit}`, () => {})\n}\n")
+	base := p.Commit()
+	p.Write("units.js", "module.exports = ['m']\n")
+	p.Run("verify", "--base", base).Want(t, 0)
+	p.Write("units.js", "module.exports = []\n")
+	p.Run("verify", "--base", base).Want(t, 2, "test-not-run")
+}
