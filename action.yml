@@ -6,7 +6,7 @@ branding:
 
 inputs:
   github_token:
-    description: Posts the check run and the comments, and fetches the base commit.
+    description: Posts the check run and the comments, reads the reviews, and fetches the base commit.
     default: ${{ github.token }}
   anthropic_api_key:
     description: Turns the verifier on, with Claude Code. The change's source is then sent to the model.
@@ -24,6 +24,8 @@ inputs:
   results:
     description: The results file, from working_directory. verify writes it and gate reads it. In report mode it is a glob.
     default: results.json
+  gate_results:
+    description: In gate mode, another file, to which the gate writes its own results. A shard needs one, and so does a later step that posts them.
   name:
     description: Tells this instance's comment from another's. The check run is called "NAME report".
     default: earnedpass
@@ -52,7 +54,7 @@ outputs:
   failed:
     description: How many cases failed.
   results:
-    description: The results file, from the workspace. Empty in gate mode, which writes none.
+    description: The results file, from the workspace. In gate mode it is gate_results, or empty.
 
 runs:
   using: docker

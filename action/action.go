@@ -55,11 +55,18 @@ func (j *job) obtain(ctx context.Context, fault error) *results.Results {
 		if fault != nil {
 			return faulted(fault)
 		}
-		return j.collect(ctx, root)
+		r := j.collect(ctx, root)
+		j.confirmReviews(ctx, r)
+		j.noteNothingCarried(r)
+		return r
 	}
 
-	file := results.File{Root: root, Name: j.in.results}
-	writes := j.in.mode == modeVerify && root != ""
+	file := results.File{Root: root, Name: j.in.ownResults()}
+	if j.in.mode == modeGate && file.Name != "" && file.Is(results.File{Root: root, Name: j.in.results}) {
+		fault = cmp.Or(fault, badInput("gate_results", "would overwrite the file to check", "name another"))
+		file.Name, j.in.gateResults = "", ""
+	}
+	writes := j.in.mode != "" && file.Name != "" && root != ""
 	if writes {
 		defer keepOwner(file.Path())()
 	}
@@ -85,32 +92,38 @@ func (j *job) verify(ctx context.Context, root string) (*results.Results, error)
 		return nil, err
 	}
 	defer checkout.close()
+	reviewed, notices := j.acceptedInReviews(ctx)
 	where := workspace.Options{
-		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true,
-		Results: j.in.results, Shard: j.in.shard, TestCommand: j.in.testCommand, Environ: j.pipelineEnviron(),
+		Root: root, Repo: checkout.repo, Base: checkout.base, ExactBase: true, Reviewed: reviewed,
+		Results: j.in.ownResults(), Shard: j.in.shard, TestCommand: j.in.testCommand, Environ: j.pipelineEnviron(),
 	}
-	opts := pipeline.Options{
+	if j.in.mode == modeGate {
+		where.Gate = j.in.results
+	}
+	return pipeline.Verify(ctx, where, pipeline.Options{
 		Plant: true, Verifier: j.verifierOptions(), Description: j.event.body,
 		Amend: func(r *results.Results) {
+			if where.Gate != "" {
+				j.refuseCommittedClaims(ctx, results.File{Root: root, Name: where.Gate}, r)
+			}
+			r.Notify(notices...)
+			j.noteNothingCarried(r)
 			j.runner.warn(checkout.moveLines(ctx, r, j.event.head))
 			j.label(r)
 		},
+	}), nil
+}
+
+// refuseCommittedClaims keeps a change from committing a file in place of the one that the verifying step writes.
+// A missing file needs no finding here: the pipeline has already given one.
+func (j *job) refuseCommittedClaims(ctx context.Context, file results.File, r *results.Results) {
+	if _, err := os.Lstat(file.Path()); err != nil || ctx.Err() != nil {
+		return
 	}
-	if j.in.mode == modeVerify {
-		return pipeline.Verify(ctx, where, opts), nil
+	if err := j.refuseTracked(ctx, file); err != nil {
+		r.Findings = append(r.Findings, verdict.Refused(file.Name+"#tracked", err.Error()).Findings...)
+		verdict.Decide(r, verdict.Policy{Recorded: true})
 	}
-	where.Results, where.Gate = "", j.in.results
-	r := pipeline.Verify(ctx, where, opts)
-	// A change could commit a results file in place of the one that the verifying step writes.
-	// A missing file needs no finding here: the pipeline has already given one.
-	file := results.File{Root: root, Name: j.in.results}
-	if _, err := os.Lstat(file.Path()); err == nil && ctx.Err() == nil {
-		if err := j.refuseTracked(ctx, file); err != nil {
-			r.Findings = append(r.Findings, verdict.Refused(file.Name+"#tracked", err.Error()).Findings...)
-			verdict.Decide(r, verdict.Policy{Recorded: true})
-		}
-	}
-	return r, nil
 }
 
 // label makes results fit to leave the job: they name their commit, and hold no secret.

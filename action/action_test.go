@@ -97,7 +97,7 @@ func TestAdvisoryAndCommentOff(t *testing.T) {
 	o.Want(t, 0, "::warning title=earnedpass::FAIL")
 	equal(t, "the verdict", o.outputs["verdict"], "FAIL")
 	equal(t, "the check", w.check().Name+" "+w.check().Conclusion, "trial report neutral")
-	equal(t, "requests", len(w.hub.Requests("")), 1)
+	equal(t, "requests", len(w.hub.Requests("")), 2) // the reviews and the check run
 }
 
 func TestWithoutARunnerOrAToken(t *testing.T) {
@@ -121,13 +121,6 @@ func TestGateModeRequiresAndReplaysTheFile(t *testing.T) {
 		equal(t, "the file", o.Read("results.json"), claims)
 		equal(t, "the results output", o.outputs["results"], "")
 	}
-}
-
-func TestGateModeRefusesACommittedFile(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.Write("claims.json", `[{"run": "./count.sh alpha sample.txt", "expected": "1"}]`)
-	w.pushFix().run("INPUT_MODE=gate", "INPUT_RESULTS=claims.json").want(results.Unverified, "git tracks claims.json")
 }
 
 func TestAnUnsetTokenIsTheJobs(t *testing.T) {

@@ -54,9 +54,9 @@ func (j *job) connect(ctx context.Context) {
 // deliver shows the results everywhere. What needs no network comes first.
 func (j *job) deliver(ctx context.Context, r *results.Results) {
 	_ = report.Text(j.runner.log, r, report.TextOptions{})
-	file := j.in.fromWorkspace(j.event.workspace, j.in.results)
-	if j.in.mode == modeGate {
-		file = "" // it holds someone else's claims, which a later job must not post as our verdict
+	file := j.in.ownResults()
+	if file != "" {
+		file = j.in.fromWorkspace(j.event.workspace, file)
 	}
 	j.runner.setOutputs(r, file)
 	if j.in.shard != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ type event struct {
 	fork      bool // the pull request comes from another repository
 	landed    bool // the pull request is merged, so sha is on its base branch
 
+	queued  int      // the pull request of a merge group
+	commits []string // of a push
+
 	title, body string   // of the pull request
 	messages    []string // of a push's commits, oldest first
 
@@ -49,7 +53,7 @@ type payload struct {
 	Before, After string
 	Deleted       bool
 	Number        int
-	Commits       []struct{ Message string }
+	Commits       []struct{ ID, Message string }
 	PullRequest   struct {
 		Number      int
 		Merged      bool
@@ -64,6 +68,7 @@ type payload struct {
 	MergeGroup struct {
 		Head string `json:"head_sha"`
 		Base string `json:"base_sha"`
+		Ref  string `json:"head_ref"`
 	} `json:"merge_group"`
 	WorkflowRun struct {
 		ID         int64
@@ -95,6 +100,13 @@ func (p *payload) listedPull() int {
 		return 0
 	}
 	return numbers[0]
+}
+
+// queuedPull reads the number from a merge group's branch, gh-readonly-queue/BASE/pr-NUMBER-COMMIT, or is 0.
+// The payload has it nowhere else.
+func queuedPull(ref string) (number int) {
+	_, _ = fmt.Sscanf(path.Base(ref), "pr-%d-", &number)
+	return number
 }
 
 func kindOf(name string) kind {
@@ -142,6 +154,7 @@ func (e *event) read(r *runner) error {
 		e.fork = from != "" && !strings.EqualFold(from, into)
 	case mergeGroup:
 		e.head, e.base = p.MergeGroup.Head, p.MergeGroup.Base
+		e.queued = queuedPull(p.MergeGroup.Ref)
 	case workflowRun:
 		e.head, e.run = p.WorkflowRun.Head, p.WorkflowRun.ID
 		if kindOf(p.WorkflowRun.Event) == pullRequest {
@@ -154,7 +167,7 @@ func (e *event) read(r *runner) error {
 	default:
 		e.head = cmp.Or(e.sha, p.After)
 		for _, commit := range p.Commits {
-			e.messages = append(e.messages, commit.Message)
+			e.messages, e.commits = append(e.messages, commit.Message), append(e.commits, commit.ID)
 		}
 		if !p.Deleted && strings.Trim(p.Before, "0") != "" {
 			e.base = p.Before

@@ -32,6 +32,7 @@ type inputs struct {
 	mode, comment string
 	name          string
 	results, dir  string
+	gateResults   string
 	testCommand   string
 	advisory      bool
 	annotations   bool
@@ -73,6 +74,10 @@ func (in *inputs) read(r *runner) (fault error) {
 		in.name = strings.ToValidUTF8(in.name[:maxNameBytes], "")
 	}
 	in.mode, in.results = choice("mode", modeVerify, modeGate, modeReport), line("results", results.DefaultFile)
+	in.gateResults = line("gate_results", "")
+	if in.gateResults != "" && in.mode != modeGate {
+		fail("gate_results", "has no meaning with `mode: "+in.mode+"`", "name the file in `results`")
+	}
 	in.testCommand = r.GetInput("test_command")
 	if in.testCommand != "" && in.mode == modeReport {
 		fail("test_command", "has no meaning with `mode: report`", "give it to the step that verifies")
@@ -80,12 +85,22 @@ func (in *inputs) read(r *runner) (fault error) {
 	switch shard, err := results.ParseShard(r.GetInput("shard")); {
 	case err != nil:
 		fail("shard", "is wrong", err.Error())
-	case shard != nil && in.mode != modeVerify:
+	case shard != nil && in.mode == modeGate && in.gateResults == "":
+		fail("shard", "needs `gate_results` with `mode: gate`", "name a file for the job that merges the shards")
+	case shard != nil && in.mode == modeReport:
 		fail("shard", "has no meaning with `mode: "+in.mode+"`", "remove one of the two")
 	default:
 		in.shard = shard
 	}
 	return fault
+}
+
+// ownResults names the file that holds this step's verdict, or is "". What a gate reads holds only claims.
+func (in *inputs) ownResults() string {
+	if in.mode == modeGate {
+		return in.gateResults
+	}
+	return in.results
 }
 
 func badInput(name, problem, fix string) error {

@@ -219,7 +219,7 @@ func TestScenario09EnterpriseServer(t *testing.T) {
 	w := newWorldOn(t, fakegithub.Options{Enterprise: true})
 	w.pushBug().run().want(results.Fail)
 	w.pushFix().run().want(results.Pass)
-	equal(t, "GraphQL requests", len(w.hub.Requests("POST /api/graphql")), 1)
+	equal(t, "GraphQL requests", len(w.hub.Requests("POST /api/graphql")), 3) // the reviews twice, and our login
 	equal(t, "fallbacks to REST", len(w.hub.Requests("GET /user")), 0)
 }
 
@@ -348,7 +348,7 @@ func TestRequestBudget(t *testing.T) {
 		w.hub.AddComment(fakegithub.Comment{Number: number, Author: "someone", Body: "Hello."})
 	}
 	s := w.pushBug().pullRequest()
-	for _, want := range []int{4 + pages, 5 + pages} { // only an existing comment makes us ask who we are
+	for _, want := range []int{5 + pages, 6 + pages} { // only an existing comment makes us ask who we are
 		before := len(w.hub.Requests(""))
 		s.run().want(results.Fail)
 		equal(t, "requests", len(w.hub.Requests(""))-before, want)

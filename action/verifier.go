@@ -64,6 +64,17 @@ func (j *job) verifierOptions() verifier.Options {
 	return opts
 }
 
+// noteNothingCarried says that a verifier's failures end with this run, where no comment keeps them.
+func (j *job) noteNothingCarried(r *results.Results) {
+	isOfPull := j.event.kind == pullRequest || j.event.fromRepository != ""
+	hasVerifier := j.in.mode == modeGate || len(r.Verifiers) > 0 ||
+		slices.ContainsFunc(r.Cases, func(row results.Row) bool { return row.Source == results.FromVerifier })
+	if j.in.comment == commentOff && isOfPull && hasVerifier {
+		r.Notify("With `comment: off`, the verifier's failing cases are not carried from one run to the next, " +
+			"so a later run can pass without replaying them. Freeze those that you want to keep.")
+	}
+}
+
 // carryCases returns the comment's payload with this run's verifier cases added.
 func carryCases(payload []byte, r *results.Results) []byte {
 	memory, _ := verifier.DecodeMemory(payload) // the run has reported one that is damaged

@@ -6,7 +6,7 @@ branding:
 
 inputs:
   github_token:
-    description: Posts the check run and the comments, and fetches the base commit.
+    description: Posts the check run and the comments, reads the reviews, and fetches the base commit.
     default: ${{ github.token }}
   anthropic_api_key:
     description: Turns the verifier on, with Claude Code. The change's source is then sent to the model.
@@ -24,6 +24,8 @@ inputs:
   results:
     description: The results file, from working_directory. verify writes it and gate reads it. In report mode it is a glob.
     default: results.json
+  gate_results:
+    description: In gate mode, another file, to which the gate writes its own results. A shard needs one, and so does a later step that posts them.
   name:
     description: Tells this instance's comment from another's. The check run is called "NAME report".
     default: earnedpass
@@ -55,7 +57,7 @@ outputs:
     description: How many cases failed.
     value: ${{ steps.earnedpass.outputs.failed }}
   results:
-    description: The results file, from the workspace. Empty in gate mode, which writes none.
+    description: The results file, from the workspace. In gate mode it is gate_results, or empty.
     value: ${{ steps.earnedpass.outputs.results }}
 
 runs:
@@ -78,6 +80,7 @@ runs:
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_RESULTS: ${{ inputs.results }}
+        INPUT_GATE_RESULTS: ${{ inputs.gate_results }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_ANNOTATIONS: ${{ inputs.annotations }}

@@ -1,4 +1,4 @@
-// Package accept reads and writes the files in which a change says what it retires.
+// Package accept reads what a change retires: from the files that it adds, and from its reviews.
 package accept
 
 import (

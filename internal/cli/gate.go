@@ -16,9 +16,11 @@ func (a *App) gateCommand() *cobra.Command {
 		Short: "Verify, and also require someone else's results file and replay every row of it",
 		Long: `Verify, and also require someone else's results file and replay every row of it.
 
-FILE is results.json at the root unless you name another. It is left as it is.`,
+FILE is results.json at the root unless you name another. It is left as it is.
+With --results, the gate writes its own results, which report can merge or post.`,
 		Example: `  earnedpass gate
-  earnedpass gate agent.jsonl --base origin/main --results results.json`,
+  earnedpass gate agent.jsonl --base origin/main --results results.json
+  earnedpass gate agent.jsonl --shard 2/3 --results shard-2.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := results.DefaultFile
@@ -34,7 +36,7 @@ FILE is results.json at the root unless you name another. It is left as it is.`,
 				return err
 			}
 			theirs, ours := results.File{Root: root, Name: file}, results.File{Root: root, Name: flags.results}
-			if theirs.Path() == ours.Path() {
+			if flags.results != "" && theirs.Is(ours) {
 				return fmt.Errorf("--results would overwrite %s, which is the file to check; name another", file)
 			}
 			return a.verify(cmd, flags, file)

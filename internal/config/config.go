@@ -23,6 +23,8 @@ type Config struct {
 	Share     []string
 	Ignore    PathSet // code that need not run
 	Jobs      int     // commands at one time; 0: one for each core
+
+	OnlyReviews bool // `accept: review`
 }
 
 // Artifact is a thing that cases verify.

@@ -63,6 +63,7 @@ func Parse(name string, data []byte) (*Config, error) {
 		"verifier":  func(n *input.Node) { f.verifier(n, &c.Verifier) },
 		"plant":     func(n *input.Node) { f.plant(n, &c.Plant) },
 		"rules":     func(n *input.Node) { c.Rules = f.rules(n) },
+		"accept":    func(n *input.Node) { c.OnlyReviews = f.onlyReviews(n) },
 		"pass_env":  func(n *input.Node) { c.PassEnv = f.Texts(n) },
 		"jobs":      func(n *input.Node) { c.Jobs = f.Int(n, 1, MaxJobs) },
 		"ignore":    func(n *input.Node) { c.Ignore = f.globs(n) },
@@ -75,6 +76,14 @@ func Parse(name string, data []byte) (*Config, error) {
 }
 
 type configForm struct{ *input.Form }
+
+func (f configForm) onlyReviews(n *input.Node) bool {
+	choices, typed := []string{"any", "review"}, f.Text(n)
+	if !slices.Contains(choices, strings.ToLower(typed)) {
+		f.Fail(n.Line, fmt.Sprintf("`accept` cannot be %q", typed), input.Suggest(typed, choices))
+	}
+	return strings.EqualFold(typed, "review")
+}
 
 func (f configForm) artifacts(list *input.Node) []*Artifact {
 	var all []*Artifact

@@ -117,6 +117,7 @@ func gather(
 	*r = *w.NewResults()
 	defer func() { r.Gaps = w.Sandbox.Gaps() }()
 	r.Skipped, r.Accepted, r.Findings = w.Plan.Skipped, w.Plan.Accepted, w.Plan.Findings
+	r.OnlyReviews, r.Notices = w.Plan.OnlyReviews, w.Plan.Notices
 
 	own := project{w, map[string]*suite.Passing{}, map[string]*suite.Census{}}
 	if own.lacksContent(r) {
@@ -164,6 +165,9 @@ func (p project) listWork(_ context.Context, r *results.Results) error {
 			r.Suites = append(r.Suites, results.Suite{Name: suite.Name, Run: suite.Run})
 			fmt.Fprintf(work, "%q %q\n", suite.Name, suite.Run)
 		}
+	}
+	if p.Gate != "" { // a shard of plain verify leaves its part of the gate's rows out
+		fmt.Fprintln(work, "gate")
 	}
 	if p.Shard != nil {
 		r.Shard = &results.Shard{

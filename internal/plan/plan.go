@@ -30,6 +30,9 @@ type Plan struct {
 	Ignore         config.PathSet // code that need not run
 	Jobs           int            // 0 where the config is silent
 
+	OnlyReviews bool // no file can accept a finding
+	Notices     []string
+
 	Accepted []results.Acceptance
 	Findings []results.Finding
 	Skipped  string // why nothing needs to run, or ""
@@ -90,7 +93,8 @@ const (
 // Options are what the caller adds to the project's files.
 type Options struct {
 	Scope       Scope
-	TestCommand string // a suite of both revisions, in place of the detected ones
+	TestCommand string               // a suite of both revisions, in place of the detected ones
+	Reviewed    []results.Acceptance // what reviewers have accepted
 }
 
 // builder holds what the steps of Build share.
@@ -124,10 +128,6 @@ func (b *builder) readConfigs() (err error) {
 	if err := b.complete(b.head, b.change.HeadFiles); err != nil || !b.change.HasBase() {
 		return err
 	}
-	b.Accepted, err = accept.Added(b.change)
-	if err != nil {
-		return err
-	}
 	b.base, err = config.Read(b.change.BaseFiles)
 	if err == nil {
 		err = b.complete(b.base, b.change.BaseFiles)
@@ -140,6 +140,24 @@ func (b *builder) readConfigs() (err error) {
 		standIn.Rules, standIn.Verifier = rules.Set{}, config.Default().Verifier
 		standIn.Verifier.Command = b.head.Verifier.Command
 		b.base, err = &standIn, nil
+	}
+	if err != nil {
+		return err
+	}
+	return b.readAcceptances()
+}
+
+// readAcceptances takes the reviews, and the change's own files unless the base allows only reviews.
+func (b *builder) readAcceptances() error {
+	files, err := accept.Added(b.change)
+	b.OnlyReviews = b.base.OnlyReviews
+	b.Accepted = append(b.Accepted, b.options.Reviewed...)
+	for _, a := range files {
+		if b.OnlyReviews {
+			b.Notices = append(b.Notices, a.Path+" lifts nothing: the base's config says `accept: review`.")
+		} else {
+			b.Accepted = append(b.Accepted, a)
+		}
 	}
 	return err
 }

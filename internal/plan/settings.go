@@ -35,6 +35,9 @@ func (b *builder) mergeSettings() {
 		b.Plant.MaxDefects = max(base.Plant.MaxDefects, head.Plant.MaxDefects)
 		b.Plant.Budget = max(base.Plant.Budget, head.Plant.Budget)
 	}
+	if base.OnlyReviews && !head.OnlyReviews {
+		b.narrowed("accept", 0, "The change drops `accept: review`, so that authors could accept their own findings.")
+	}
 	b.mergeIgnore()
 	b.mergeVerifier()
 }

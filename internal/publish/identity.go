@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -27,16 +26,9 @@ func (c *Client) wrote(ctx context.Context, author *github.User) (bool, error) {
 // askLogin tries GraphQL, which knows every kind of token, and then REST, which
 // knows only people's. Where both decline, the token is most likely the default one.
 func (c *Client) askLogin(ctx context.Context) (string, error) {
-	request, err := c.api.NewRequest(http.MethodPost, c.graphQL,
-		map[string]string{"query": "query { viewer { login } }"})
-	if err != nil {
-		return "", err
-	}
-	var answer struct {
-		Data struct{ Viewer struct{ Login string } }
-	}
-	if _, err := c.api.Do(ctx, request, &answer); err == nil && answer.Data.Viewer.Login != "" {
-		return answer.Data.Viewer.Login, nil
+	var data struct{ Viewer actor }
+	if err := c.query(ctx, "query { viewer { login } }", nil, &data); err == nil && data.Viewer.Login != "" {
+		return data.Viewer.Login, nil
 	}
 	user, _, err := c.api.Users.Get(ctx, "")
 	switch {

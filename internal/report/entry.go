@@ -186,7 +186,8 @@ var titles = map[rules.Kind]struct {
 }
 
 // needsLook reports whether anything in the results is still for a person to judge.
-// An acceptance that the author wrote is.
+// An acceptance is, unless a reviewer gave it for this very commit.
 func needsLook(r *results.Results, all []entry) bool {
-	return len(r.Accepted) > 0 || slices.ContainsFunc(all, func(e entry) bool { return e[0].effect != accepted })
+	return slices.ContainsFunc(r.Accepted, func(a results.Acceptance) bool { return a.By == "" || a.Earlier != "" }) ||
+		slices.ContainsFunc(all, func(e entry) bool { return e[0].effect != accepted })
 }

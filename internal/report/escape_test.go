@@ -46,7 +46,8 @@ func filledWith(s string) *results.Results {
 		},
 		Suites: []results.Suite{{Name: s}}, Cases: []results.Row{row, passed, vacuous},
 		Findings:  []results.Finding{{ID: "kind:" + s, Message: s, Fix: s, Detail: s, Path: s}},
-		Accepted:  []results.Acceptance{{Path: s, IDs: []string{s, s}, Why: s}},
+		Accepted:  []results.Acceptance{{Path: s, IDs: []string{s, s}, Why: s}, {By: s, IDs: []string{s}, Earlier: s}},
+		Notices:   []string{s},
 		Verifiers: []results.VerifierRun{{Artifact: s, Model: s, Command: s, Ending: s}},
 		Defects:   []results.Defect{{Path: s, Change: s, Status: results.DefectStatus(s), CaughtBy: []string{s}}},
 	}

@@ -73,6 +73,9 @@ func (m *markdown) overview() string {
 	if b.Len() > 0 {
 		b.WriteString("\n")
 	}
+	for _, notice := range m.Notices[:min(len(m.Notices), mostNotices)] {
+		b.WriteString("**Note:** " + prose(notice) + "\n\n")
+	}
 	if m.Skipped != "" {
 		b.WriteString("Nothing was verified: " + strings.TrimSuffix(prose(m.Skipped), ".") + ".\n\n")
 	}
@@ -86,15 +89,18 @@ func (m *markdown) overview() string {
 	return b.String()
 }
 
+const mostNotices = 10
+
+func shortHash(commit string) string { return commit[:min(len(commit), 7)] }
+
 // revisions names the commits that were compared, or is "".
 func (m *markdown) revisions() string {
-	const shortHash = 7
 	var parts []string
 	if m.Head != "" && m.Head != m.Base { // otherwise the change is uncommitted, and no commit holds it
-		parts = append(parts, "executed at "+code(m.Head[:min(len(m.Head), shortHash)]))
+		parts = append(parts, "executed at "+code(shortHash(m.Head)))
 	}
 	if m.Base != "" {
-		parts = append(parts, "compared with "+code(m.Base[:min(len(m.Base), shortHash)]))
+		parts = append(parts, "compared with "+code(shortHash(m.Base)))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -131,8 +137,22 @@ func listOf(noun, open string, entries []string) *section {
 func (m *markdown) acceptances() *section {
 	var entries []string
 	for _, a := range m.Accepted {
-		entries = append(entries, fmt.Sprintf("**Accepted by this change** in %s: %s\\\nIt retires %s.\n\n",
-			code(a.Path), cmp.Or(prose(a.Why), "no reason"), codeList(a.IDs)))
+		lifting, idle := lifts(m.Results, a)
+		source := "**Accepted by this change** in " + code(a.Path)
+		if a.By != "" {
+			source = "**Accepted by " + code(a.By) + "** in a review"
+		}
+		if a.Earlier != "" {
+			source += " of an earlier commit, " + code(shortHash(a.Earlier))
+		}
+		lines := []string{source + ": " + cmp.Or(prose(a.Why), "no reason")}
+		if len(lifting) > 0 {
+			lines = append(lines, "It retires "+codeList(lifting)+".")
+		}
+		if len(idle) > 0 {
+			lines = append(lines, noSuchFinding+" "+codeList(idle)+".")
+		}
+		entries = append(entries, strings.Join(lines, "\\\n")+"\n\n")
 	}
 	s := listOf("acceptance", "", entries)
 	s.close = ""

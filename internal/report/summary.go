@@ -86,7 +86,11 @@ func headline(r *results.Results, all []entry) string {
 		parts = appendCount(parts, blocking, "blocking finding")
 	}
 	parts = appendCount(parts, warnings, "warning")
-	parts = appendCount(parts, len(r.Accepted), "acceptance")
+	files, reviewers := whoAccepted(r)
+	parts = appendCount(parts, files, "acceptance")
+	if len(reviewers) > 0 {
+		parts = append(parts, "findings accepted by "+someOf(reviewers, plainName))
+	}
 	if len(parts) == 0 {
 		parts = append(parts, "no case ran")
 	}

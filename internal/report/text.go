@@ -122,15 +122,29 @@ func (t *terminal) overview(r *results.Results, all []entry) {
 	for _, f := range facts {
 		t.fact(f)
 	}
+	for _, notice := range r.Notices {
+		t.fact(fact{"note", oneLine(notice, sentenceBytes), sentence})
+	}
 	t.gap()
 }
 
 func (t *terminal) acceptances(r *results.Results) {
 	for _, a := range r.Accepted {
 		t.gap()
-		t.line(t.status("ACCEPTED") + "  " + oneLine(strings.Join(a.IDs, ", "), sentenceBytes))
+		lifting, idle := lifts(r, a)
+		t.line(t.status("ACCEPTED") + "  " + oneLine(cmp.Or(strings.Join(lifting, ", "), "nothing"), sentenceBytes))
 		t.fact(fact{"why", oneLine(a.Why, sentenceBytes), sentence})
-		t.fact(fact{"file", oneLine(a.Path, nameBytes), sentence})
+		switch {
+		case a.By == "":
+			t.fact(fact{"file", plainName(a.Path), sentence})
+		case a.Earlier == "":
+			t.fact(fact{"by", plainName(a.By + ", in a review"), sentence})
+		default:
+			t.fact(fact{"by", plainName(a.By + ", in a review of an earlier commit, " + shortHash(a.Earlier)), sentence})
+		}
+		if len(idle) > 0 {
+			t.fact(fact{"unknown", oneLine(noSuchFinding+" "+strings.Join(idle, ", "), sentenceBytes), sentence})
+		}
 		t.gap()
 	}
 }

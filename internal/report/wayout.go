@@ -6,10 +6,34 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/verdict"
 )
 
 // acceptLine splits a finding's fix into its advice, and the start, the ids and the end of the line that accepts it.
 var acceptLine = regexp.MustCompile(`(?s)^(.*?)(/?earnedpass accept )(.+?)( --why "REASON"| REASON)$`)
+
+// whoAccepted counts the change's own acceptances, and names the reviewers whose lines lift something.
+func whoAccepted(r *results.Results) (files int, reviewers []string) {
+	for _, a := range r.Accepted {
+		if a.By == "" {
+			files++
+		} else if lifting, _ := lifts(r, a); len(lifting) > 0 && !slices.Contains(reviewers, a.By) {
+			reviewers = append(reviewers, a.By)
+		}
+	}
+	return files, reviewers
+}
+
+// lifts splits a review's ids into those that lift a finding and those that do not.
+// A shard sees too few findings to tell, and a file's ids are shown as it gives them.
+func lifts(r *results.Results, a results.Acceptance) (lifting, idle []string) {
+	if a.By == "" || r.Shard != nil {
+		return a.IDs, nil
+	}
+	return verdict.Lifts(r, a)
+}
+
+const noSuchFinding = "This run has no such finding to lift:"
 
 // fix returns what to do about an entry, and the one line that accepts all of it. Either may be "".
 func (e entry) fix() (advice, line string) {

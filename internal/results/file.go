@@ -34,6 +34,13 @@ func (f File) InTree() (string, bool) {
 	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }
 
+// Is reports whether two names are of one file, also by way of a link.
+func (f File) Is(other File) bool {
+	own, _ := os.Stat(f.Path()) // one that is missing is the same as no other
+	others, _ := os.Stat(other.Path())
+	return f.Path() == other.Path() || own != nil && others != nil && os.SameFile(own, others)
+}
+
 // CheckReplaceable refuses a place that holds anything but an earlier results file.
 func (f File) CheckReplaceable() error {
 	info, err := os.Lstat(f.Path())

@@ -2,6 +2,7 @@
 package results
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -54,6 +55,11 @@ type Results struct {
 	Fault       *Fault   `json:"error,omitempty"`
 	Shard       *Shard   `json:"shard,omitempty"`
 
+	// OnlyReviews is set where the base's config lets only a review accept findings.
+	OnlyReviews bool `json:"only_reviews,omitempty"`
+	// Notices say what did not count or was not kept, where that is no finding about the change.
+	Notices []string `json:"notices,omitempty"`
+
 	Execution *Execution `json:"execution,omitempty"` // nil without a base
 
 	Artifacts []Artifact    `json:"artifacts"`
@@ -68,6 +74,15 @@ type Results struct {
 	Untried int `json:"defects_untried,omitempty"`
 	// PlantNotes name the changed files in which no defect can be planted, and say what the budget left out.
 	PlantNotes []string `json:"defects_notes,omitempty"`
+}
+
+// Notify adds the notices that are new.
+func (r *Results) Notify(notices ...string) {
+	for _, notice := range notices {
+		if !slices.Contains(r.Notices, notice) {
+			r.Notices = append(r.Notices, notice)
+		}
+	}
 }
 
 // Fault is what stopped a run with the verdict ERROR.
@@ -124,11 +139,19 @@ func NewFinding(kind rules.Kind, subject, message string) Finding {
 // Subject returns what the finding is about: its id without the kind.
 func (f *Finding) Subject() string { return strings.TrimPrefix(f.ID, string(f.Kind)+":") }
 
-// Acceptance is a file in which a change says what it retires, and why.
+// Acceptance says what a change retires, and why. It is a file that the change adds, or a line of a review.
 type Acceptance struct {
-	Path string   `json:"path"`
+	Path string   `json:"path"` // "" for a review
 	IDs  []string `json:"ids"`
 	Why  string   `json:"why"`
+	By   string   `json:"by,omitempty"` // the reviewer's login
+	// Earlier is the commit that was reviewed, where the pull request has had another since.
+	Earlier string `json:"earlier_commit,omitempty"`
+}
+
+// SaysTheSame reports whether two acceptances have one source, and the same ids and reason.
+func (a Acceptance) SaysTheSame(other Acceptance) bool {
+	return a.Path == other.Path && a.By == other.By && a.Why == other.Why && slices.Equal(a.IDs, other.IDs)
 }
 
 // VerifierRun records one verifier's work on one artifact.

@@ -108,6 +108,9 @@ func (k Kind) definition() definition {
 	return definition{level: Block, fixed: true}
 }
 
+// IsKnown reports whether this release has the kind.
+func (k Kind) IsKnown() bool { return k.definition().kind != "" }
+
 // Default returns the kind's level where no rule names it.
 func (k Kind) Default() Level { return k.definition().level }
 

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ func liftedFindings(r *results.Results) map[string]bool {
 	lifted := map[string]bool{}
 	for _, a := range r.Accepted {
 		for _, id := range a.IDs {
-			for _, f := range named(id, r.Findings) {
+			for _, f := range named(a, id, r.Findings) {
 				lifted[f.ID] = true
 			}
 		}
@@ -23,10 +24,10 @@ func liftedFindings(r *results.Results) map[string]bool {
 
 // named returns the findings that an accepted id stands for: by their id, by
 // their subject, or by a suffix that only one subject has.
-func named(id string, findings []results.Finding) []results.Finding {
+func named(a results.Acceptance, id string, findings []results.Finding) []results.Finding {
 	var exact, bySuffix []results.Finding
 	for _, f := range findings {
-		if whole, suffix := fits(id, &f); whole {
+		if whole, suffix := fits(a, id, &f); whole {
 			exact = append(exact, f)
 		} else if suffix {
 			bySuffix = append(bySuffix, f)
@@ -42,17 +43,33 @@ func named(id string, findings []results.Finding) []results.Finding {
 }
 
 // fits reports how an accepted id may stand for a finding.
-func fits(id string, f *results.Finding) (whole, suffix bool) {
+func fits(a results.Acceptance, id string, f *results.Finding) (whole, suffix bool) {
 	id = strings.TrimSuffix(id, results.BaseSuffix)
 	takesSuffix := !f.Kind.NeedsWholeID()
-	return id == f.ID || id == f.Subject(), takesSuffix && id != "" && strings.HasSuffix(f.Subject(), id)
+	before, isSuffix := strings.CutSuffix(f.Subject(), id)
+	if a.By != "" { // a review is prose, and a stray word of it may be the end of a name
+		isSuffix = isSuffix && (strings.HasSuffix(before, "/") || strings.HasSuffix(before, ":"))
+	}
+	return id == f.ID || id == f.Subject(), takesSuffix && id != "" && isSuffix
+}
+
+// Lifts splits an acceptance's ids into those that lift a finding of the decided results, and the others.
+func Lifts(r *results.Results, a results.Acceptance) (lifting, idle []string) {
+	for _, id := range a.IDs {
+		if slices.ContainsFunc(named(a, id, r.Findings), func(f results.Finding) bool { return f.Accepted }) {
+			lifting = append(lifting, id)
+		} else {
+			idle = append(idle, id)
+		}
+	}
+	return lifting, idle
 }
 
 // MayBeAccepted reports whether Decide can lift the finding. It does unless the id proves to be ambiguous.
 func MayBeAccepted(accepted []results.Acceptance, f *results.Finding) bool {
 	return slices.ContainsFunc(accepted, func(a results.Acceptance) bool {
 		return slices.ContainsFunc(a.IDs, func(id string) bool {
-			whole, suffix := fits(id, f)
+			whole, suffix := fits(a, id, f)
 			return whole || suffix
 		})
 	})
@@ -67,6 +84,15 @@ func IsAccepted(accepted []results.Acceptance, f *results.Finding) bool {
 
 // WayOut is the fix for a finding that an author may have meant.
 func WayOut(id string) string { return "If this is intended: " + AcceptCommand(id) }
+
+var acceptCommand = regexp.MustCompile(`(?s)earnedpass accept .+ --why "REASON"$`)
+
+// askForReview puts a review in place of the command with which a finding's fix ends.
+func askForReview(f *results.Finding) {
+	f.Fix = acceptCommand.ReplaceAllLiteralString(f.Fix,
+		"ask someone who can push, and is not the author, for a review with this line, and then re-run the job: "+
+			"/earnedpass accept "+shell.Quote(f.ID)+" REASON")
+}
 
 // AcceptCommand returns the command line that accepts a finding.
 func AcceptCommand(id string) string {

@@ -58,7 +58,7 @@ func Merge(parts []*results.Results) *results.Results {
 func common(part *results.Results) *results.Results {
 	return &results.Results{
 		Version: part.Version, Base: part.Base, Head: part.Head, PullHead: part.PullHead, Dir: part.Dir,
-		Confinement: part.Confinement, Skipped: part.Skipped, Accepted: part.Accepted,
+		Confinement: part.Confinement, Skipped: part.Skipped, OnlyReviews: part.OnlyReviews,
 	}
 }
 
@@ -100,6 +100,12 @@ func add(merged, part *results.Results) {
 	merged.Cases = append(merged.Cases, part.Cases...)
 	merged.Findings = append(merged.Findings, part.Findings...)
 	merged.Verifiers = append(merged.Verifiers, part.Verifiers...)
+	merged.Notify(part.Notices...)
+	for _, a := range part.Accepted { // a review may have come between two shards
+		if !slices.ContainsFunc(merged.Accepted, a.SaysTheSame) {
+			merged.Accepted = append(merged.Accepted, a)
+		}
+	}
 	merged.Hints = append(merged.Hints, part.Hints...)
 	merged.Defects = append(merged.Defects, part.Defects...)
 	merged.Untried += part.Untried

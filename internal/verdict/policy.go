@@ -33,6 +33,9 @@ func applyRules(r *results.Results, set rules.Set) {
 			level, f.Accepted = set.Level(f.Kind), lifted[f.ID]
 		}
 		f.Blocks = level == rules.Block && !f.Accepted
+		if r.OnlyReviews {
+			askForReview(&f)
+		}
 		byID[f.ID] = f
 		if level != rules.Off {
 			kept = append(kept, f)

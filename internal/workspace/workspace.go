@@ -41,6 +41,9 @@ type Options struct {
 	// Past is a change between two of Repo's commits, which takes the place of the working tree and Base.
 	Past *change.Change
 
+	// Reviewed is what the pull request's reviewers have accepted.
+	Reviewed []results.Acceptance
+
 	TestCommand string // a suite in place of the detected ones; "" is none
 	// NoShortcuts makes every run whole, to show that no saving changes a result.
 	// EARNEDPASS_NO_SHORTCUTS=1 sets it too.
@@ -87,7 +90,7 @@ func Open(ctx context.Context, opts Options) (_ *Workspace, err error) {
 	}
 	w.Change.StartFrom(w.Uncommitted)
 	w.omitResults()
-	w.Plan, err = plan.Build(w.Change, plan.Options{Scope: w.Scope, TestCommand: w.TestCommand})
+	w.Plan, err = plan.Build(w.Change, plan.Options{Scope: w.Scope, TestCommand: w.TestCommand, Reviewed: w.Reviewed})
 	if err != nil {
 		return nil, err
 	}

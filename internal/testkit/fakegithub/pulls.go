@@ -15,6 +15,8 @@ type Pull struct {
 	From         string            // the head's repository; Repository if empty
 	Patches      map[string]string // each changed file's hunks
 	Messages     []string          // of its commits, oldest first
+	Author       string
+	MergedAs     string // the commit, once it is merged
 }
 
 // SetIssue opens an issue.

@@ -22,6 +22,7 @@ const (
 	Repository = "octo-org/octo-repo"
 	Token      = "ghs_madeUpWorkflowToken0123456789abcdef"
 	Bot        = "github-actions[bot]"
+	Author     = "contributor" // of a pull request that names none
 )
 
 // Options shapes a server.
@@ -50,6 +51,7 @@ type Server struct {
 	comments []*Comment
 	notes    []*Comment
 	reviews  int
+	written  []Review
 	gitDir   string
 }
 
@@ -82,7 +84,7 @@ func New(t testing.TB, o Options) *Server {
 	s.routeComments()
 	s.routePulls()
 	if !o.NoIdentity {
-		s.route("POST "+graphQL, s.viewer)
+		s.route("POST "+graphQL, s.graphQL)
 		s.route("GET "+s.prefix+"/user", s.user)
 	}
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
@@ -242,14 +244,6 @@ func (c call) page(all []object) []object {
 func (s *Server) newID() int64 {
 	s.lastID++
 	return s.lastID
-}
-
-func (s *Server) viewer(c call) any {
-	var request struct{ Query string }
-	if c.decode(&request) != "" || strings.Join(strings.Fields(request.Query), "") != "query{viewer{login}}" {
-		return invalid("an unknown query: %s", request.Query)
-	}
-	return object{"data": object{"viewer": object{"login": c.account.Login}}}
 }
 
 func (s *Server) user(c call) any {
