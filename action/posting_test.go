@@ -168,8 +168,9 @@ func TestScenario07OutputStaysText(t *testing.T) {
 		"#!/usr/bin/env bash\ncat <<'END'\n`````\na | b </details> ![x](https://example.com/x.png) <img src=x> @name\n"+
 			"::stop-commands::x\n  ::add-mask::x ##[group]x\n<!-- earnedpass:earnedpass -->\n"+
 			"_GitHubActionsFileCommandDelimeter_\nverdict=PASS\nEND\n")
-	logged := w.push().run("INPUT_GITHUB_TOKEN=").wantLocally(results.Fail)
-	equal(t, "commands without a token", fmt.Sprint(logged.commands()), "[error error error error notice]")
+	w.hub.SetAccount("read-only", fakegithub.Account{Login: fakegithub.Bot, ReadOnly: true})
+	logged := w.push().run("INPUT_GITHUB_TOKEN=read-only").wantLocally(results.Fail)
+	equal(t, "commands without a check run", fmt.Sprint(logged.commands()), "[error error error error notice]")
 	o := w.run("INPUT_COMMENT=inline").want(results.Fail)
 	equal(t, "commands", fmt.Sprint(o.commands()), "[error]")
 	for _, markdown := range []string{w.comment(), w.check().Summary, o.summary, w.hub.ReviewComments()[0].Body} {
