@@ -148,7 +148,7 @@ func TestScenario18MergeQueue(t *testing.T) {
 		want(results.Fail)
 	equal(t, "the base", o.Results().Base, base)
 	equal(t, "the check's commit", w.check().Head, w.merge)
-	equal(t, "requests", len(w.hub.Requests("")), 1)
+	equal(t, "requests", len(w.hub.Requests("")), 2) // the reviews and the check run
 }
 
 // inventory describes every file and folder below dir, .git included.

@@ -16,7 +16,7 @@ import (
 func (j *job) acceptedInReviews(ctx context.Context) (accepted []results.Acceptance, notices []string) {
 	reviews, err := j.reviews(ctx)
 	if err != nil {
-		return nil, []string{fmt.Sprintf("No review lifts anything in this run, because they could not be read: %v.", err)}
+		return nil, []string{fmt.Sprintf("No review lifts anything, because they could not be read: %v.", err)}
 	}
 	return accept.InReviews(reviews)
 }
@@ -34,7 +34,7 @@ func (j *job) reviews(ctx context.Context) ([]accept.Review, error) {
 	for _, number := range numbers {
 		reviews, err := j.github.Reviews(ctx, number)
 		if err != nil {
-			return nil, fmt.Errorf("%w (the job needs `pull-requests: read`)", err)
+			return nil, fmt.Errorf("%w (the job may need `pull-requests: read`)", err)
 		}
 		all = append(all, reviews...)
 	}

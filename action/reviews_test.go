@@ -43,7 +43,7 @@ func TestAReviewAcceptsFindings(t *testing.T) {
 	s.run().want(results.Pass, "accepted by maintainer")
 	contains(t, "the comment", w.comment(), "## ✅ PASS", "They repeat the spec.")
 
-	w.hub.Inject(fakegithub.Fault{Match: "POST /graphql", Status: 403, Times: 1})
+	w.hub.Inject(fakegithub.Fault{Match: "POST /graphql", Status: 403, Times: 2}) // our login is asked first
 	s.run().want(results.Fail, "could not be read")
 	contains(t, "the comment", w.comment(), "No review lifts anything")
 

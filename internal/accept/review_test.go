@@ -25,12 +25,12 @@ func bodies() map[string]string {
 		"    " + line: "", "<!--\n" + line + "\n-->": "", "See <!--\n" + line + "\n-->": "", "`" + line + "`": "",
 		"Type `\n" + line + "\n`": "", "Do not write " + line: "", "- " + line: "", "/earnedpass accepted a b": "",
 
-		"/earnedpass accept a/1 a/2, 003-c Counts lines.":              `["a/1" "a/2" "003-c"] Counts lines.`,
-		"/earnedpass accept uncovered:a uncovered:b tests/b.py is old": `["uncovered:a" "uncovered:b"] tests/b.py is old`,
-		"/earnedpass accept uncovered:a Note: see uncovered:b":         `["uncovered:a"] Note: see uncovered:b`,
-		"/earnedpass accept `uncovered:a b` 'uncovered:c d' ok":        `["uncovered:a b" "uncovered:c d"] ok`,
-		"/earnedpass accept uncovered:f(x)[$1] ok":                     `["uncovered:f(x)[$1]"] ok`,
-		`/earnedpass accept one two --why "Both are old."`:             `["one" "two"] Both are old.`,
+		"/earnedpass accept a/1 a/2, 003-c Counts lines.":          `["a/1" "a/2" "003-c"] Counts lines.`,
+		"/earnedpass accept uncovered:a uncovered:b t/b.py is old": `["uncovered:a" "uncovered:b"] t/b.py is old`,
+		"/earnedpass accept uncovered:a Note: see uncovered:b":     `["uncovered:a"] Note: see uncovered:b`,
+		"/earnedpass accept `uncovered:a b` 'uncovered:c d' ok":    `["uncovered:a b" "uncovered:c d"] ok`,
+		"/earnedpass accept uncovered:f(x)[$1] ok":                 `["uncovered:f(x)[$1]"] ok`,
+		`/earnedpass accept one two --why "Both are old."`:         `["one" "two"] Both are old.`,
 
 		"/earnedpass accept": "refused", "/earnedpass accept uncovered:a uncovered:b": "refused",
 		"/earnedpass accept uncovered:a REASON": "refused",
@@ -54,7 +54,8 @@ func TestAnIDSurvivesTheReportsQuoting(t *testing.T) {
 	for _, subject := range []string{"a > b", "it's", `"it's" $HOME`, "a\tb\n", "*a* _b_ <c>", "`a`", `a\b`, "語"} {
 		ids := []string{"uncovered:" + subject, "test-silenced:" + subject}
 		body := Command + " " + shell.Quote(ids[0]) + " " + shell.Quote(ids[1]) + " It's meant."
-		if accepted, _ := InReviews([]Review{byMaintainer(body)}); len(accepted) != 1 || !slices.Equal(accepted[0].IDs, ids) {
+		accepted, _ := InReviews([]Review{byMaintainer(body)})
+		if len(accepted) != 1 || !slices.Equal(accepted[0].IDs, ids) {
 			t.Errorf("%q: got %+v", body, accepted)
 		}
 	}

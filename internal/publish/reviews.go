@@ -105,6 +105,7 @@ func (c *Client) Reviews(ctx context.Context, number int) ([]accept.Review, erro
 }
 
 func (p *reviewedPull) reviews() []accept.Review {
+	submitted := []string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"}
 	var all []accept.Review
 	for _, node := range p.Reviews.Nodes {
 		isEdited := node.LastEditedAt != "" || node.Editor.Login != ""
@@ -112,7 +113,7 @@ func (p *reviewedPull) reviews() []accept.Review {
 			By: node.Author.Login, Body: node.Body, OfAuthor: strings.EqualFold(node.Author.Login, p.Author.Login),
 			IsPerson: node.Author.Type == "User", CanPush: node.AuthorCanPushToRepository,
 			Dismissed:       node.State == "DISMISSED",
-			Pending:         !slices.Contains([]string{"APPROVED", "CHANGES_REQUESTED", "COMMENTED", "DISMISSED"}, node.State),
+			Pending:         !slices.Contains(submitted, node.State),
 			EditedByAnother: isEdited && !strings.EqualFold(node.Editor.Login, node.Author.Login),
 		}
 		if node.Commit.Oid != p.HeadRefOid {

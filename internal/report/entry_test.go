@@ -111,7 +111,9 @@ func TestTheTickMeansThatNothingNeedsALook(t *testing.T) {
 
 func TestALongNameCannotCutTheValuesOff(t *testing.T) {
 	r := &results.Results{Findings: []results.Finding{aboutTest(rules.TestSilenced, strings.Repeat("long ", 300))}}
-	for _, shown := range []string{text(t, r, TextOptions{}), Markdown(r, MarkdownOptions{}), Annotations(r)[0].Message} {
+	for _, shown := range []string{
+		text(t, r, TextOptions{}), Markdown(r, MarkdownOptions{}), Annotations(r)[0].Message,
+	} {
 		if !strings.Contains(shown, "got 3, want 4") {
 			t.Errorf("no values in:\n%s", shown)
 		}
@@ -121,12 +123,14 @@ func TestALongNameCannotCutTheValuesOff(t *testing.T) {
 func TestTheThreeFactsAdmitWhatWasNotMeasured(t *testing.T) {
 	r := countRun(results.Pass, "4")
 	r.Execution = &results.Execution{Files: []results.ExecutedFile{{
-		Path: "count.sh", Ran: []int{2}, Missed: []int{3}, Functions: []results.ChangedFunction{{Name: "f"}, {Name: "g"}},
+		Path: "count.sh", Ran: []int{2}, Missed: []int{3},
+		Functions: []results.ChangedFunction{{Name: "f"}, {Name: "g"}},
 	}}}
 	r.Execution.Tally()
 	want := func(checked string) {
 		t.Helper()
-		facts := "\n\n- **Passed:** 3 of 3 frozen cases.\n- **Ran:** 1 of 2 changed lines ran.\n- **Checked:** " + checked
+		facts := "\n\n- **Passed:** 3 of 3 frozen cases.\n- **Ran:** 1 of 2 changed lines ran.\n" +
+			"- **Checked:** " + checked
 		if got := Markdown(r, MarkdownOptions{}); !strings.Contains(got, "0 failed"+facts+"\n") {
 			t.Errorf("got:\n%s", got)
 		}

@@ -218,7 +218,8 @@ func (m *markdown) evidence() *section {
 	if part := parts[owner{}]; part != nil && len(m.Artifacts)+len(m.Suites) > 0 {
 		entries = append(entries, tableRow("the verifier's tests", "", tally(part.Count())))
 	}
-	s := listOf("artifact", foldOpen("What was executed")+m.revisions()+tableHead("Checked", "Verdict", "Evidence"), entries)
+	open := foldOpen("What was executed") + m.revisions() + tableHead("Checked", "Verdict", "Evidence")
+	s := listOf("artifact", open, entries)
 	s.close = "\n" + foldClose
 	return s
 }

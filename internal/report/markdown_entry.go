@@ -50,7 +50,7 @@ func (m *markdown) entry(e entry, brief bool) string {
 	}
 	details = m.otherMembers(e) + details + m.otherDetails(e)
 	if suspects := e.describeSuspects(m.Dir, code); suspects != "" {
-		details = "**Changed code on the way:** " + suspects + "\n\n" + details
+		details = "**Suspects:** " + suspects + "\n\n" + details
 	}
 	fix := markdownFix(e)
 	if lead.effect == blocks || details == "" && !strings.Contains(fix, "```") {
@@ -171,7 +171,7 @@ func markdownFix(e entry) string {
 	case line == "":
 		return "**Fix:** " + prose(advice) + "\n\n"
 	case len(line) > acceptLineBytes:
-		return "**Fix:** " + prose(advice) + " the line that accepts them is left out for its length; the log has it.\n\n"
+		return "**Fix:** " + prose(advice) + " see the log, since the line is left out for its length.\n\n"
 	}
 	return "**Fix:** " + cmp.Or(prose(advice), "Run:") + "\n\n" + fenced("sh", line)
 }

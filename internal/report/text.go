@@ -140,7 +140,8 @@ func (t *terminal) acceptances(r *results.Results) {
 		case a.Earlier == "":
 			t.fact(fact{"by", plainName(a.By + ", in a review"), sentence})
 		default:
-			t.fact(fact{"by", plainName(a.By + ", in a review of an earlier commit, " + shortHash(a.Earlier)), sentence})
+			by := a.By + ", in a review of an earlier commit, " + shortHash(a.Earlier)
+			t.fact(fact{"by", plainName(by), sentence})
 		}
 		if len(idle) > 0 {
 			t.fact(fact{"unknown", oneLine(noSuchFinding+" "+strings.Join(idle, ", "), sentenceBytes), sentence})
@@ -200,7 +201,8 @@ func (t *terminal) entry(e entry, name func(*results.Row) string, withMessage bo
 		title += fmt.Sprintf(" and %d more", len(e)-1)
 	}
 	t.gap()
-	t.line(t.status(lead.label()) + "  " + t.paint(bold, title) + "  " + t.paint(faint, plainName(place(lead.location()))))
+	where := plainName(place(lead.location()))
+	t.line(t.status(lead.label()) + "  " + t.paint(bold, title) + "  " + t.paint(faint, where))
 	if withMessage || lead.row == nil {
 		t.line("  " + lead.sentence())
 	}
