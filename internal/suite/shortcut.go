@@ -118,7 +118,8 @@ func (c *comparison) standsAlone(name string) bool {
 	})
 }
 
-// markNew marks the tests that some new declarations make. It reports false if a test of the file cannot be placed.
+// markNew marks the tests that some new declarations make.
+// It reports false if a test of the file cannot be placed, or if an older one is skipped.
 func (c *comparison) markNew(added map[*test]bool, tests []*test, name string, written []testrunner.Written) bool {
 	isNew := make(map[int]bool)
 	for _, w := range written {
@@ -128,7 +129,7 @@ func (c *comparison) markNew(added map[*test]bool, tests []*test, name string, w
 	}
 	for _, t := range tests {
 		file, line := c.head.Declaration(t)
-		if line == 0 {
+		if line == 0 || t.Skipped() && file == name && !isNew[line] {
 			return false
 		}
 		added[t] = added[t] || file == name && isNew[line]

@@ -1,7 +1,9 @@
 package testrunner
 
 import (
+	"cmp"
 	"go/doc"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +42,14 @@ func ReachOfEdit(base, head *Files, name string) (Reach, []Written) {
 	old, now := splitTestFile(base, name), splitTestFile(head, name)
 	removed, added := old.without(now), now.without(old)
 	isUsed := old.words()
+	if lang.Of(name) == lang.Go { // a name belongs to the whole package
+		isElsewhere := func(f string) bool { return path.Dir(f) != path.Dir(name) || lang.Of(f) != lang.Go }
+		for _, other := range slices.DeleteFunc(slices.Clone(base.Below(path.Dir(name))), isElsewhere) {
+			for function := range base.Declared(other) {
+				isUsed[function] = true
+			}
+		}
+	}
 	for _, p := range removed {
 		if p.kind != testPart && p.kind != groupPart || !old.keepsToItself(p) {
 			return WholeProcess, nil
@@ -51,7 +61,9 @@ func ReachOfEdit(base, head *Files, name string) (Reach, []Written) {
 		switch {
 		case p.kind == otherPart, !now.keepsToItself(p), p.kind == helperPart && !isNameFree:
 			return WholeProcess, nil
-		case !isNameFree: // it may take the place of a test or of an import
+		case !isNameFree, p.kind == helperPart && strings.HasPrefix(p.text, "@"): // it may take the place of something
+			reach = OwnFile
+		case p.source != "" && !isUsed[p.source]: // loading it may have an effect
 			reach = OwnFile
 		case p.kind == testPart:
 			tests = append(tests, p.test)
@@ -83,6 +95,7 @@ const (
 type part struct {
 	kind        partKind
 	text, name  string
+	source      string // of an import, unless it is plainly Go's own
 	first, last int
 	test        Written
 }
@@ -121,7 +134,11 @@ func splitTestFile(files *Files, name string) splitFile {
 			f.parts = append(f.parts, part{kind: groupPart, text: lines[line-1], name: className(text)})
 		case f.code.Language == lang.Go && goImportLine.MatchString(text):
 			// A second import of one name does not compile, so a new one needs no name to check.
-			f.parts = append(f.parts, part{kind: importPart, text: strings.TrimPrefix(text, "import ")})
+			p := part{kind: importPart, text: strings.TrimPrefix(text, "import ")}
+			if strings.Contains(text, "/") {
+				p.source = p.text
+			}
+			f.parts = append(f.parts, p)
 		case f.code.Role(line) == lang.Declares && !hasAnyPrefix(text, "export", "class", "module."):
 			_, last := f.code.StatementAt(line)
 			last = min(max(last, line), len(lines))
@@ -152,8 +169,8 @@ var goImportLine = regexp.MustCompile(`^(?:import )?(?:[a-zA-Z]\w* )?"[^"]*"$`)
 
 // importedNames returns a part for each name of an import, which also says where the name comes from.
 func importedNames(file, statement string) []part {
-	var source string
-	var names []string
+	var source, original string
+	var parts []part
 	tokens := lang.Lex(lang.SyntaxOf(file, statement), statement)
 	for i, t := range tokens {
 		isPythonSource := tokens[0].Text == "from" && !slices.ContainsFunc(tokens[:i+1], isImportWord)
@@ -162,16 +179,21 @@ func importedNames(file, statement string) []part {
 			source += t.Text
 		case t.Text == "*" && lang.Of(file) == lang.Python:
 			return []part{{text: statement}}
-		case t.Kind == lang.Word && !slices.Contains([]string{"import", "from", "as", "const", "require"}, t.Text):
-			names = append(names, t.Text)
+		case t.Text == "as" || t.Text == ":": // the next word is the name that is bound
+			original = "*"
+			if last := len(parts) - 1; last >= 0 && tokens[i-1].Kind == lang.Word {
+				original, parts = parts[last].name, parts[:last]
+			}
+		case t.Kind == lang.Word && !slices.Contains([]string{"import", "from", "const", "require"}, t.Text):
+			parts = append(parts, part{kind: importPart, text: original + " as " + t.Text, name: t.Text})
+			original = ""
 		}
 	}
-	if len(names) == 0 || lang.Of(file) == lang.Go { // it is loaded only for its effect
+	if len(parts) == 0 || lang.Of(file) == lang.Go { // it is loaded only for its effect
 		return []part{{text: statement}}
 	}
-	parts := make([]part, len(names))
-	for i, name := range names {
-		parts[i] = part{kind: importPart, text: name + " from " + source, name: name}
+	for i, p := range parts {
+		parts[i].text, parts[i].source = p.text+" from "+source, cmp.Or(source, p.text)
 	}
 	return parts
 }
@@ -206,15 +228,16 @@ func (f splitFile) isInOrderIn(other splitFile) bool {
 	return true
 }
 
-// words returns the names and the titles that the file has.
+// words returns the names, the titles and the sources of imports that the file has.
 func (f splitFile) words() map[string]bool {
 	words := make(map[string]bool)
 	for _, t := range lang.Lex(lang.SyntaxOf(f.code.Path, f.code.Text), f.code.Text) {
 		words[t.Text] = true
 	}
 	for _, p := range f.parts {
-		words[p.name] = p.name != ""
+		words[p.name], words[p.source] = true, true
 	}
+	delete(words, "")
 	return words
 }
 
