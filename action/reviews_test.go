@@ -72,8 +72,11 @@ func TestAReviewCanBeTheOnlyWayOut(t *testing.T) {
 	lacks(t, "the comment", w.comment(), "--why", "Accepted by")
 	lines := regexp.MustCompile(`(?m)^/earnedpass accept .*`).FindAllString(w.comment(), -1)
 	equal(t, "lines to copy", len(lines), 2)
-	w.hub.SetReviews(accepting(strings.ReplaceAll(strings.Join(lines, "\n"), "REASON", "Agreed.")))
+	review := accepting(strings.ReplaceAll(strings.Join(lines, "\n"), "REASON", "Agreed."))
+	review.Commit = w.head
+	w.hub.SetReviews(review)
 	s.run().want(results.Pass)
+	w.push().run().want(results.Fail, "FAIL  plan-narrowed:accept")
 }
 
 func TestAReviewCountsInShardsAndForks(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/results"
+	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/shell"
 )
 
@@ -44,6 +45,9 @@ func named(a results.Acceptance, id string, findings []results.Finding) []result
 
 // fits reports how an accepted id may stand for a finding.
 func fits(a results.Acceptance, id string, f *results.Finding) (whole, suffix bool) {
+	if hasLapsed(a, f) {
+		return false, false
+	}
 	id = strings.TrimSuffix(id, results.BaseSuffix)
 	takesSuffix := !f.Kind.NeedsWholeID()
 	before, isSuffix := strings.CutSuffix(f.Subject(), id)
@@ -51,6 +55,12 @@ func fits(a results.Acceptance, id string, f *results.Finding) (whole, suffix bo
 		isSuffix = isSuffix && (strings.HasSuffix(before, "/") || strings.HasSuffix(before, ":"))
 	}
 	return id == f.ID || id == f.Subject(), takesSuffix && id != "" && isSuffix
+}
+
+// hasLapsed reports whether a push since the review could have put anything behind the finding's id,
+// such as another test command.
+func hasLapsed(a results.Acceptance, f *results.Finding) bool {
+	return a.Earlier != "" && (f.Kind == rules.PlanNarrowed || f.Kind == rules.HarnessChanged)
 }
 
 // Lifts splits an acceptance's ids into those that lift a finding of the decided results, and the others.
@@ -78,7 +88,7 @@ func MayBeAccepted(accepted []results.Acceptance, f *results.Finding) bool {
 // IsAccepted reports whether an acceptance names the finding in full.
 func IsAccepted(accepted []results.Acceptance, f *results.Finding) bool {
 	return slices.ContainsFunc(accepted, func(a results.Acceptance) bool {
-		return slices.Contains(a.IDs, f.ID) || slices.Contains(a.IDs, f.Subject())
+		return !hasLapsed(a, f) && (slices.Contains(a.IDs, f.ID) || slices.Contains(a.IDs, f.Subject()))
 	})
 }
 
