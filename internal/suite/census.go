@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/statement"
 )
 
@@ -58,7 +57,7 @@ func (e *executor) mostTests(r *run) int {
 		return 0
 	}
 	most := len(r.Tests)
-	if e.suite.Traits.Language != lang.Python {
+	if !e.suite.Traits.ListsSkipped {
 		most += hiddenBySkip * len(r.Where((*test).Skipped))
 	}
 	return most

@@ -110,9 +110,9 @@ func (p *Passing) selection(ids []string) (sel selection) {
 			sel.Only = append(sel.Only, t)
 		}
 	}
-	// Python's runners import every test file unless they are told which they need.
+	// Some runners import every test file unless they are told which they need.
 	if files := testrunner.Distinct(sel.Only, func(t *test) string { return t.Path }); !slices.Contains(files, "") &&
-		p.suite.Traits.Language == lang.Python {
+		p.suite.Traits.LoadsAllFiles {
 		sel.Files = files
 	}
 	return sel

@@ -105,7 +105,7 @@ func (w *Worker) request(workDir string, only, edited []string) testrunner.Reque
 	}
 }
 
-// Run runs tests, up to the first failure, in a pristine tree with the overlay's files. Go's test binaries are
+// Run runs tests, up to the first failure, in a pristine tree with the overlay's files. Any test binaries are
 // those that Start built, and they can read the number. ran is false if the worker cannot run this edit.
 func (w *Worker) Run(ctx context.Context, overlay Overlay, number int) (outcome Outcome, ran bool, err error) {
 	if w.resident != nil && (w.resident.HasEnded() || w.resident.LeftBehind()) {

@@ -47,7 +47,7 @@ func (pytest) Traits() Traits {
 		},
 		HoldsOnlyTests: func([]string) bool { return true },
 		NotInstalled:   pytestNotInstalled,
-		SharesProcess:  true, HookLeavesTests: true, TitlesInSource: true,
+		SharesProcess:  true, HookLeavesTests: true, TitlesInSource: true, ListsSkipped: true, LoadsAllFiles: true,
 		Tally: Tally{Line: pytestClosingLine, WholeTests: true},
 	}
 }

@@ -97,6 +97,10 @@ type Traits struct {
 	TitlesFromTables bool
 	// ListsUnselected: a test that a selection leaves out is reported as skipped.
 	ListsUnselected bool
+	// ListsSkipped: a skipped test is always one test, and never stands for a group that is not reported.
+	ListsSkipped bool
+	// LoadsAllFiles: it loads every test file, even for a selection of tests, unless it is also given their files.
+	LoadsAllFiles bool
 	// StaysInTree: it builds only what is in its folder, so it cannot reach the checkout's code.
 	StaysInTree bool
 }

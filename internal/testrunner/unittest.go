@@ -20,7 +20,7 @@ func (unittest) Traits() Traits {
 		Name: "unittest", Language: lang.Python, Format: testreport.Events,
 		Programs:      []string{"unittest", "manage", "runtests", "django", "python", "python3", "uv", "poetry"},
 		IsManifest:    isPythonLockFile,
-		SharesProcess: true, HookLeavesTests: true,
+		SharesProcess: true, HookLeavesTests: true, ListsSkipped: true, LoadsAllFiles: true,
 		HoldsOnlyTests: func([]string) bool { return true },
 		Tally:          Tally{Line: unittestClosingLine, WholeTests: true},
 	}
