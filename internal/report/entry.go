@@ -57,6 +57,8 @@ func (p problem) causeKey() causeKey {
 	case rules.TestSilenced, rules.OutcomeMasked, rules.TestNotRun, rules.TestWeakened, rules.BehaviourChanged:
 		if p.finding.Cause == nil {
 			key.detail = "whole files"
+		} else if p.finding.Cause.Gone { // an edited test must not stand in front of a removed one
+			key.detail = "gone"
 		}
 	case rules.CaseChanged, rules.TestNeverRan, rules.NotExecuted, rules.NotChecked, rules.Uncovered,
 		rules.ShardMissing:

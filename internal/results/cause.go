@@ -10,6 +10,7 @@ type Cause struct {
 	// These are set on a finding.
 	Failure string `json:"failure,omitempty"` // the test's own words, with which the finding's message ends
 	Tests   int    `json:"tests,omitempty"`   // how many tests it stands for
+	Gone    bool   `json:"gone,omitempty"`    // the change removes or skips the test, which only warns
 }
 
 // Suspect is a changed function.

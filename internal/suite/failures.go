@@ -90,7 +90,7 @@ func (c *comparison) conclude(s *suspect) {
 	case t.Flaky:
 		c.record(rules.BehaviourChanged, t, "in some runs")
 	case s.how == "" && len(s.now) == 0 && c.isLost(t) && !c.tableRuns(t, c.head):
-		c.record(rules.BehaviourChanged, t, "(the test is gone: it "+c.fate(t)+")")
+		c.record(rules.BehaviourChanged, t, testIsGone+": it "+c.fate(t)+")")
 	default:
 		c.record(rules.BehaviourChanged, t, s.how)
 		if s.weakened || len(s.now) == 0 && s.how == "" && c.isRemovedRow(t) {

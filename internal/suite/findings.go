@@ -15,6 +15,7 @@ const (
 	// maxPerUnit is how many findings of a kind one file or package gets, before they become one.
 	maxPerUnit = 10
 	maxListed  = 50
+	testIsGone = "(the test is gone"
 )
 
 // regression is a base test that fails or has no result on the new code.
@@ -140,6 +141,7 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 	}
 	f.Detail = detail
 	f.Cause = &results.Cause{Suspects: c.suspects(c.head, t), Tests: len(group)}
+	f.Cause.Gone = strings.HasPrefix(first.how, testIsGone)
 	if first.kind != rules.TestNotRun {
 		f.Cause.Failure = failure
 	}

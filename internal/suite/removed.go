@@ -16,7 +16,7 @@ var raisesOnPurpose = regexp.MustCompile(`\b(raise|throw)\b|\bpanic!?\(`)
 //
 // That is so where the change deletes functions that these tests need on the base, and that no remaining test does.
 func (c *comparison) excuseRemovedFeatures(ctx context.Context, r *run, suspects []*suspect) error {
-	const goneTogether = "(the test is gone, together with the code that it tested)"
+	const goneTogether = testIsGone + ", together with the code that it tested)"
 	gone := where(suspects, func(s *suspect) bool {
 		isSkipped := slices.ContainsFunc(c.families[s.old.Family], (*test).Skipped)
 		return s.kind == rules.TestSilenced && !isSkipped && c.base.ByID[s.old.ID].Passed()
