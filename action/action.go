@@ -78,6 +78,9 @@ func (j *job) obtain(ctx context.Context, fault error) *results.Results {
 		}
 	}
 	r := faulted(fault)
+	if ctx.Err() != nil { // the fault is the cancelling, as of the base's fetch
+		r = pipeline.Interrupted()
+	}
 	j.label(r)
 	// A later job may post this file, which must not be an older run's or one that the change committed.
 	if writes && file.CheckReplaceable() == nil {

@@ -195,6 +195,14 @@ func recordFault(r *results.Results, err error) {
 	r.Artifacts, r.Suites = nil, nil
 }
 
+// Interrupted returns the results of a run that was stopped before it began.
+func Interrupted() *results.Results {
+	r := &results.Results{Version: results.Version, Confinement: "none"}
+	recordInterruption(r)
+	verdict.Decide(r, verdict.Policy{Recorded: true})
+	return r
+}
+
 func recordInterruption(r *results.Results) {
 	f := results.NewFinding(rules.Interrupted, "run", "The run was interrupted before it had executed everything.")
 	f.Fix = "Run it again."
