@@ -196,7 +196,8 @@ func TestACommitWhoseDependenciesNoLongerFitIsNotRed(t *testing.T) {
 	p := testkit.NewProject(t, map[string]string{
 		".gitignore": "node_modules\n", "node_modules/dep/index.js": "exports.two = 2\n",
 		"package.json": manifest("dep", "1"), "lib.js": "module.exports = 2\n",
-		"lib.test.js": "const two = require('./lib')\nrequire('node:test')('two', () => require('assert').equal(two, 2))\n",
+		"lib.test.js": "const two = require('./lib')\n" +
+			"require('node:test')('two', () => require('assert').equal(two, 2))\n",
 	})
 	p.Git("init", "-q", "-b", "main")
 	commit(p, "first")

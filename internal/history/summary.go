@@ -58,14 +58,14 @@ func candidates(planted bool) []rules.Kind {
 	return kinds
 }
 
-// affordable takes the rules that warn, the rarest first, for as long as they stop few enough further commits.
+// affordable takes the rules that warn, the rarest first, for as long as they stop few enough commits.
 func affordable(h *results.History) []rules.Kind {
 	stoppedBy := func(kinds ...rules.Kind) (n int) {
 		for _, c := range h.Commits {
 			warned := func(kind rules.Kind) bool {
 				return slices.Contains(c.Findings, kind) && !slices.Contains(c.Accepted, kind)
 			}
-			if c.NotCounted == "" && !c.IsRed() && slices.ContainsFunc(kinds, warned) {
+			if c.NotCounted == "" && slices.ContainsFunc(kinds, warned) {
 				n++
 			}
 		}

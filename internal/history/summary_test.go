@@ -22,7 +22,7 @@ func TestStricterRulesTogetherStopAtMostTwoInAHundred(t *testing.T) {
 	add(3, passing(rules.NotExecuted, rules.BehaviourChanged, rules.HarnessChanged, rules.NewTestsProveNothing))
 	add(5, results.PastCommit{Verdict: results.Fail, Ran: true, Findings: []rules.Kind{rules.Uncovered}})
 	add(5, results.PastCommit{NotCounted: results.UnfitDependencies, Findings: []rules.Kind{rules.DefectSurvived}})
-	want := []rules.Kind{rules.DefectSurvived, rules.TestNeverRan, rules.TestWeakened, rules.Uncovered}
+	want := []rules.Kind{rules.DefectSurvived, rules.TestNeverRan, rules.TestWeakened}
 	if got := affordable(h); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
