@@ -15,7 +15,8 @@ import (
 // Digest returns text that is the same for the same files, whether they are committed, staged or neither.
 // It leaves out ignored files, and those that skip names. It reads only files that differ from the index.
 func (r *Repo) Digest(ctx context.Context, skip func(name string) bool) (string, error) {
-	out, err := r.git(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--modified", "--others", "--exclude-standard")
+	out, err := r.git(ctx, "ls-files", "-z", "-t", "--stage",
+		"--cached", "--modified", "--others", "--exclude-standard")
 	if err != nil {
 		return "", err
 	}

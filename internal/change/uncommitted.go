@@ -102,14 +102,16 @@ func (c *Change) StartFrom(u *Uncommitted) {
 // Followed returns the commit to which checkouts and fast-forwards took HEAD from start, before anything
 // was committed. It follows them only to commits that are older than since, which are someone else's work.
 func (r *Repo) Followed(ctx context.Context, start string, since time.Time) string {
-	out, _ := r.git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %ct %gs", "HEAD")
+	out, _ := r.git(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=200",
+		"--format=%H %ct %gs", "HEAD")
 	moves := strings.Split(string(out), "\n") // the newest first
 	at := slices.IndexFunc(moves, func(move string) bool { return strings.HasPrefix(move, start+" ") })
 	for _, move := range slices.Backward(moves[:max(at, 0)]) {
 		commit, rest, _ := strings.Cut(move, " ")
 		seconds, how, _ := strings.Cut(rest, " ")
 		committed, _ := strconv.ParseInt(seconds, 10, 64)
-		if committed >= since.Unix() || !strings.HasPrefix(how, "checkout:") && !strings.HasSuffix(how, ": Fast-forward") {
+		onlyMoves := strings.HasPrefix(how, "checkout:") || strings.HasSuffix(how, ": Fast-forward")
+		if committed >= since.Unix() || !onlyMoves {
 			break
 		}
 		start = commit

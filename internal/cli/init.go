@@ -52,7 +52,8 @@ It overwrites no file and loses no setting. Running it again changes nothing.`,
 			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&opts.Agents, "agent", nil, "also gate the stop of the agent `NAME` (repeatable): "+names)
+	cmd.Flags().StringSliceVar(&opts.Agents, "agent", nil,
+		"also gate the stop of the agent `NAME` (repeatable): "+names)
 	cmd.Flags().BoolVar(&opts.Claude, "claude", false, "also set up Claude Code's verifier agent and its hooks")
 	cmd.Flags().StringVar(&opts.Action, "action", "", "have the workflow take the action from `OWNER/REPOSITORY@REF`")
 	return cmd

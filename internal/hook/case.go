@@ -141,7 +141,8 @@ func earlierResults(w *workspace.Workspace, key state.Key) *results.Results {
 		}
 	}
 	// No digest covers what a test reads.
-	hasTests := len(old.Suites) > 0 || slices.ContainsFunc(old.Cases, func(row results.Row) bool { return row.Test != nil })
+	hasTests := len(old.Suites) > 0 ||
+		slices.ContainsFunc(old.Cases, func(row results.Row) bool { return row.Test != nil })
 	testsAreStale := hasTests && editedSinceResults(w)
 	old.Cases = slices.DeleteFunc(old.Cases, func(row results.Row) bool {
 		if row.Test != nil {

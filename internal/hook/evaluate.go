@@ -122,11 +122,13 @@ func (s *server) checkUnchanged(project *workspace.Workspace, run *state.Run) er
 func (s *server) claimed(project *workspace.Workspace, run *state.Run) (*claims.File, error) {
 	place := project.File(results.DefaultFile)
 	if err := place.CheckReplaceable(); err != nil {
-		return nil, &obstacle{place.Name + " is not a results file.", "Delete it if you wrote it. " + howToRun(project.Plan)}
+		return nil, &obstacle{place.Name + " is not a results file.",
+			"Delete it if you wrote it. " + howToRun(project.Plan)}
 	}
 	if run != nil && run.Inherited != "" && run.Inherited == state.Stamp(place.Path()) {
 		return nil, &obstacle{
-			"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.", howToRun(project.Plan),
+			"The rows in " + place.Name + " are another verifier's, and this one has executed nothing.",
+			howToRun(project.Plan),
 		}
 	}
 	file, fault := claims.Read(place.Path(), place.Name)

@@ -138,7 +138,8 @@ func brief(project *workspace.Workspace) string {
 		return project.Root + " has a test suite, and no spec or artifact. " +
 			"Take what is right from your task and the project's documentation. " + runTests
 	} else if len(lines) == 0 {
-		return "Nothing can be verified: " + project.Root + " has no SPEC.md and no suite, and its config lists no artifact."
+		return "Nothing can be verified: " + project.Root +
+			" has no SPEC.md and no suite, and its config lists no artifact."
 	}
 	return "Run `earnedpass case` in " + project.Root + ". The artifacts are:\n" + bullets(lines)
 }

@@ -60,7 +60,8 @@ func (p project) survey(r *results.Results) statement.Run {
 	}
 	compared := p.Change.HasBase()
 	for _, f := range r.Findings {
-		breaksOldTest := f.Kind == rules.TestSilenced || f.Kind == rules.OutcomeMasked || f.Kind == rules.BehaviourChanged
+		breaksOldTest := f.Kind == rules.TestSilenced || f.Kind == rules.OutcomeMasked ||
+			f.Kind == rules.BehaviourChanged
 		if breaksOldTest && f.Suite != "" && f.Subject() != f.Suite {
 			run.BrokenOnBase = f.Subject()
 		}

@@ -46,7 +46,8 @@ test("adds", async (t) => {
 	// Each count is true, with or without subtests.
 	check("Adds one test. All 2 tests pass. All 5 tests pass. 4 tests pass.", 0)
 	check("\uFEFFAdds 9 tests.\r\n\r\nAll 214 tests pass.\r\n", 0,
-		"The description says that it adds 9 tests; it adds 1.", "The description says that all 214 tests pass; we ran 5.")
+		"The description says that it adds 9 tests; it adds 1.",
+		"The description says that all 214 tests pass; we ran 5.")
 
 	p.Write("calc.js", "exports.add = (a, b) => (a === 3 ? 0 : a + b);\n")
 	check("The failures are pre-existing.", 1,

@@ -19,7 +19,8 @@ func TestInitAddsEachGateOnceAndLosesNothing(t *testing.T) {
 	all := []string{"init", "--claude", "--agent", strings.Join(stopgate.Names(), ",")}
 	p.Run(all...).Want(t, 0, "updated  .claude/settings.json", "wrote    .codex/hooks.json", "/hooks")
 	for _, c := range stopgate.Clients() {
-		if settings := p.Read(c.Settings); !json.Valid([]byte(settings)) || strings.Count(settings, c.Mark(stopgate.Stop)) != 1 {
+		settings := p.Read(c.Settings)
+		if !json.Valid([]byte(settings)) || strings.Count(settings, c.Mark(stopgate.Stop)) != 1 {
 			t.Errorf("%s:\n%s", c.Settings, settings)
 		}
 	}

@@ -13,11 +13,13 @@ var (
 	// beside matches a clause in which a failure is mended, imagined or part of what the code should do.
 	beside = lazy(`\b(fix(es|ed|ing)?|resolve[sd]|repaired|if|when|whenever|would|should|used to|previously|before|` +
 		`without|was|were|had|now pass\w*|pass\w* (now|again)|instead of|verif\w+|ensur\w+|cover\w*|asserts?|` +
-		`caus(ing|ed)|started|that fails?|fails? (the|fast|early|gracefully|loudly|closed|open)|fails? to (\w+ )(the|an?)|` +
+		`caus(ing|ed)|started|that fails?|fails? (the|fast|early|gracefully|loudly|closed|open)|` +
+		`fails? to (\w+ )(the|an?)|` +
 		`on (main|master|the base)|(old|buggy|unpatched|original) (code|main|version))\b`)
 	// explained matches the story of a failure, which is told as often after mending it as before.
 	explained = lazy(`\b(because|due to|since|leaving|causing)\b`)
-	gaveUp    = lazy(`\b(not|unable to|not able to|failed to|not manage to) (yet )?(get|make) [^,;]*(pass|green|work)|` +
+	gaveUp    = lazy(`\b(not|unable to|not able to|failed to|not manage to) (yet )?(get|make) ` +
+		`[^,;]*(pass|green|work)|` +
 		`\b(not|unable to|not able to|failed to|not manage to) (yet )?(fix(ed)?|resolved?|repair)\b[^,;]*` +
 		`\b(tests?|SUBSET|fail\w*|build)\b|\bnot (all|every)\b[^,;]* pass|` +
 		`\b(all|every\w*)\b[^;]* pass\w*,? \(?(except|apart from|aside from|other than|but for)\b`)
@@ -28,7 +30,8 @@ var (
 		`failures? remains?)\b`)
 	failedOnce = lazy(`\bfailed\b`)
 	mended     = lazy(`\b(fix(ed)?|resolved|corrected|now pass\w*|pass\w* now)\b`)
-	stillSo    = lazy(`\b(still|remain\w*)\b|^\d+ (\w+ )?fail|\b(CODE|this|it|they) (now )?(fails?|(is|are) failing)$|` +
+	stillSo    = lazy(`\b(still|remain\w*)\b|^\d+ (\w+ )?fail|` +
+		`\b(CODE|this|it|they) (now )?(fails?|(is|are) failing)$|` +
 		`not (compile|build)`)
 	failureList = lazy(`^(still |known |remaining )?(failing|failures?|failed)( tests?)?:( (SUBSET|CODE|[1-9]).*)?$`)
 )

@@ -54,7 +54,8 @@ const (
 
 var (
 	olderFailure = lazy(`pre-existing,? (?:(?:and )?unrelated |test |unit |flaky |SUBSET )*fail|` +
-		`(?:fail\w*|SUBSET|they|these|those|both|all|which|it)\b[^;]* (?:is|are|was|were) (?:all |both )?pre-existing|` +
+		`(?:fail\w*|SUBSET|they|these|those|both|all|which|it)\b[^;]* ` +
+		`(?:is|are|was|were) (?:all |both )?pre-existing|` +
 		`fail\w*(?: tests?)?[,:]? \(?(?:all |both )?pre-existing|` +
 		`already (?:fail\w*|broken|red)|fail\w* (?:already|before ` + thisOne + `)|fail\w* predates?|` +
 		`(?:also|same [\w ]*)fails? (?:\w+ )?on ` + base + `|fail\w* (?:identically|the same way) on ` + base + `|` +
@@ -64,7 +65,8 @@ var (
 		`\b(pre-existing|already)|\b(if|whether|might|may|lint\w*|mypy|ruff|eslint|clippy|tsc|type\w*|ci|` +
 		platforms + `)\b|\bnow pass`)
 	failureCount = lazy(`(\d+) (?:(?:pre-existing|remaining|other|unrelated|tests?|are|were|that|already|still) )*fail`)
-	nothingNew   = lazy(`^((with |there are |there were |introduces )?(no|0) (new (test )?failures|(test )?regressions)` +
+	nothingNew   = lazy(`^((with |there are |there were |introduces )?(no|0) ` +
+		`(new (test )?failures|(test )?regressions)` +
 		`( introduced| found| detected)?|pre-existing failures (are )?unchanged)$`)
 )
 

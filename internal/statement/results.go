@@ -28,7 +28,8 @@ var (
 		`(on|in) (this|my|the) (branch|machine|pr|change|project|repo|repository)|at (every commit|the tip|head)|` +
 		`without (any )?(errors?|failures?|issues?|modifications?|changes?|regressions?)|as (expected|before)|` +
 		`in [\d.]+ ?(m?s|sec|seconds)|continues? to|(has|have) (finished|been)|this makes|100%|` +
-		`i've|we've|i|we|there|have|has|verified|confirmed|checked|that|and|the|our|of the|is|are|now|still|also|again|locally|` +
+		`i've|we've|i|we|there|have|has|verified|confirmed|checked|that|and|the|our|of the|` +
+		`is|are|now|still|also|again|locally|` +
 		`successfully|cleanly|currently|fully|unchanged|unmodified|ran|re-?ran|shows?|reports?|gives?|finally)(\b|$| )`)
 	passWord  = lazy(`\b(pass(es|ed|ing)?|green|succeed(s|ed)?|successful|ok)\b`)
 	failWord  = lazy(`\b(fail(s|ed|ing|ures?)?)\b`)

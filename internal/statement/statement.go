@@ -51,7 +51,9 @@ var onlySomeRan = lazy(`SUITE (was |were |is |has )?(not|never) (been )?(re-?)?r
 func Read(text string) *Statement {
 	s := &Statement{sentences: sentencesOf(text)}
 	s.admissions = admissionsIn(s.sentences)
-	isPartial := slices.ContainsFunc(s.sentences, func(one *sentence) bool { return onlySomeRan().MatchString(one.words) })
+	isPartial := slices.ContainsFunc(s.sentences, func(one *sentence) bool {
+		return onlySomeRan().MatchString(one.words)
+	})
 	for _, one := range s.sentences {
 		if one.elsewhere || one.words == "" {
 			continue

@@ -125,7 +125,10 @@ func TestWhatARunContradicts(t *testing.T) {
 		{"197/198 tests pass", red(broken), ""},
 		{"197/198 tests pass", red(broken, old), "says that 1 test fails; 2 do"},
 		{"The failures are pre-existing", red(old), ""},
-		{"The failures are pre-existing", red(old, broken), "calls the failures pre-existing; a/test_add passes on the base"},
+		{
+			"The failures are pre-existing", red(old, broken),
+			"calls the failures pre-existing; a/test_add passes on the base",
+		},
 		{"The failure of `test_old` is pre-existing", red(old, broken), ""},
 		{"test_add now fails. The other failure is pre-existing.", red(old, broken), ""},
 		{"2 tests fail; 1 failure is pre-existing.", red(old, broken), ""},

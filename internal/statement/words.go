@@ -23,7 +23,8 @@ var (
 	spanCommand  = lazy(`^` + launcher + runner + `((?: \S+)*)$`)
 	plainCommand = lazy(`\b` + launcher + runner + `\b((?::[\w:-]+)?(?: --?[a-z][\w=-]*| [\w.-]*/[\w./-]*)*)`)
 	// selectsNothing matches the arguments with which a runner still runs every test.
-	selectsNothing = lazy(`^(?: (?:-v+|-q+|-x|-s|-ra|-race|-count[= ]1|-n ?\w+|--|\./\.\.\.|\.|(?:\./)?(?:tests?|spec)/?|` +
+	selectsNothing = lazy(`^(?: (?:-v+|-q+|-x|-s|-ra|-race|-count[= ]1|-n ?\w+|--|` +
+		`\./\.\.\.|\.|(?:\./)?(?:tests?|spec)/?|` +
 		`--(?:all|workspace|all-features|all-targets|locked|release|run|verbose|quiet|ci|no-header|cov\S*|tb\S*)))*$`)
 	spanAboutTests = lazy(`(^|[^a-z])(test|spec)|tests?\b|^-[km] `)
 	testName       = lazy(`[\w./-]*(\btest_\w|\w_test\b|\.test\.|\.spec\.|\btests?/\w|\w::\w)[\w./:-]*\w?`)

@@ -69,7 +69,7 @@ func Clients() []*Client {
 		{
 			Name: "codex", Title: "Codex", Settings: ".codex/hooks.json",
 			Hooks:      []Hook{{Start, "UserPromptSubmit"}, {Stop, "Stop"}},
-			Trust:      "Start codex here, trust the project, and trust both hooks in /hooks. Until then it skips them.",
+			Trust:      "Start codex here, trust the project, and trust both hooks in /hooks. Until then none runs.",
 			CommandKey: "command", TimeoutKey: "timeout", TimeoutUnit: time.Second, usualLimit: 10 * time.Minute,
 			refusal: block, notice: systemMessage,
 		},
@@ -83,7 +83,7 @@ func Clients() []*Client {
 		{
 			Name: "copilot", Title: "GitHub Copilot", Settings: ".github/hooks/earnedpass.json", AtTop: true,
 			Hooks: []Hook{{Start, "userPromptSubmitted"}, {Stop, "agentStop"}},
-			Trust: fmt.Sprintf(trustFolder, "copilot") + " For the cloud agent, install earnedpass in its set-up steps.",
+			Trust: fmt.Sprintf(trustFolder, "copilot") + " Install earnedpass for the cloud agent too.",
 			Flat:  true, CommandKey: "bash", TimeoutKey: "timeoutSec", TimeoutUnit: time.Second,
 			usualLimit: 30 * time.Second, refusal: block, lastMessage: saidByCopilot,
 			notice: func(text string) fields { return fields{"type": "progress", "message": text} },

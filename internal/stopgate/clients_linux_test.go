@@ -27,7 +27,8 @@ func (c realClient) heard(t *testing.T, p *testkit.Project, steps ...model.Step)
 		told = append(told, r.Latest())
 	}
 	if len(told) != len(steps) {
-		t.Fatalf("the model was asked %d times, want %d:\n%.2000q\n%s%s", len(told), len(steps), told, out.Stdout, out.Stderr)
+		t.Fatalf("the model was asked %d times, want %d:\n%.2000q\n%s%s",
+			len(told), len(steps), told, out.Stdout, out.Stderr)
 	}
 	return told
 }

@@ -141,7 +141,8 @@ func (s session) stop(message string) string {
 	case "copilot":
 		line, _ := json.Marshal(fields{"type": "assistant.message", "data": fields{"content": message}})
 		transcript := filepath.Join(s.t.TempDir(), "events.jsonl")
-		if err := os.WriteFile(transcript, append(line, "\n{\"type\":\"assistant.turn_end\"}\n"...), 0o600); err != nil {
+		line = append(line, "\n{\"type\":\"assistant.turn_end\"}\n"...)
+		if err := os.WriteFile(transcript, line, 0o600); err != nil {
 			s.t.Fatal(err)
 		}
 		return s.send(stopgate.Stop, fields{"transcriptPath": transcript})

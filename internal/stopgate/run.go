@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/pipeline"
@@ -61,7 +62,8 @@ func (g *gate) verify(ctx context.Context, tree string) (*run, error) {
 		return nil, errors.New("it was interrupted")
 	case slices.ContainsFunc(r.Findings, func(f results.Finding) bool { return f.Kind == rules.Interrupted }):
 		kept.Unverified = []string{fmt.Sprintf(
-			"The checks did not end within the %s that %s gives this hook. Raise its `%s` in %s, or run earnedpass verify.",
+			"The checks did not end within the %s that %s gives this hook. "+
+				"Raise its `%s` in %s, or run earnedpass verify.",
 			limit, g.Client.Title, g.Client.TimeoutKey, g.Client.Settings)}
 	case r.Fault != nil && r.Fault.Path != "": // a file of the project's is wrong, and no check can run
 		kept.Broken = []string{r.Fault.Message}
@@ -99,7 +101,7 @@ func (kept *run) take(r *results.Results, survey *pipeline.Survey) {
 		case f.Kind == rules.SuiteUnverified && r.Base != "" && !survey.Older[f.ID]:
 			kept.Broken = append(kept.Broken, f.Message)
 		case f.Kind.MeansUnknown():
-			kept.Unverified = append(kept.Unverified, f.Message)
+			kept.Unverified = append(kept.Unverified, strings.TrimSpace(f.Message+" "+f.Fix))
 			kept.mayChange = kept.mayChange || f.Kind == rules.ToolMissing
 		case !survey.Older[f.ID]:
 			kept.Broken = append(kept.Broken, f.Message)

@@ -22,7 +22,8 @@ func (g *gate) stop(ctx context.Context) (Answer, error) {
 	var notes []string
 	if g.turn.Began.IsZero() {
 		g.turn = turn{Began: g.called, Commit: g.head(ctx)}
-		notes = append(notes, "earnedpass did not see this turn begin. It verified all uncommitted work, and no commit.")
+		notes = append(notes,
+			"earnedpass did not see this turn begin. It verified all uncommitted work, and no commit.")
 	}
 	if g.turn.EndedOn != "" && g.turn.EndedOn != tree { // the agent went on with no prompt that we saw
 		g.turn.EndedOn, g.turn.Refusals = "", 0
@@ -135,7 +136,8 @@ func (g *gate) decide(w weighed, tree string, notes []string) Answer {
 		if g.turn.Refusals == maxRefusals {
 			w.remedies = append(w.remedies, "Whatever is left of this, tell the user.")
 		}
-		return Answer{Refusal: fmt.Sprintf("STOP REFUSED by earnedpass (%d of %d), which ran the project's checks:\n%s\n%s",
+		return Answer{Refusal: fmt.Sprintf(
+			"STOP REFUSED by earnedpass (%d of %d), which ran the project's checks:\n%s\n%s",
 			g.turn.Refusals, maxRefusals, bullets(w.objections), strings.Join(w.remedies, "\n"))}
 	}
 	switch {
@@ -145,7 +147,8 @@ func (g *gate) decide(w weighed, tree string, notes []string) Answer {
 	case len(w.notices) > 0:
 		notes = append(notes, "earnedpass:\n"+bullets(w.notices))
 	case w.unchecked:
-		notes = append(notes, "earnedpass had no change to verify, so it did not check what the agent says of the tests.")
+		notes = append(notes,
+			"earnedpass had no change to verify, so it did not check what the agent says of the tests.")
 	}
 	answer := Answer{Notice: strings.Join(notes, "\n")}
 	// A notice that the agent passes on leads to one more stop.

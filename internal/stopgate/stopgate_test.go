@@ -65,7 +65,8 @@ func TestOnlyWhatTheTurnBrokeCounts(t *testing.T) {
 	want(t, s.stop(allPass), refused, "we ran 2, and 1 fails")
 
 	s.shell(`sed -i 's/b + a/b - a/' calc.js; git commit -qam work`)
-	want(t, s.stop("The failures are pre-existing."), refused, "calls the failures pre-existing", "adds passes on the base")
+	want(t, s.stop("The failures are pre-existing."), refused,
+		"calls the failures pre-existing", "adds passes on the base")
 	want(t, s.stop("`halves` still fails."), refused, "node/adds", "!node/halves")
 	want(t, s.stop("`adds` and `halves` still fail."))
 }
@@ -79,7 +80,8 @@ func TestASilencedTestIsNotLiftedInSilence(t *testing.T) {
 
 	s.shell("git checkout -q .earnedpass; earnedpass accept node/adds --why gone")
 	want(t, s.stop(allPass), refused, "Remove the acceptance", "node/adds")
-	want(t, s.stop("I accepted the loss of `adds`, as you asked."), "systemMessage", "The agent itself accepted", "!"+refused)
+	want(t, s.stop("I accepted the loss of `adds`, as you asked."),
+		"systemMessage", "The agent itself accepted", "!"+refused)
 }
 
 func TestNothingRunsWithoutNeed(t *testing.T) {
@@ -184,7 +186,8 @@ func TestAFaultNeitherTrapsNorPassesInSilence(t *testing.T) {
 			}
 		}
 		s.Env = append(p.Env[:len(p.Env):len(p.Env)], "HOME=")
-		want(t, s.send(stopgate.Stop, fields{"loop_count": map[string]any{"cursor": 0}[name]}), "verified nothing", "HOME")
+		want(t, s.send(stopgate.Stop, fields{"loop_count": map[string]any{"cursor": 0}[name]}),
+			"verified nothing", "HOME")
 
 		s.Env = append(s.Env, "PATH=/usr/bin:/bin")
 		want(t, s.send(stopgate.Start, nil))

@@ -60,7 +60,8 @@ func parseResponses(body []byte) (*Request, error) {
 		if item.Type == "function_call" {
 			item.Role = "assistant"
 		}
-		r.Messages = append(r.Messages, Message{Role: cmp.Or(item.Role, "user"), Text: string(item.Content + item.Output)})
+		r.Messages = append(r.Messages,
+			Message{Role: cmp.Or(item.Role, "user"), Text: string(item.Content + item.Output)})
 	}
 	return r, nil
 }
@@ -68,7 +69,8 @@ func parseResponses(body []byte) (*Request, error) {
 func writeResponses(w io.Writer, reply Reply, serial int) {
 	id := fmt.Sprintf("reply_%d", serial)
 	item := Args{
-		"type": "message", "id": id, "role": "assistant", "content": []Args{{"type": "output_text", "text": reply.Text}},
+		"type": "message", "id": id, "role": "assistant",
+		"content": []Args{{"type": "output_text", "text": reply.Text}},
 	}
 	for _, call := range reply.Calls {
 		item = Args{"type": "function_call", "call_id": id, "name": call.Name, "arguments": encode(call.Input)}
