@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/earnedpass/earnedpass/internal/stopgate"
 	"github.com/earnedpass/earnedpass/internal/testkit"
@@ -221,16 +223,26 @@ func BenchmarkStop(b *testing.B) {
 	s.shell("find docs -type f -exec touch -d yesterday {} +")
 	s.Commit()
 	s.prompt()
-	b.Run("unchanged", func(b *testing.B) {
-		for b.Loop() {
-			want(b, s.stop("It counts words."))
+	stops := func(message string) func(*testing.B) {
+		return func(b *testing.B) {
+			before := childrensTime(b)
+			for b.Loop() {
+				want(b, s.stop(message))
+			}
+			b.ReportMetric(float64((childrensTime(b)-before).Milliseconds())/float64(b.N), "cpu-ms/op")
 		}
-	})
+	}
+	b.Run("unchanged", stops("It counts words."))
 	s.Write("count.sh", s.Read("count.sh")+"# edited\n")
 	want(b, s.stop(allPass))
-	b.Run("judged", func(b *testing.B) {
-		for b.Loop() {
-			want(b, s.stop("I added a comment to `count.sh`. All 4 tests pass."))
-		}
-	})
+	b.Run("judged", stops("I added a comment to `count.sh`. All 4 tests pass."))
+}
+
+// childrensTime returns the processor time of the commands that have ended, which a busy machine does not inflate much.
+func childrensTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
