@@ -9,10 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
@@ -91,7 +89,7 @@ func (w *Worker) prepare() (command sandbox.Command, err error) {
 	const anyReader = 0o644 // a command may run as another user
 	err = errors.Join(sandbox.Fill(w.workDir, invocation.Files), syscall.Mkfifo(pipe, 0), os.Chmod(pipe, anyReader))
 	if err == nil {
-		w.pipe, err = os.OpenFile(pipe, os.O_RDWR, 0) // which does not wait for a reader
+		w.pipe, err = os.OpenFile(pipe, os.O_RDWR|syscall.O_NONBLOCK, 0)
 	}
 	command = w.passing.executor(w.tree, w.start).limits
 	command.Script = invocation.Script
@@ -115,9 +113,9 @@ func (w *Worker) Run(ctx context.Context, overlay Overlay, number int) (outcome 
 		return outcome, false, err
 	}
 	request, err := w.send(overlay, number)
-	if err != nil { // the tests may have damaged the work folder, and a plain run needs none of it
+	if err != nil {
 		w.stop()
-		return outcome, false, nil
+		return outcome, false, nil //nolint:nilerr // tests may have damaged its folders, and a plain run can go on
 	}
 	exit := func() string { return strings.TrimSpace(string(w.read(request.WorkDir, testrunner.WarmRun, "exit"))) }
 	e := w.passing.executor(w.tree, overlay)
@@ -125,7 +123,7 @@ func (w *Worker) Run(ctx context.Context, overlay Overlay, number int) (outcome 
 	if err != nil || ended.TimedOut || ended.OutOfMemory {
 		return Outcome{TimedOut: true}, err == nil, err
 	}
-	if _, err := strconv.Atoi(exit()); err != nil {
+	if status := exit(); status != "0" && status != "1" {
 		return outcome, false, nil
 	}
 	result := e.suite.Read(testrunner.Output{Request: request, Tree: w.tree})
@@ -141,9 +139,14 @@ func (w *Worker) send(overlay Overlay, number int) (request testrunner.Request, 
 	if err := w.resident.Reset(overlay.Files, files); err != nil {
 		return request, err
 	}
-	_ = w.pipe.SetWriteDeadline(time.Now().Add(time.Second)) // in case the tests have filled it
-	_, err = fmt.Fprintln(w.pipe, request.WorkDir)
-	return request, err
+	pipe, err := w.pipe.SyscallConn()
+	if err != nil {
+		return request, err
+	}
+	// A plain write would wait for ever if the tests had filled the pipe.
+	var failed error
+	err = pipe.Control(func(fd uintptr) { _, failed = syscall.Write(int(fd), []byte(request.WorkDir+"\n")) })
+	return request, errors.Join(err, failed)
 }
 
 // read returns the start of a file that the runner wrote, or nil if there is none.

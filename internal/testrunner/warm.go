@@ -8,8 +8,8 @@ import (
 //
 // Its hook finds the named pipe WarmPipe in the work folder. Once the runner has loaded the tests, the hook writes
 // WarmReady. Each line that it then reads from the pipe is a folder, which holds the files from Suite.Ask. It writes
-// there the report of WarmRun, then that run's exit, and then prints a line. An exit that is no number means that
-// it cannot run this edit.
+// there the report of WarmRun, then that run's exit, and then prints a line. An exit other than 0 and 1 means
+// that it cannot run this edit.
 const (
 	WarmPipe  = "requests"
 	WarmReady = "ready"
