@@ -1,14 +1,13 @@
 package mutate
 
 import (
-	"go/ast"
-	"go/importer"
 	"go/parser"
 	gotoken "go/token"
-	"go/types"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
 const signatures = `package p
@@ -48,13 +47,9 @@ func TestGoSwitch(t *testing.T) {
 	if slices.Sort(lines); !slices.Equal(slices.Compact(lines), []int{9, 10, 11, 14}) {
 		t.Errorf("it holds edits on the lines %v", lines)
 	}
-	positions := gotoken.NewFileSet()
-	file, err := parser.ParseFile(positions, "a.go", text, 0)
-	if err == nil {
-		_, err = (&types.Config{Importer: importer.Default()}).Check("p", positions, []*ast.File{file}, nil)
-	}
-	if err != nil || !strings.HasPrefix(strings.Split(text, "\n")[16], "func pinned") {
-		t.Errorf("%v, or lines have moved:\n%s", err, text)
+	built := testkit.Run(t, testkit.NewProject(t, map[string]string{"a.go": text}).Command("go", "build", "a.go"))
+	if built.Code != 0 || !strings.HasPrefix(strings.Split(text, "\n")[16], "func pinned") {
+		t.Errorf("it does not build, or lines have moved: %s\n%s", built.Stderr, text)
 	}
 }
 
