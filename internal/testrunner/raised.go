@@ -32,7 +32,7 @@ type traceFormat struct {
 var traceFormats = []traceFormat{
 	{regexp.MustCompile(`(?m)^([^\sE>].*?\.py|E\S*\.py):(\d+):(?: |$)`), true},                     // pytest
 	{regexp.MustCompile(`(?m)^(?:E)?\s*File "(.+?)", line (\d+)`), true},                           // Python
-	{regexp.MustCompile(`(?m)^\t(.+\.go):(\d+)(?: \+0x\w+)?$`), false},                             // Go
+	{regexp.MustCompile(`(?m)^\t(.+\.go):(\d+)(?: \+0x\w+)?(?: fp=.*)?$`), false},                  // Go
 	{regexp.MustCompile(`(?m)^\s*at \S+\(([^():]+):(\d+)\)$`), false},                              // the JVM
 	{regexp.MustCompile(`(?m)^(?:\s*from )?\s*(.+?\.rb):(\d+):in `), false},                        // Ruby
 	{regexp.MustCompile(`(?m)^(.+\.php):(\d+)$`), false},                                           // PHP
@@ -137,8 +137,11 @@ func (s *Source) onlyPassesOn(code, test frame, words string) bool {
 		return true
 	}
 	name := lastQuoted.FindStringSubmatch(message)
-	return name != nil && containsWord(strings.FieldsFunc(strings.Join(s.Block(test.file, test.line), " "),
-		func(r rune) bool { return r == '.' }), name[1])
+	spells := func(lines ...string) bool {
+		return containsWord(strings.Split(strings.Join(lines, " "), "."), name[1])
+	}
+	// Code that spells the name itself did not get it from the test.
+	return name != nil && spells(s.Block(test.file, test.line)...) && !spells(s.Lines(code.file)[code.line-1])
 }
 
 // IsCode reports whether a file is, by its name, the product and none of the suite's checks.

@@ -63,6 +63,12 @@ func (s *Source) resolveLoosely(name, near string) string {
 	if file := path.Join(near, name); near != "" && isBare && s.Has(file) {
 		return file
 	}
+	if module := goModuleOf(s); lang.Of(name) == lang.Go && module.name != "" {
+		// With -trimpath, a stack trace names a file by its import path.
+		if inside, ok := strings.CutPrefix(name, module.name+"/"); ok && s.Has(path.Join(module.dir, inside)) {
+			return path.Join(module.dir, inside)
+		}
+	}
 	// In Go, a bare name that is not in the package is the standard library's.
 	if file := s.resolve(name); file != "" || !isBare || lang.Of(name) == lang.Go {
 		return file
