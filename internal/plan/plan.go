@@ -23,12 +23,15 @@ type Plan struct {
 	VerifierAdded bool
 	// VerifierOnBase is set where the base's config asks for a verifier.
 	VerifierOnBase bool
-	Plant          config.Plant
-	Rules          rules.Set
-	PassEnv        []string
-	Share          []string
-	Ignore         config.PathSet // code that need not run
-	Jobs           int            // 0 where the config is silent
+	// ModelEdited is set where the change edits settings of the model, which apply only once it is merged.
+	ModelEdited bool
+
+	Plant   config.Plant
+	Rules   rules.Set
+	PassEnv []string
+	Share   []string
+	Ignore  config.PathSet // code that need not run
+	Jobs    int            // 0 where the config is silent
 
 	OnlyReviews bool // no file can accept a finding
 	Notices     []string

@@ -65,6 +65,9 @@ func (b *builder) mergeVerifier() {
 	was, now := b.base.Verifier, b.head.Verifier
 	b.Verifier, b.VerifierOnBase = was, was.Configured
 	b.Verifier.Configured = was.Configured || now.Configured
+	asBefore := now
+	asBefore.Command, asBefore.Configured = was.Command, was.Configured
+	b.ModelEdited = asBefore != was
 	switch {
 	case was.Command == "":
 		b.Verifier.Command, b.VerifierAdded = now.Command, now.Command != ""

@@ -199,6 +199,7 @@ func TestWhatEachStageCanReadAndUndo(t *testing.T) {
 	t.Parallel()
 	look := func(*fakemodel.Request) fakemodel.Reply {
 		calls := []fakemodel.ToolCall{{Name: "list_files"}, {Name: "search", Input: args{"pattern": "return|PRIVATE"}}}
+		calls = append(calls, fakemodel.ToolCall{Name: "search", Input: args{"pattern": "^def half", "path": "calc.py"}})
 		for _, name := range []string{"calc.py", "new.md", "out.md", "key.local", "notes.txt", ".git/config", "../x"} {
 			calls = append(calls, fakemodel.ToolCall{Name: "read_file", Input: args{"path": name}})
 		}
@@ -227,8 +228,9 @@ func TestWhatEachStageCanReadAndUndo(t *testing.T) {
 	blind, sighted := c.model.Requests(isBlind), c.model.Requests(isSighted)
 	wantUnsent(t, c.model.Requests(), "PRIVATE", "repositoryformatversion")
 	wantUnsent(t, blind, "abs(n)", "n + n + 70")
-	wantHeard(t, blind[0], "A negative number\ndoubles to zero.", "1. half in calc.py", "4. mean in calc.py: edited\n")
-	wantHeard(t, blind[1], "6\t    return n * 2", "calc.py:10: return n // 2", "tests/\n")
+	wantHeard(t, blind[0], "A negative number\ndoubles to zero.", "1. half in calc.py",
+		"4. mean in calc.py: edited, at line 1 on the base\n")
+	wantHeard(t, blind[1], "6\t    return n * 2", "calc.py:10: return n // 2", "calc.py:9: def half", "tests/\n")
 	wantHeard(t, sighted[1], "6\t    return n + abs(n)")
 	wantHeard(t, sighted[2], "test_wrong has failed, and stays on the record")
 	wantHeard(t, c.model.Requests(isJudge)[1], "`quote` is not in the intent")
@@ -262,6 +264,7 @@ func TestSourceIsSentOnlyWhenAsked(t *testing.T) {
 	unasked("ANTHROPIC_API_KEY is set, but no source was sent")
 	p.Write(configFile, suite+openAIBlock)
 	unasked("no source was sent")
+	unasked("The base's provider, model and limits apply until it is merged")
 
 	p.Commit()
 	p.Replace("calc.py", "    # One.\n", "")

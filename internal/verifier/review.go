@@ -84,7 +84,7 @@ func (w *testWriter) askJudge(ctx context.Context, r *native.Result) error {
 	}
 	answer, err := ask(ctx, w.model, provider.Question{
 		System: judgePrompt, Tool: "judge", Schema: judgeSchema,
-		Prompt: w.brief.Purpose() + w.brief.DiffOf(r.Path) + testSection(&r.Test) +
+		Prompt: w.brief.Purpose() + w.brief.DiffAbout(r.Path) + testSection(&r.Test) +
 			brief.Section("result_now", "", r.Message+"\n"+bothEnds(r.Detail, maxOutputBytes)),
 	}, func(j *judgement) error {
 		if j.Intended && w.brief.Intent.Find(j.Quote) == nil {

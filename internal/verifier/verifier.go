@@ -72,6 +72,10 @@ func (v *Verifier) Exists() bool { return v.Plan.Verifier.Command != "" || v.mod
 func (v *Verifier) Run(ctx context.Context, r *results.Results) error {
 	run := newVerification(v, v.OnHead, v.OnBase)
 	defer run.record(r)
+	if v.Plan.ModelEdited && run.tests.IsOurs() {
+		run.hints = append(run.hints,
+			"The change edits `verifier:`. The base's provider, model and limits apply until it is merged.")
+	}
 	if err := run.runCarried(ctx); err != nil {
 		return err
 	}

@@ -94,12 +94,13 @@ func (w *testWriter) run(ctx context.Context, digests map[string]string) error {
 // converse runs both stages. It returns the first *Failure, and keeps the first ending that cut one short.
 func (w *testWriter) converse(ctx context.Context, opening, diff string) error {
 	blind := &stage{testWriter: w, hider: w.brief.Hider()}
-	first := w.model.converse(ctx, blind.task(blindPrompt, opening, w.brief.Blind), blindShare)
+	first := w.model.converse(ctx, blind.task(ctx, blindPrompt, opening, w.brief.Blind), blindShare)
 	if _, failed := errors.AsType[*Failure](first); first != nil && !failed {
 		return first
 	}
 	ending := w.model.run.Ending
-	second := w.model.converse(ctx, (&stage{testWriter: w}).task(diffPrompt, opening+diff, w.brief.Head), 1-reviewShare)
+	sighted := &stage{testWriter: w}
+	second := w.model.converse(ctx, sighted.task(ctx, diffPrompt, opening+diff, w.brief.Head), 1-reviewShare)
 	if w.model.run.Ending == provider.Completed || first != nil {
 		w.model.run.Ending = ending
 	}
@@ -111,13 +112,16 @@ func (w *testWriter) converse(ctx context.Context, opening, diff string) error {
 
 func (w *testWriter) counted() bool { return slices.ContainsFunc(w.written, (*native.Result).Counts) }
 
-func (s *stage) task(instructions, material string, view *brief.View) *provider.Task {
+func (s *stage) task(ctx context.Context, instructions, material string, view *brief.View) *provider.Task {
 	return &provider.Task{
 		System: testsPrompt + "\n" + instructions,
 		Prompt: material + s.testsSoFar() +
 			fmt.Sprintf("Write the tests, and call run_tests. You have at most %d replies.", s.model.settings.MaxTurns),
 		Tools: append(view.Tools(), provider.Tool{
-			Name: "run_tests", Schema: runTestsSchema, Call: s.runTests,
+			Name: "run_tests", Schema: runTestsSchema,
+			Call: func(conversation context.Context, arguments []byte) (string, error) {
+				return s.runTests(ctx, conversation.Err, arguments)
+			},
 			Description: "Run new test files on the head and on the base, and record each result for good. " +
 				"Send several at once.",
 		}),
@@ -129,7 +133,11 @@ func (s *stage) task(instructions, material string, view *brief.View) *provider.
 func (s *stage) testsSoFar() string {
 	var text strings.Builder
 	for _, r := range s.tests.Results() {
-		fmt.Fprintf(&text, "%s %s::%s (%s)\n", r.Status, r.Test.Path, r.Test.Name, clip(oneLine(r.Test.Why), 160))
+		if r.Status == results.NotRun {
+			continue
+		}
+		outcome := strings.TrimSpace(string(r.Status) + " " + string(r.Kind()))
+		fmt.Fprintf(&text, "%s %s::%s (%s)\n", outcome, r.Test.Path, r.Test.Name, clip(oneLine(r.Test.Why), 160))
 	}
 	if text.Len() == 0 {
 		return ""
@@ -155,7 +163,8 @@ func (s *stage) hide(text string) string {
 // sentTest is one of the arguments of run_tests.
 type sentTest struct{ Path, Source, Why, Quote string }
 
-func (s *stage) runTests(ctx context.Context, arguments []byte) (string, error) {
+// runTests starts no file once the conversation has ended. One that has started runs on, or its failures would be lost.
+func (s *stage) runTests(ctx context.Context, ended func() error, arguments []byte) (string, error) {
 	const maxAnswerBytes = 24 << 10
 	var sent struct{ Tests []sentTest }
 	if err := provider.Decode(arguments, &sent); err != nil {
@@ -166,6 +175,9 @@ func (s *stage) runTests(ctx context.Context, arguments []byte) (string, error) 
 	}
 	var answers []string
 	for _, t := range sent.Tests {
+		if err := ended(); err != nil {
+			return "", err
+		}
 		t.Path = strings.TrimPrefix(t.Path, "./")
 		if problem := s.refusal(t); problem != "" {
 			answers = append(answers, oneLine(t.Path)+": NOT RUN: "+problem)
@@ -218,7 +230,11 @@ func (s *stage) words(r *native.Result, room int) string {
 		shown.Detail = ""
 	}
 	text := strings.TrimSpace(shown.Words())
-	if r.Kind() == rules.CaseDisputed && r.Test.Origin == nil {
+	switch {
+	case r.Kind() == rules.AlreadyOnBase:
+		text += "\nThe base fails in the same way, so this shows nothing against the change. " +
+			"If the test checks several inputs, send those that it did not get to as tests of their own."
+	case r.Kind() == rules.CaseDisputed && r.Test.Origin == nil:
 		text += "\nThe base does not pass it and its quote is not in the intent, so nobody will be shown it. " +
 			"If the intent does demand this, send the same file again with the intent's exact words."
 	}

@@ -56,8 +56,11 @@ func (b *Brief) Diff() string {
 	return Section("diff", "", text.String())
 }
 
-// DiffOf returns the change to one file.
-func (b *Brief) DiffOf(name string) string {
+// DiffAbout returns the whole change if it is small, and otherwise the change to one file.
+func (b *Brief) DiffAbout(name string) string {
+	if whole := b.Diff(); len(whole) <= hunkBytes {
+		return whole
+	}
 	return Section("diff", fmt.Sprintf("path=%q", name), clip(b.unified(name), hunkBytes))
 }
 

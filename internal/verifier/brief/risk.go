@@ -16,9 +16,9 @@ import (
 // Function is a changed function, with what is known of its risk.
 type Function struct {
 	native.Function
-	isNew  bool
-	missed int // changed lines that no check ran
-	risk   int
+	baseLine int // where it starts on the base; 0 if it is new
+	missed   int // changed lines that no check ran
+	risk     int
 }
 
 // Rank returns the functions whose code differs from the base's, riskiest first.
@@ -39,7 +39,10 @@ func Rank(w *workspace.Workspace, changed []native.Function) []*Function {
 		if len(one.Lines) == 0 && slices.ContainsFunc(before.Functions, isSame) {
 			continue // only a comment or a blank line was deleted
 		}
-		f := &Function{Function: one, isNew: !slices.ContainsFunc(before.Functions, isNamesake)}
+		f := &Function{Function: one}
+		if at := slices.IndexFunc(before.Functions, isNamesake); at >= 0 {
+			f.baseLine = before.Functions[at].First
+		}
 		if w.Shard == nil { // a shard knows only its own checks
 			f.missed = missedLines(w.Coverage, one)
 		}
@@ -83,7 +86,7 @@ func (f *Function) weigh() int {
 	if f.missed > 0 {
 		risk += most + min(f.missed, most)
 	}
-	if !f.isNew { // it has callers, and the base shows what they got
+	if f.baseLine > 0 { // it has callers, and the base shows what they got
 		risk += most
 	}
 	if len(f.Lines) == 0 { // what was deleted may have been a guard
@@ -93,13 +96,13 @@ func (f *Function) weigh() int {
 }
 
 func (f *Function) describe() string {
-	text := "edited"
-	if f.isNew {
-		text = "new"
+	text := "new"
+	if f.baseLine > 0 {
+		text = fmt.Sprintf("edited, at line %d on the base", f.baseLine)
 	}
 	switch {
 	case len(f.Lines) == 0:
-		return "lines were deleted from it"
+		return text + "; only its signature changed, or lines were deleted"
 	case f.missed == len(f.Lines):
 		return text + "; nothing ran its changed lines"
 	case f.missed > 0:

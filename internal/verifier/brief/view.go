@@ -56,9 +56,13 @@ func decode(arguments []byte) (r request, err error) {
 	return r, err
 }
 
+// below returns the files in a folder, or the file of that name.
 func (v *View) below(name string) []string {
-	if name == "" {
+	switch {
+	case name == "":
 		return v.files.Paths()
+	case v.files.Has(name):
+		return []string{name}
 	}
 	return v.files.Below(name)
 }
@@ -111,6 +115,9 @@ func (v *View) list(_ context.Context, arguments []byte) (string, error) {
 	r, err := decode(arguments)
 	if err != nil {
 		return "", err
+	}
+	if v.files.Has(r.Path) {
+		return "", provider.Refusal("that is a file; use read_file")
 	}
 	names := v.entries(r.Path)
 	if len(names) == 0 {

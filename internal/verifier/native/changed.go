@@ -196,9 +196,11 @@ func takesSameCalls(old, now []string) bool {
 
 // callsUnfit reports whether a test calls a function that the change removed, or whose parameters it changed.
 func (c *changedCode) callsUnfit(source string) bool {
-	return slices.ContainsFunc(c.unfit, func(name string) bool {
-		return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\s*(?:\(|\.new\b)`).MatchString(source)
-	})
+	return slices.ContainsFunc(c.unfit, func(name string) bool { return calls(source, name) })
+}
+
+func calls(source, name string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\s*(?:\(|\.new\b)`).MatchString(source)
 }
 
 // mocked returns a changed function that a test puts something else in the place of, or "".
@@ -268,6 +270,18 @@ func (c *changedCode) firstRun(test, loading coverage.Record) (place, bool) {
 	return place{}, false
 }
 
+// firstCalled is firstRun for lines that loading runs too, as a decorator or a TestMain may.
+// Coverage cannot show that they ran again, so the test must call their function by name.
+func (c *changedCode) firstCalled(test coverage.Record, source string) (place, bool) {
+	for _, f := range c.functions {
+		at := slices.IndexFunc(f.lines, func(line int) bool { return test.State(f.target, line) == coverage.Ran })
+		if at >= 0 && calls(source, calledAs(f.Function)) {
+			return place{f.code.Path, f.lines[at]}, true
+		}
+	}
+	return place{}, false
+}
+
 // surelyRun is firstRun for one test of several, where the instrument tells which test entered which function.
 // That is enough where a function's first statement is a changed line.
 func (c *changedCode) surelyRun(all, loading coverage.Record, title string) (place, bool) {
@@ -303,4 +317,15 @@ func (c *changedCode) mayDependOn(record coverage.Record) bool {
 		isOpen := func(line int) bool { return record.State(target, line) != coverage.Missed }
 		return slices.ContainsFunc(target.Lines, isOpen)
 	})
+}
+
+// leavesOpen reports whether a pass may rest on the change, though coverage and traps show no changed function run.
+// Where they can speak for each function, it does not: a test also tells the revisions apart by reading their text.
+func (c *changedCode) leavesOpen(record coverage.Record, language lang.Language) bool {
+	hasNoTrap := func(f *changedFunction) bool {
+		_, ok := f.code.Trap(f.shown, 0)
+		return !ok
+	}
+	hasFunction := slices.ContainsFunc(c.functions, func(f *changedFunction) bool { return f.code.Language == language })
+	return c.mayDependOn(record) && (!hasFunction || slices.ContainsFunc(c.unmeasured(record, language), hasNoTrap))
 }

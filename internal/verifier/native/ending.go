@@ -80,6 +80,14 @@ func (e ending) showing(t *testrunner.Test) ending {
 	return e
 }
 
+// subtest names the subtest or the parameters that failed, or returns "".
+func (e ending) subtest() string {
+	if e.shown == nil || e.shown.ID == e.shown.Family {
+		return ""
+	}
+	return " (in " + strings.Join(strings.Fields(e.shown.Name), " ") + ")"
+}
+
 var runnerTimeout = regexp.MustCompile(
 	`(?i)^(?:\w*Error: |thrown: "|panic: )?(?:test timed out (?:in|after)|exceeded timeout of|timeout of \d+ms)`)
 

@@ -99,6 +99,7 @@ func summary(r *native.Result) string {
 }
 
 func TestTheTable(t *testing.T) {
+	subtests := map[string]string{"test_rows": "test_rows[-2--4]", "TestCrash": "TestCrash/none"}
 	for _, language := range []string{"python", "go", "typescript"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
@@ -113,6 +114,9 @@ func TestTheTable(t *testing.T) {
 			for _, r := range found {
 				if want := directive(wanted, r.Test.Name); !slices.Equal(want, []string{summary(r)}) {
 					t.Errorf("got %s, want %s\n%s", summary(r), want, r.Words())
+				}
+				if part, ok := subtests[r.Test.Name]; ok && !strings.Contains(r.Message, part) {
+					t.Errorf("%q does not name %s", r.Message, part)
 				}
 			}
 			if after := s.Git("status", "--porcelain", "--ignored"); after != before {
@@ -210,12 +214,14 @@ func TestFilesThatDoNotRun(t *testing.T) {
 	}
 }
 
-func TestWhatLoadingRunsDoesNotCount(t *testing.T) {
+func TestWhatLoadingRunsCountsOnlyIfTheTestCallsIt(t *testing.T) {
 	t.Parallel()
 	s := newSample(t, "testdata/python.txtar")
 	s.Write("calc.py", s.files["head/calc.py"]+"\n\nUSUAL = mean([1])\n")
-	found := run(t, s.set(t), native.Test{Path: "tests/test_a.py", Source: "import calc\n\ndef test_a():\n    pass\n"})
-	if found[0].Status != results.Vacuous {
-		t.Error(found[0].Words())
+	const source = "import calc\n\ncalc.mean([2])\n\ndef test_a():\n    pass\n\n" +
+		"def test_b():\n    assert calc.mean([1]) == 1\n"
+	found := run(t, s.set(t), native.Test{Path: "tests/test_a.py", Source: source})
+	if found[0].Status != results.Vacuous || summary(found[1]) != "PASS calc.py:6" {
+		t.Error(found[0].Words(), found[1].Words())
 	}
 }

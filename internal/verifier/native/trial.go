@@ -84,7 +84,7 @@ func (t *trial) overwritesCode(ctx context.Context) (bool, error) {
 
 func (t *trial) decidePass(ctx context.Context) error {
 	at, reached, err := t.reach(ctx)
-	if err == nil && !reached && t.base != nil && t.code.mayDependOn(t.onHead.run.Coverage) {
+	if err == nil && !reached && t.base != nil && t.code.leavesOpen(t.onHead.run.Coverage, lang.Of(t.file.Path)) {
 		var base ending
 		base, err = t.onBase(ctx, t.function)
 		// That a name or a file is new shows nothing of what the code does.
@@ -106,7 +106,7 @@ func (t *trial) decideFailure(ctx context.Context) error {
 		}
 		t.onHead, t.failure.OnBase, t.Test.Before = t.onHead.against(base)
 	}
-	t.Message, t.Detail = t.onHead.message, t.onHead.detail
+	t.Message, t.Detail = t.onHead.message+t.onHead.subtest(), t.onHead.detail
 	passedBefore := t.failure.OnBase == verdict.BasePasses
 	if t.onHead.brokeItself() && !passedBefore {
 		t.Message = "it breaks in its own code: " + t.Message
@@ -176,6 +176,9 @@ func (t *trial) reach(ctx context.Context) (at place, reached bool, err error) {
 		return crash, true, nil
 	}
 	if at, ok := code.firstRun(t.onHead.run.Coverage, t.loaded.Coverage); ok {
+		return at, true, nil
+	}
+	if at, ok := code.firstCalled(t.onHead.run.Coverage, t.file.Body(t.function)); ok {
 		return at, true, nil
 	}
 	functions := code.unmeasured(t.onHead.run.Coverage, language)
