@@ -58,7 +58,10 @@ func TestAFunctionsPassageHasNoBody(t *testing.T) {
 		{"a.py", "# Adds.\r\ndef f(a): return BODY\r\n", "# Adds.\ndef f(a):"},
 		{"a.go", "package a\n\n// F adds.\n// Twice.\nfunc F(a int) int { return BODY }\n",
 			"// F adds.\n// Twice.\nfunc F(a int) int"},
-		{"a.ts", "/**\n * Adds.\n */\nexport const f = (a: number) => BODY\n", "/**\n * Adds.\n */\nexport const f = (a: number) =>"},
+		{
+			"a.ts", "/**\n * Adds.\n */\nexport const f = (a: number) => BODY\n",
+			"/**\n * Adds.\n */\nexport const f = (a: number) =>",
+		},
 		{"a.js", "function e() { return BODY } function f(a) { return BODY }\n", "} function f(a)"},
 	} {
 		code := lang.Read(tt.name, tt.source)
@@ -76,7 +79,8 @@ func TestDocumentsGiveWhatNamesAFunctionOrIsNew(t *testing.T) {
 		}
 		return snapshot.New(t.TempDir(), nil).With(files)
 	}
-	const readme = "\ufeffIntro.\r\n\r\n## total\r\n\r\nIt sums.\r\n\r\n## Other\r\n\r\nsubtotal\r\n\r\n```\r\nx\r\n\r\ntotal()\r\n```"
+	const readme = "\ufeffIntro.\r\n\r\n## total\r\n\r\nIt sums.\r\n\r\n" +
+		"## Other\r\n\r\nsubtotal\r\n\r\n```\r\nx\r\n\r\ntotal()\r\n```"
 	c := &change.Change{
 		Files:     []string{"CHANGES.md"},
 		BaseFiles: of(map[string]string{"README.md": readme, "CHANGES.md": "Old news.\n"}),
@@ -97,7 +101,8 @@ func TestDocumentsGiveWhatNamesAFunctionOrIsNew(t *testing.T) {
 func TestClosedIssuesAreOursAlone(t *testing.T) {
 	text := "Fixes #1, see #2. Closes: o/r#3, closes other/r#4, prefix #5, fixed #1.\n" +
 		"Resolves https://github.com/O/R/issues/6 <!-- closes #7 -->"
-	if got := intent.ClosedIssues("o/r", []intent.Passage{intent.Written("", text)}); !slices.Equal(got, []int{1, 3, 6}) {
+	got := intent.ClosedIssues("o/r", []intent.Passage{intent.Written("", text)})
+	if !slices.Equal(got, []int{1, 3, 6}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -23,7 +23,9 @@ func OfDocuments(c *change.Change, files, functions []string) []Passage {
 	namesOne := regexp.MustCompile(`\b(?:` + strings.Join(words, "|") + `)\b`)
 	var passages []Passage
 	for _, name := range c.HeadFiles.Select(IsDocument) {
-		isAbove := func(file string) bool { return path.Dir(name) == "." || strings.HasPrefix(file, path.Dir(name)+"/") }
+		isAbove := func(file string) bool {
+			return path.Dir(name) == "." || strings.HasPrefix(file, path.Dir(name)+"/")
+		}
 		isOurs := isReadme(name) && slices.ContainsFunc(files, isAbove)
 		if !isOurs && !c.Changed(name) {
 			continue

@@ -150,14 +150,16 @@ func testTheTable(t *testing.T, c *changed, provider string) {
 	var got []string
 	for _, row := range verifierRows(r) {
 		kind, _, _ := strings.Cut(row.Finding, ":")
-		got = append(got, fmt.Sprintf("%s %s %s:%d\n", row.Test.Name, cmp.Or(kind, string(row.Status)), row.Path, row.Line))
+		kind = cmp.Or(kind, string(row.Status))
+		got = append(got, fmt.Sprintf("%s %s %s:%d\n", row.Test.Name, kind, row.Path, row.Line))
 		isAnnotated := slices.ContainsFunc(report.Annotations(r), func(a report.Annotation) bool {
 			return a.Path == row.Path && a.Line == row.Line && strings.Contains(a.Title+a.Message, row.Test.Name)
 		})
 		if row.Test.HasCaught() && !isAnnotated {
 			t.Errorf("%s has no annotation on its line: %+v", row.ID, report.Annotations(r))
 		}
-		if origin := row.Test.Origin; origin == nil || !origin.ByChange || !strings.Contains(origin.Where, "doc comment") {
+		origin := row.Test.Origin
+		if origin == nil || !origin.ByChange || !strings.Contains(origin.Where, "doc comment") {
 			t.Errorf("the quote of %s is from %+v", row.ID, origin)
 		}
 	}
@@ -175,19 +177,21 @@ func TestWorkThatShowsNothingIsUnverified(t *testing.T) {
 	t.Parallel()
 	outside := pytestOf("out", "assert calc.half(4) == 2")
 	outside["path"] = "../test_out.py"
+	mocking := pytestOf("own", "calc.half = lambda n: 2; calc.half(4)")
 	inPlace := testFile("calc.py", "def test_mean():\n    assert True\n")
 	for _, provider := range []string{"claude", "openai"} {
 		for cause, steps := range map[string][]fakemodel.Step{
 			"it ran no test":               nil,
 			"it executes no changed line":  {runTests(pytestOf("true", "assert True"))},
 			"must be inside the tree":      {runTests(outside)},
-			"which is the code under test": {runTests(inPlace, pytestOf("own", "calc.half = lambda n: 2; calc.half(4)"))},
+			"which is the code under test": {runTests(inPlace, mocking)},
 		} {
 			t.Run(provider+"/"+cause, func(t *testing.T) {
 				t.Parallel()
 				c := newChange(t, "python", provider, agent(nil, steps...))
 				c.verify("--verifier").Want(t, 2, "verifier-failed:tests", cause, "VERDICT: UNVERIFIED")
-				if _, err := os.Stat(filepath.Join(c.Dir, "../test_out.py")); err == nil || c.Read("calc.py") != c.parts["head/calc.py"] {
+				_, err := os.Stat(filepath.Join(c.Dir, "../test_out.py"))
+				if err == nil || c.Read("calc.py") != c.parts["head/calc.py"] {
 					t.Error("a proposed file was written")
 				}
 			})
@@ -198,8 +202,11 @@ func TestWorkThatShowsNothingIsUnverified(t *testing.T) {
 func TestWhatEachStageCanReadAndUndo(t *testing.T) {
 	t.Parallel()
 	look := func(*fakemodel.Request) fakemodel.Reply {
-		calls := []fakemodel.ToolCall{{Name: "list_files"}, {Name: "search", Input: args{"pattern": "return|PRIVATE"}}}
-		calls = append(calls, fakemodel.ToolCall{Name: "search", Input: args{"pattern": "^def half", "path": "calc.py"}})
+		calls := []fakemodel.ToolCall{
+			{Name: "list_files"},
+			{Name: "search", Input: args{"pattern": "return|PRIVATE"}},
+			{Name: "search", Input: args{"pattern": "^def half", "path": "calc.py"}},
+		}
 		for _, name := range []string{"calc.py", "new.md", "out.md", "key.local", "notes.txt", ".git/config", "../x"} {
 			calls = append(calls, fakemodel.ToolCall{Name: "read_file", Input: args{"path": name}})
 		}
@@ -247,7 +254,8 @@ func TestSourceIsSentOnlyWhenAsked(t *testing.T) {
 	const suite = "suites: [{name: unit, run: python3 -c 'import calc; calc.f()', format: none}]\n"
 	model := fakemodel.Start(t, agent(nil))
 	p := testkit.NewProject(t, map[string]string{
-		"calc.py": "def f():\n    # One.\n    return 1\n", "main.rs": "fn main() {}\n", ".gitignore": "*.json\n", configFile: suite,
+		"calc.py": "def f():\n    # One.\n    return 1\n", "main.rs": "fn main() {}\n",
+		".gitignore": "*.json\n", configFile: suite,
 	})
 	testkit.Program(t, "python3")
 	p.Commit()

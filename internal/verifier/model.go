@@ -96,7 +96,8 @@ func (m *modelRun) propose(ctx context.Context, proposed []*cases.Case) ([]*verd
 	}
 	for i, p := range proposals {
 		// The same case may come again with a better quote.
-		if review := p.Row.Review; review != nil && review.Unquoted && intent.Quotes(m.subject.spec, proposed[i].Quote) {
+		review := p.Row.Review
+		if review != nil && review.Unquoted && intent.Quotes(m.subject.spec, proposed[i].Quote) {
 			p.Row.Case, review.Unquoted, review.Pending = proposed[i], false, true
 		}
 		if !slices.Contains(m.proposed, p) {

@@ -49,7 +49,8 @@ func TestAModelIsToldWhatWentWrong(t *testing.T) {
 	p.Env = append(p.Env, "CLAUDE_CODE_OAUTH_TOKEN=made-up-token", "OPENAI_BASE_URL="+server.URL+"/v1?sig=made-up")
 	p.Run("verify").Want(t, 0)
 	wantHeard(t, server.Requests()[1], "write ./count.sh", "LAST-WORDS")
-	if written := p.Read(results.DefaultFile); !strings.Contains(written, "TZ=UTC") || strings.Contains(written, "made-up") {
+	written := p.Read(results.DefaultFile)
+	if !strings.Contains(written, "TZ=UTC") || strings.Contains(written, "made-up") {
 		t.Errorf("a case printed its environment, and it should hold no key:\n%s", written)
 	}
 }
@@ -62,7 +63,8 @@ func TestClaudeCodeTakesATokenInPlaceOfAKey(t *testing.T) {
 		p.Env = append(p.Env, "ANTHROPIC_API_KEY=", name+"=made-up-token",
 			"ANTHROPIC_DEFAULT_HAIKU_MODEL=their-model", "ANTHROPIC_CUSTOM_HEADERS=X-Team: blue")
 		p.Run("verify").Want(t, 0, "their-model", "VERDICT: PASS")
-		if r := server.Requests()[0]; r.Key != "made-up-token" || r.Model != "their-model" || r.Header.Get("X-Team") != "blue" {
+		r := server.Requests()[0]
+		if r.Key != "made-up-token" || r.Model != "their-model" || r.Header.Get("X-Team") != "blue" {
 			t.Errorf("with %s: the model %q, and the headers %v", name, r.Model, r.Header)
 		}
 	}

@@ -122,7 +122,8 @@ func (m *modelRun) admit(raw json.RawMessage, ahead int) (*cases.Case, error) {
 	case c.Expect.Transcript != "":
 		return nil, provider.Refusal("`transcript` is for a spec's own examples; use `stdout`")
 	case slices.ContainsFunc(m.proposed, func(p *verdict.Proposal) bool { return isRewrite(&c, p) }):
-		return nil, provider.Refusal("you have seen this command's output, so a new expectation for it would prove nothing")
+		return nil, provider.Refusal(
+			"you have seen this command's output, so a new expectation for it would prove nothing")
 	}
 	return &c, c.Fits(m.subject.files, "", 0)
 }
@@ -167,7 +168,8 @@ func (m *modelRun) withdrawCase(_ context.Context, arguments []byte) (string, er
 	p, reason := m.fresh[sent.ID], oneLine(sent.Reason)
 	switch {
 	case p == nil:
-		return "", provider.Refusal("only a case that first failed in this conversation can be withdrawn; give its whole id")
+		return "", provider.Refusal(
+			"only a case that first failed in this conversation can be withdrawn; give its whole id")
 	case reason == "":
 		return "", provider.Refusal("say what was wrong with the command")
 	}

@@ -129,7 +129,8 @@ func (b *Brief) outline() string {
 				break
 			}
 			lines := strings.Split(intent.Signature(code, f), "\n")
-			fmt.Fprintf(&file, "  %s: %s\n", f.Name, clip(strings.TrimSpace(lines[min(f.Line-f.First, len(lines)-1)]), 160))
+			heading := strings.TrimSpace(lines[min(f.Line-f.First, len(lines)-1)])
+			fmt.Fprintf(&file, "  %s: %s\n", f.Name, clip(heading, 160))
 		}
 		fmt.Fprintf(&text, "%s\n%s\n", code.Path, clip(file.String(), max(outlineBytes/len(b.files()), 400)))
 	}
@@ -139,7 +140,8 @@ func (b *Brief) outline() string {
 func (b *Brief) howTestsRun() string {
 	var text strings.Builder
 	for _, s := range b.w.Plan.Suites {
-		fmt.Fprintf(&text, "The project runs its tests in the folder %q with: %s\n", path.Clean(s.Dir), clip(s.Run, 300))
+		fmt.Fprintf(&text, "The project runs its tests in the folder %q with: %s\n",
+			path.Clean(s.Dir), clip(s.Run, 300))
 	}
 	if len(b.w.Plan.Suites) == 0 {
 		text.WriteString("The project has no test command. Use the language's own: unittest, node:test or go test.\n")
@@ -160,7 +162,9 @@ func (b *Brief) samples() string {
 		tests := b.Blind.files.Select(func(name string) bool {
 			return lang.Of(name) == f.Code.Language && testrunner.IsNewTestName(name)
 		})
-		slices.SortStableFunc(tests, func(x, y string) int { return nearness(y, f.Code.Path) - nearness(x, f.Code.Path) })
+		slices.SortStableFunc(tests, func(x, y string) int {
+			return nearness(y, f.Code.Path) - nearness(x, f.Code.Path)
+		})
 		for _, name := range tests {
 			if source := intent.TextOf(b.Blind.files, name); len(lang.ReadTests(name, source).Tests) > 0 {
 				text.WriteString(Section("existing_test", fmt.Sprintf("path=%q", name), clip(source, sampleBytes)))

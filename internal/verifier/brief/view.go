@@ -31,8 +31,9 @@ func (v *View) Tools() []provider.Tool {
 		Call: v.read,
 	}, {
 		Name: "list_files", Description: "List a folder of the project.",
-		Schema: `{"type": "object", "properties": {"path": {"type": "string", "description": "The default is the root."}}}`,
-		Call:   v.list,
+		Schema: `{"type": "object", "properties": {
+			"path": {"type": "string", "description": "The default is the root."}}}`,
+		Call: v.list,
 	}, {
 		Name: "search", Description: "Find the lines of the project that match a pattern.",
 		Schema: `{"type": "object", "required": ["pattern"], "properties": {

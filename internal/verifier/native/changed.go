@@ -326,6 +326,7 @@ func (c *changedCode) leavesOpen(record coverage.Record, language lang.Language)
 		_, ok := f.code.Trap(f.shown, 0)
 		return !ok
 	}
-	hasFunction := slices.ContainsFunc(c.functions, func(f *changedFunction) bool { return f.code.Language == language })
+	isInLanguage := func(f *changedFunction) bool { return f.code.Language == language }
+	hasFunction := slices.ContainsFunc(c.functions, isInLanguage)
 	return c.mayDependOn(record) && (!hasFunction || slices.ContainsFunc(c.unmeasured(record, language), hasNoTrap))
 }

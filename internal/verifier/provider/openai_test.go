@@ -16,7 +16,8 @@ import (
 const (
 	madeUpKey = "sk-made-up-for-tests"
 	stops     = `{"choices": [{"message": {"content": "done"}}]}`
-	calls     = `{"choices": [{"message": {"tool_calls": [{"id": "a", "function": {"name": "echo", "arguments": "{}"}}]}}]}`
+	calls     = `{"choices": [{"message": {"tool_calls": [` +
+		`{"id": "a", "function": {"name": "echo", "arguments": "{}"}}]}}]}`
 )
 
 // rig is a server that gives raw answers in order, the last one for ever. "429 text" is an error.

@@ -195,7 +195,8 @@ func (a api) failure(status int, words string) (f *Failure, lasts bool) {
 		fix := "check the network and " + a.address + ", and run it again"
 		return &Failure{a.name + " gave no answer: " + OneLine(words), fix}, true
 	}
-	return &Failure{answered + ": " + OneLine(words), "check `verifier.model`, " + a.address + " and the account"}, false
+	fix := "check `verifier.model`, " + a.address + " and the account"
+	return &Failure{answered + ": " + OneLine(words), fix}, false
 }
 
 // OneLine makes someone else's words fit in a message.
