@@ -32,7 +32,10 @@ func TestASecondOpinionSeesTheFilesThatACaseNames(t *testing.T) {
 	}
 	server := withOpenAI(t, p, agent(isPredictor, honest),
 		proposer(runCases(caseOf("./count.sh beta sample.txt", "4"), caseOf("./count.sh beta large.txt", "10000"))))
-	p.Run("verify").Want(t, 1, "got 2, want 4", "stands unconfirmed", "scripted, 2 turns, 440 tokens")
+	p.Run("verify").Want(t, 1, "got 2, want 4", "scripted, 2 turns, 440 tokens")
+	if n := strings.Count(p.Read(results.DefaultFile), "stands unconfirmed"); n != 1 {
+		t.Errorf("%d failures are unconfirmed, want the one whose file was too large to show", n)
+	}
 	if n := p.Results().Count(); n.Failed != 2 {
 		t.Errorf("got %+v, want both failures to stand", n)
 	}
