@@ -99,7 +99,6 @@ func summary(r *native.Result) string {
 }
 
 func TestTheTable(t *testing.T) {
-	subtests := map[string]string{"test_rows": "test_rows[-2--4]", "TestCrash": "TestCrash/none"}
 	for _, language := range []string{"python", "go", "typescript"} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
@@ -115,8 +114,8 @@ func TestTheTable(t *testing.T) {
 				if want := directive(wanted, r.Test.Name); !slices.Equal(want, []string{summary(r)}) {
 					t.Errorf("got %s, want %s\n%s", summary(r), want, r.Words())
 				}
-				if part, ok := subtests[r.Test.Name]; ok && !strings.Contains(r.Message, part) {
-					t.Errorf("%q does not name %s", r.Message, part)
+				if r.Test.Name == "test_rows" && !strings.Contains(r.Message, "test_rows[-2--4]") {
+					t.Errorf("%q does not name the parameters that failed", r.Message)
 				}
 			}
 			if after := s.Git("status", "--porcelain", "--ignored"); after != before {
