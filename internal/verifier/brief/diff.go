@@ -33,7 +33,8 @@ func (b *Brief) Diff() string {
 		return isReadable && !intent.IsDocument(name) && !config.IsOurs(name) && !lang.IsVendored(name)
 	})
 	first := b.files()
-	names = append(first, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(first, name) })...)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(first, name) })
+	names = slices.Concat(first, names)
 	for _, name := range names[:min(len(names), maxDiffFiles)] {
 		hunks = append(hunks, b.hunksOf(name)...)
 	}
