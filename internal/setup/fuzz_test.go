@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/stopgate"
 )
 
 func FuzzMergeSettings(f *testing.F) {
 	f.Add([]byte(""))
+	f.Add([]byte("/* a */{\"hooks\": {\"Stop\": [1 // b\n]} // c\n} // d"))
 	f.Add([]byte("{\r\n\t\"hooks\": {\"Stop\": [1]}, \"a\": \"\\ud800 \\n\"}"))
 	f.Fuzz(func(t *testing.T, old []byte) {
 		edit := func(s settings) error {
@@ -21,12 +23,13 @@ func FuzzMergeSettings(f *testing.F) {
 			}
 			return err
 		}
-		once, err := mergeSettings(settingsFile, old, edit)
+		once, err := mergeSettings(settingsFile, old, input.ParseCommentedJSON, edit)
 		if err != nil {
 			return
 		}
-		twice, err := mergeSettings(settingsFile, once, edit)
-		if err != nil || !bytes.Equal(once, twice) || !bytes.Equal(once, old) && !json.Valid(once) {
+		twice, err := mergeSettings(settingsFile, once, input.ParseCommentedJSON, edit)
+		_, notPlain := input.ParseJSON(settingsFile, old)
+		if err != nil || !bytes.Equal(once, twice) || notPlain == nil && !bytes.Equal(once, old) && !json.Valid(once) {
 			t.Errorf("%v\nonce: %s\ntwice: %s", err, once, twice)
 		}
 	})

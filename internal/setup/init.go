@@ -103,6 +103,7 @@ func Init(ctx context.Context, opts Options) (*Outcome, error) {
 	if err := in.addGates(clients); err != nil {
 		return nil, err
 	}
+	in.warnOfDisabledHooks(clients, opts.Claude)
 	return &in.Outcome, in.apply()
 }
 
@@ -199,7 +200,8 @@ func (in *installer) addClaude() error {
 		script = spare
 	}
 	in.create(script, templateText("require-results.sh"), snapshot.Executable)
-	if err := in.editSettings(settingsFile, func(s settings) error { return s.addVerifier(script) }); err != nil {
+	edit := func(s settings) error { return s.addVerifier(script) }
+	if err := in.editSettings(settingsFile, input.ParseJSON, edit); err != nil {
 		return err
 	}
 	if in.resultsFile != results.DefaultFile {

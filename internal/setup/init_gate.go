@@ -2,6 +2,7 @@ package setup
 
 import (
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,8 @@ func (in *installer) addGates(clients []*stopgate.Client) error {
 		if c.AtTop {
 			name, dir = path.Join(in.top, name), in.prefix
 		}
-		if err := in.editSettings(name, func(s settings) error { return s.addGate(c, dir) }); err != nil {
+		edit := func(s settings) error { return s.addGate(c, dir) }
+		if err := in.editSettings(name, c.ParseSettings, edit); err != nil {
 			return err
 		}
 		if c.Trust != "" {
@@ -27,6 +29,38 @@ func (in *installer) addGates(clients []*stopgate.Client) error {
 		in.step("Put earnedpass on PATH. Until then the stop gate verifies nothing, and says so at each stop.")
 	}
 	return nil
+}
+
+// warnOfDisabledHooks names each setting with which a client runs none of the hooks that init adds.
+func (in *installer) warnOfDisabledHooks(clients []*stopgate.Client, hasVerifier bool) {
+	asked := map[string]bool{"claude": hasVerifier}
+	for _, c := range clients {
+		asked[c.Name] = true
+	}
+	for _, c := range stopgate.Clients() {
+		var files []string // in order of precedence
+		key, off := "disableAllHooks", "true"
+		switch {
+		case !asked[c.Name]:
+			continue
+		case c.Name == "claude":
+			files = []string{localSettingsFile, c.Settings, filepath.Join(in.claudeHome(), "settings.json")}
+		case c.Name == "gemini":
+			files = []string{c.Settings, filepath.Join(in.getenv("HOME"), c.Settings)}
+			key, off = "hooksConfig.enabled", "false"
+		default:
+			continue
+		}
+		var all []settings
+		for _, name := range files {
+			if node, err := c.ParseSettings(name, []byte(in.text(name))); err == nil {
+				all = append(all, settings{name, node})
+			}
+		}
+		if s, value := setting(all, strings.Split(key, ".")...); value.Text == off {
+			in.step("Remove `%s` from %s. Until then %s runs no hook, and nothing is verified.", key, s.file, c.Title)
+		}
+	}
 }
 
 // addGate adds the hooks that are not there yet. One that the user has edited stays as it is.

@@ -42,13 +42,59 @@ func TestInitAddsEachGateOnceAndLosesNothing(t *testing.T) {
 func TestInitRefusesWhatItWouldLose(t *testing.T) {
 	t.Parallel()
 	p := testkit.CountProject(t)
-	p.Write(".gemini/settings.json", "{\n  // dark is easier\n  \"theme\": \"dark\"\n}\n")
+	p.Write(".gemini/settings.json", "{\n  // dark is easier\n  \"theme\": \"dark\",\n}\n")
+	p.Write(".cursor/hooks.json", "{\n  // none yet\n}\n")
 	p.Commit()
-	p.Run("init", "--agent", "codex,gemini").Want(t, 3, ".gemini/settings.json:2", "comments")
+	p.Run("init", "--agent", "codex,gemini").Want(t, 3, ".gemini/settings.json:3", "comma")
+	p.Run("init", "--agent", "codex,cursor").Want(t, 3, ".cursor/hooks.json:", "comments")
 	p.Run("init", "--agent", "codx").Want(t, 3, `"codex"`)
 	p.Run("init", "--agent", "").Want(t, 3, "--agent is empty")
 	if changed := p.Git("status", "--short"); changed != "" {
 		t.Errorf("a refused init changed:\n%s", changed)
+	}
+}
+
+func TestInitKeepsGeminisComments(t *testing.T) {
+	t.Parallel()
+	const name = ".gemini/settings.json"
+	p := testkit.CountProject(t)
+	p.Write(name, "\uFEFF"+strings.ReplaceAll(`/*
+ * Ours.
+ */
+{
+  "url": "http://a/*b*/", // not "a comment
+  "hooks": {
+    "AfterAgent": [
+      {"hooks": []} // mine
+    ]
+    // more to come
+  }
+} // end`, "\n", "\r\n"))
+	p.Commit()
+	p.Run("init", "--agent", "gemini").Want(t, 0, "updated  "+name)
+	once := p.Read(name)
+	testkit.Output{Stdout: strings.ReplaceAll(once, "\r\n", "|")}.Want(t, 0,
+		`/*| * Ours.| */|{|  "url": "http://a/*b*/", // not "a comment|`,
+		`{"hooks": []}, // mine|      {|        "hooks": [|`,
+		`    ],|    // more to come|    "BeforeAgent": [|`, "--on stop", "|    ]|  }|} // end|")
+	p.Run("init", "--agent", "gemini").Want(t, 0)
+	if twice := p.Read(name); twice != once {
+		t.Errorf("a second init made\n%s\nof\n%s", twice, once)
+	}
+}
+
+func TestInitSaysThatHooksAreTurnedOff(t *testing.T) {
+	t.Parallel()
+	p := testkit.CountProject(t)
+	p.Write(".claude/settings.json", `{"disableAllHooks": true}`)
+	p.Write(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`)
+	p.Commit()
+	const warning = "Remove `disableAllHooks` from .claude/settings.json"
+	p.Run("init", "--agent", "claude,gemini").Want(t, 0, warning, "Remove `hooksConfig.enabled`")
+	p.Run("init", "--claude").Want(t, 0, warning)
+	p.Write(".claude/settings.local.json", `{"disableAllHooks": false}`)
+	if out := p.Run("init", "--agent", "claude"); strings.Contains(out.Stdout, "Remove `") {
+		t.Errorf("the hooks are on, but:\n%s", out.Stdout)
 	}
 }
 

@@ -55,10 +55,13 @@ func (w wire) command(script string) string {
 	return quoted + " || exit 2"
 }
 
-var firstIndent = regexp.MustCompile(`(?m)^[ \t]+`)
+var firstIndent = regexp.MustCompile(`(?m)^([ \t]+)"`)
+
+// parser reads a client's settings.
+type parser func(name string, data []byte) (*input.Node, error)
 
 // editSettings applies an edit to a client's settings, on top of any earlier edit of this run.
-func (in *installer) editSettings(name string, edit func(settings) error) error {
+func (in *installer) editSettings(name string, parse parser, edit func(settings) error) error {
 	old, err := in.read(name)
 	if err != nil {
 		return err
@@ -70,7 +73,7 @@ func (in *installer) editSettings(name string, edit func(settings) error) error 
 		}
 		in.Files = slices.Delete(in.Files, at, at+1)
 	}
-	merged, err := mergeSettings(name, content, edit)
+	merged, err := mergeSettings(name, content, parse, edit)
 	if err != nil {
 		return err
 	}
@@ -81,9 +84,9 @@ func (in *installer) editSettings(name string, edit func(settings) error) error 
 	return in.update(name, string(merged))
 }
 
-// mergeSettings returns the edited settings, which keep their order, their values and their layout.
-func mergeSettings(name string, old []byte, edit func(settings) error) ([]byte, error) {
-	node, err := input.ParseJSON(name, old)
+// mergeSettings returns the edited settings, which keep their order, values, comments and layout.
+func mergeSettings(name string, old []byte, parse parser, edit func(settings) error) ([]byte, error) {
+	node, err := parse(name, old)
 	if err != nil {
 		return nil, err
 	}
@@ -97,15 +100,29 @@ func mergeSettings(name string, old []byte, edit func(settings) error) ([]byte, 
 	if node.JSON() == before {
 		return old, nil
 	}
-	indent := "  "
-	if found := firstIndent.Find(old); found != nil {
-		indent = string(found)
-	}
-	var out bytes.Buffer
-	if err := json.Indent(&out, []byte(node.JSON()+"\n"), "", indent); err != nil {
+	merged, err := rewrite(name, old, node)
+	if err != nil {
 		return nil, fmt.Errorf("writing %s: %w", name, err)
 	}
-	return bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(lineEnding(old))), nil
+	return bytes.ReplaceAll(merged, []byte("\n"), []byte(lineEnding(old))), nil
+}
+
+// rewrite returns the text of edited settings, indented as the old text was.
+func rewrite(name string, old []byte, edited *input.Node) ([]byte, error) {
+	text, err := input.Text(name, old)
+	if err != nil {
+		return nil, err
+	}
+	indent := "  "
+	if found := firstIndent.FindSubmatch(text); found != nil {
+		indent = string(found[1])
+	}
+	if len(bytes.TrimSpace(text)) > 0 && !json.Valid(text) {
+		return keepingComments(text, edited, indent)
+	}
+	var out bytes.Buffer
+	err = json.Indent(&out, []byte(edited.JSON()+"\n"), "", indent)
+	return out.Bytes(), err
 }
 
 // addVerifier adds the verifier's hooks and its allow rule.

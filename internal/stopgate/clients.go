@@ -35,6 +35,7 @@ type Client struct {
 	Settings    string // the file of its hooks, from the root
 	AtTop       bool   // it reads that file only at the top of the repository
 	Hooks       []Hook
+	Comments    bool   // that file may hold comments
 	Trust       string // what a person must do before the client runs the hooks
 
 	// Flat is set where the file has a version, and lists an event's commands with no group around them.
@@ -74,7 +75,7 @@ func Clients() []*Client {
 			refusal: block, notice: systemMessage,
 		},
 		{
-			Name: "gemini", Title: "Gemini CLI", Settings: ".gemini/settings.json",
+			Name: "gemini", Title: "Gemini CLI", Settings: ".gemini/settings.json", Comments: true,
 			Hooks:      []Hook{{Start, "BeforeAgent"}, {Stop, "AfterAgent"}},
 			Trust:      fmt.Sprintf(trustFolder, "gemini"),
 			CommandKey: "command", TimeoutKey: "timeout", TimeoutUnit: time.Millisecond, usualLimit: time.Minute,
@@ -116,6 +117,14 @@ func Named(name string) (*Client, error) {
 		}
 	}
 	return nil, &input.Error{Problem: fmt.Sprintf("there is no agent %q", name), Fix: input.Suggest(name, Names())}
+}
+
+// ParseSettings reads the client's settings as the client does.
+func (c *Client) ParseSettings(name string, data []byte) (*input.Node, error) {
+	if c.Comments {
+		return input.ParseCommentedJSON(name, data)
+	}
+	return input.ParseJSON(name, data)
 }
 
 // Mark is the part of a command line by which the gate's hook for a moment is known.

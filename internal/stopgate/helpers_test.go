@@ -79,7 +79,11 @@ func (s session) command(moment stopgate.Moment) string {
 		Hooks         []struct{ Command string }
 	}
 	var settings struct{ Hooks map[string][]entry }
-	if err := json.Unmarshal([]byte(s.Read(s.client.Settings)), &settings); err != nil {
+	parsed, err := s.client.ParseSettings(s.client.Settings, []byte(s.Read(s.client.Settings)))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	if err := json.Unmarshal([]byte(parsed.JSON()), &settings); err != nil {
 		s.t.Fatal(err)
 	}
 	for _, h := range s.client.Hooks {

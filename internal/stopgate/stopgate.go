@@ -141,7 +141,7 @@ func (g *gate) isCalledBy(settings []byte) bool {
 // limit returns how long the client lets this call run.
 func (g *gate) limit() time.Duration {
 	data, _ := input.ReadFile(g.settings, g.settings, input.MaxConfigBytes)
-	settings, err := input.ParseJSON(g.settings, data)
+	settings, err := g.Client.ParseSettings(g.settings, data)
 	if err != nil {
 		return g.Client.usualLimit
 	}
