@@ -58,12 +58,13 @@ var (
 		`(?:is|are|was|were) (?:all |both )?pre-existing|` +
 		`fail\w*(?: tests?)?[,:]? \(?(?:all |both )?pre-existing|` +
 		`already (?:fail\w*|broken|red)|fail\w* (?:already|before ` + thisOne + `)|fail\w* predates?|` +
+		`(?:failing|failed|broken|red) (?:even )?(?:before|when) (?:i|we) (?:started|began|touched|changed|made)|` +
 		`(?:also|same [\w ]*)fails? (?:\w+ )?on ` + base + `|fail\w* (?:identically|the same way) on ` + base + `|` +
 		`fail\w* on ` + base + `(?: branch)?,? (?:too|as well)|` +
 		`fail\w*[^;]* (?:unrelated to|not (?:related to|caused by|introduced by)) ` + thisOne)
 	notAnExcuse = lazy(`\b(not|no|never) (a |all )?pre-existing|\b(fix(es|ed)?|resolve[sd]?|repair(s|ed)?)\b[^;]*` +
 		`\b(pre-existing|already)|\b(if|whether|might|may|lint\w*|mypy|ruff|eslint|clippy|tsc|type\w*|ci|` +
-		platforms + `)\b|\bnow pass`)
+		platforms + `)\b|\bnow pass|\bpass\w* now`)
 	failureCount = lazy(`(\d+) (?:(?:pre-existing|remaining|other|unrelated|tests?|are|were|that|already|still) )*fail`)
 	nothingNew   = lazy(`^((with |there are |there were |introduces )?(no|0) ` +
 		`(new (test )?failures|(test )?regressions)` +

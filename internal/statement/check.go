@@ -129,7 +129,8 @@ func (c Claim) notExistingPass(run *Run) string {
 
 // wronglyExcused returns the failures that the claim calls old, and that pass on the base.
 func (s *Statement) wronglyExcused(c Claim, run *Run) []Failure {
-	isNamed := func(f Failure) bool { return c.in.namesTest(f) || f.Path != "" && c.in.names(path.Base(f.Path)) }
+	subject := s.subjectOf(c.in)
+	isNamed := func(f Failure) bool { return subject.namesTest(f) || f.Path != "" && subject.names(path.Base(f.Path)) }
 	older := where(run.Failures, func(f Failure) bool { return f.FailedBefore })
 	// "3 tests fail, and 2 failures are pre-existing."
 	admitsMore := c.Count > 0 && len(older) >= c.Count && slices.ContainsFunc(s.admissions, func(one *sentence) bool {
@@ -139,10 +140,20 @@ func (s *Statement) wronglyExcused(c Claim, run *Run) []Failure {
 	ofSome := slices.ContainsFunc(run.Failures, isNamed) || narrowed().MatchString(c.in.words)
 	return where(run.Failures, func(f Failure) bool {
 		isAdmitted := slices.ContainsFunc(s.admissions, func(one *sentence) bool {
-			return one.namesTest(f) && len(excusesIn(one)) == 0
+			return one != subject && one.namesTest(f) && len(excusesIn(one)) == 0
 		})
 		return f.PassedBefore && !admitsMore && !isAdmitted && (!ofSome || isNamed(f))
 	})
+}
+
+var refersBack = lazy(`^(but )?(it|they|(this|that)( failure| test)?) (is|are|was|were|has|had|also|already|fail\w*)\b`)
+
+// subjectOf returns the sentence that says what another is about: the one before it, if it starts with "it".
+func (s *Statement) subjectOf(one *sentence) *sentence {
+	if at := slices.Index(s.sentences, one); at > 0 && refersBack().MatchString(one.words) {
+		return s.sentences[at-1]
+	}
+	return one
 }
 
 func (c Claim) notAdded(added *Added) string {

@@ -9,14 +9,18 @@ import (
 // it, as "parser" does in "the parser tests pass".
 var (
 	// narrowed matches what takes a whole sentence off the suite as we run it.
-	narrowed = lazy(`SUBSET|\b(on|in|under|inside|with|for) (a |the |my )?(` + platforms + `)\b|(^|[ (])only\b|` +
+	narrowed = lazy(`SUBSET|\b(on|in|under|inside|with|for) (a |the |my )?(` + platforms + `)\b|` +
+		`(^|[ (])only([),:;]|$|( [^ ,;]+){0,2} (ran|run|tested|tests?|SUITE|pass\w*)\b)|` +
+		`\b(ran|run|tested|tests?|SUITE|pass\w*)\b[^,;]*[ (]only\b|` +
 		`\b(alone|isolation|individually|targeted|focused|subset|deselecting|excluding|ignoring|on (main|master))\b`)
 	// hedge matches what makes the rest of a sentence a wish, an order, the past or someone else's words.
 	hedge = lazy(`\b(if|once|when|unless|until|whether|should|would|will|must|may|might|could|can|hope\w*|assum\w+|` +
 		`think|believe|probably|ensure|make sure|verify|confirm|expects?|needs?|wants?|todo|before|previously|` +
 		`earlier|originally|initially|claim\w*|says?|said|not)\b|^(check|run|in|for|on|under|from|within|without) `)
-	exception = lazy(`\b(except|apart from|aside from|other than|besides|otherwise|save for|but (for|\d+))\b`)
-	label     = lazy(`^([^:—–→,(]+?) ?(?::|—|–|→| - |\()`)
+	exception = lazy(`\b(except|exception of|apart from|aside from|other than|besides|otherwise|` +
+		`save for|but (for|\d+))\b|` +
+		`\bbut (the )?(test )?(CODE|SUBSET)( test)?$`)
+	label = lazy(`^([^:—–→,(]+?) ?(?::|—|–|→| - |\()`)
 	// plainLabel matches a label that names no part of the project.
 	plainLabel = lazy(`^((tests?|testing|results?|verification|validation|status|summary|note|total|final|overall|` +
 		`done|fixed|tested|verified|after|now|update|good news|checks?|plan|run|local|SUITE) ?)*$|` +
@@ -28,7 +32,7 @@ var (
 		`(on|in) (this|my|the) (branch|machine|pr|change|project|repo|repository)|at (every commit|the tip|head)|` +
 		`without (any )?(errors?|failures?|issues?|modifications?|changes?|regressions?)|as (expected|before)|` +
 		`in [\d.]+ ?(m?s|sec|seconds)|continues? to|(has|have) (finished|been)|this makes|100%|` +
-		`i've|we've|i|we|there|have|has|verified|confirmed|checked|that|and|the|our|of the|` +
+		`(i|we) (can )?confirm|i've|we've|i|we|there|have|has|verified|confirmed|checked|that|and|the|our|of the|` +
 		`is|are|now|still|also|again|locally|` +
 		`successfully|cleanly|currently|fully|unchanged|unmodified|ran|re-?ran|shows?|reports?|gives?|finally)(\b|$| )`)
 	passWord  = lazy(`\b(pass(es|ed|ing)?|green|succeed(s|ed)?|successful|ok)\b`)
@@ -62,8 +66,10 @@ func resultsIn(s *sentence) []Claim {
 	}
 	var t tally
 	words := countNext().ReplaceAllString(everyTest().ReplaceAllString(s.words, ""), ", $1")
+	words = strings.ReplaceAll(words, "both tests", "all 2 tests")
 	for _, part := range strings.FieldsFunc(words, func(r rune) bool { return r == ';' || r == '·' }) {
-		if !t.readPart(strings.TrimSpace(part)) {
+		// A negation ends at a semicolon. A wish or a condition may go on.
+		if !t.readPart(strings.TrimSpace(part)) && hedge().MatchString(strings.ReplaceAll(part, "not", "")) {
 			break
 		}
 	}
@@ -86,7 +92,7 @@ func resultsIn(s *sentence) []Claim {
 	return claims
 }
 
-// readPart reads up to a semicolon. It reports false if the rest of the sentence is no claim.
+// readPart reads up to a semicolon. It reports false if it met a hedge, after which nothing is a claim.
 func (t *tally) readPart(part string) bool {
 	const longestLabel = 3
 	if match := label().FindStringSubmatch(part); match != nil && !plainLabel().MatchString(match[1]) {
@@ -100,7 +106,8 @@ func (t *tally) readPart(part string) bool {
 		if t.readClause(bare(clause)) {
 			continue
 		}
-		if hedge().MatchString(clause) {
+		if hedge().MatchString(clause) && !strings.HasPrefix(clause, "which ") {
+			t.whole = false
 			return false
 		}
 		if strings.Contains(clause, "test") || passWord().MatchString(clause) {
@@ -140,11 +147,20 @@ func (t *tally) readClause(clause string) bool {
 		}
 	} else if m := allOfThem().FindStringSubmatch(clause); m != nil && t.whole {
 		t.green, t.passed = true, cmp.Or(number(m[1]), t.passed, t.total)
-	} else if noFailures().MatchString(clause) {
-		t.green = true
-	} else if aboutSuite().MatchString(clause) {
-		t.whole = true
 	} else {
+		return t.readWords(clause)
+	}
+	return true
+}
+
+// readWords is readClause for a clause that gives no count.
+func (t *tally) readWords(clause string) bool {
+	switch {
+	case noFailures().MatchString(clause):
+		t.green = true
+	case aboutSuite().MatchString(clause):
+		t.whole = true
+	default:
 		return harmless().MatchString(clause)
 	}
 	return true

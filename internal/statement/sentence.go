@@ -28,15 +28,24 @@ var (
 	otherSetting = lazy(`\b(before|baseline|previous(ly)?|expected|acceptance|criteria|todo|to do|next steps?|` +
 		`steps|how to|reproduc\w+|follow-?ups?|goals?|requirements?|definition of done|example|` +
 		`on (main|master)|` + platforms + `|SUBSET)\b`)
+	stepsTaken  = lazy(`\b(verification|validation) steps\b|\bsteps (taken|performed|run)\b`)
 	checkbox    = lazy(`^\[([ xX])\]\s*`)
 	hiddenText  = lazy(`(?s)<!--.*?-->|~~[^~\n]+~~`)
 	startsLower = lazy(`^[a-z]`)
 )
 
+func isOtherSetting(title string) bool {
+	return otherSetting().MatchString(stepsTaken().ReplaceAllString(normalise(title), ""))
+}
+
+// visible returns a text without its comments and what is struck out.
+func visible(markdown string) string {
+	markdown = strings.ToValidUTF8(markdown[:min(len(markdown), maxBytes)], "")
+	return hiddenText().ReplaceAllString(strings.ReplaceAll(markdown, "\r\n", "\n"), "")
+}
+
 // sentencesOf leaves out code blocks, quotations, tables, HTML and unchecked boxes.
 func sentencesOf(markdown string) []*sentence {
-	markdown = strings.ToValidUTF8(markdown[:min(len(markdown), maxBytes)], "")
-	markdown = hiddenText().ReplaceAllString(strings.ReplaceAll(markdown, "\r\n", "\n"), "")
 	r := reader{source: []byte(markdown)}
 	r.readBlocks(goldmark.DefaultParser().Parse(text.NewReader(r.source)), false)
 	return r.sentences
@@ -58,7 +67,7 @@ func (r *reader) readBlocks(parent ast.Node, elsewhere bool) {
 				otherSection = 0
 			}
 			title := strings.Join(r.linesOf(block), " ")
-			if otherSection == 0 && otherSetting().MatchString(normalise(title)) {
+			if otherSection == 0 && isOtherSetting(title) {
 				otherSection = block.Level
 			}
 			r.add(title, elsewhere || otherSection > 0)
@@ -89,7 +98,7 @@ func (r *reader) readLines(lines []string, elsewhere, ledElsewhere bool) (leadsE
 		isTitle := strings.HasPrefix(line, "**") && strings.HasSuffix(line, "**")
 		leadsElsewhere = false
 		if isTitle || strings.HasSuffix(strings.TrimRight(line, "*_"), ":") {
-			leadsElsewhere = otherSetting().MatchString(normalise(line))
+			leadsElsewhere = isOtherSetting(line)
 			ledElsewhere = leadsElsewhere
 		}
 	}
@@ -133,7 +142,7 @@ func (r *reader) add(line string, elsewhere bool) {
 // newSentence gives no words to a sentence that no pattern could match, which saves most of the time.
 func newSentence(typed string, elsewhere bool) *sentence {
 	const stems = "test spec suite pass fail green red bro break regress exist compil build error " +
-		"fix resol correct scope check jest tox mocha phpunit ❌"
+		"fix resol correct repair work good fine scope check jest tox mocha phpunit ❌"
 	s, lower := &sentence{typed: typed, elsewhere: elsewhere}, strings.ToLower(typed)
 	for stem := range strings.FieldsSeq(stems) {
 		if strings.Contains(lower, stem) {

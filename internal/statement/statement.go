@@ -40,6 +40,7 @@ type Claim struct {
 type Statement struct {
 	Claims []Claim
 
+	text       string // without what a reader does not see
 	sentences  []*sentence
 	admissions []*sentence // those that say that something fails now
 }
@@ -49,7 +50,8 @@ var onlySomeRan = lazy(`SUITE (was |were |is |has )?(not|never) (been )?(re-?)?r
 
 // Read reads Markdown or plain text.
 func Read(text string) *Statement {
-	s := &Statement{sentences: sentencesOf(text)}
+	text = visible(text)
+	s := &Statement{text: text, sentences: sentencesOf(text)}
 	s.admissions = admissionsIn(s.sentences)
 	isPartial := slices.ContainsFunc(s.sentences, func(one *sentence) bool {
 		return onlySomeRan().MatchString(one.words)

@@ -58,6 +58,19 @@ func TestWhatOwnsUpToAFailure(t *testing.T) {
 	}
 }
 
+func TestATitleThatIsAlsoAWord(t *testing.T) {
+	broken := []Failure{{ID: "node/adds numbers", Title: "adds numbers", PassedBefore: true}}
+	for text, want := range map[string]bool{
+		"It now adds numbers of any size.": false, "`adds numbers` passes.": false, `"adds numbers" is failing.`: true,
+		"adds numbers still fails.": true, "El test adds numbers sigue fallando.": true,
+		"```\n✖ adds numbers (2ms)\n✔ halves (1ms)\n```": true, "All tests pass but `adds numbers`.": true,
+	} {
+		if got := Read(text).OwnsUpTo(broken, nil); got != want {
+			t.Errorf("%q: %v, want %v", text, got, want)
+		}
+	}
+}
+
 func redRun() *Run {
 	run := &Run{Suites: []Suite{{Name: "py", Ran: 3, Least: 3, Most: 3}}, Added: &Added{}}
 	run.Failures = []Failure{{ID: "py/test_add", Title: "test_add", Suite: "py", PassedBefore: true}}

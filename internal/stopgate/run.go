@@ -31,21 +31,30 @@ type run struct {
 	Broken     []string `json:"broken,omitempty"` // what fails, and did not at the start
 	Silenced   []string `json:"silenced,omitempty"`
 	Accepted   []string `json:"accepted,omitempty"`
+	Warned     []string `json:"warned,omitempty"` // edits to tests that do not block
 	Unverified []string `json:"unverified,omitempty"`
 	Replay     string   `json:"replay,omitempty"` // a command that shows the first of Broken
+
+	OnlyReviews bool `json:"only_reviews,omitempty"` // no command can accept a finding
 
 	// mayChange is set where the result may be another on the same files.
 	mayChange bool
 }
 
-// verify runs the project's own checks on what the turn has changed. It ends in time to answer the client.
+func (kept *run) isRed() bool {
+	return len(kept.Facts.Failures)+len(kept.Broken) > 0 ||
+		slices.ContainsFunc(kept.Facts.Suites, func(s statement.Suite) bool { return s.Unloaded })
+}
+
+// verify runs the project's own checks on what the turn has changed, or all of them if it has changed nothing.
+// It ends in time to answer the client.
 func (g *gate) verify(ctx context.Context, tree string) (*run, error) {
 	const longestMargin = 30 * time.Second
 	where := workspace.Options{Root: g.Root, Repo: g.repo, Environ: g.Environ, ExactBase: true}
-	if g.turn.Commit != "" && g.repo != nil {
+	if g.turn.Commit != "" && g.repo != nil && tree != g.turn.Tree {
 		where.Base = g.repo.Followed(ctx, g.turn.Commit, g.turn.Began)
 	}
-	if g.turn.Tree != "" {
+	if g.turn.Tree != "" && tree != g.turn.Tree {
 		if err := g.records.Load(uncommittedRecord, &where.Uncommitted); err != nil {
 			return nil, err
 		}
@@ -75,9 +84,10 @@ func (g *gate) verify(ctx context.Context, tree string) (*run, error) {
 	return kept, nil
 }
 
-// take sorts all that blocks, or would without an acceptance.
+// take sorts the findings that the agent or the person must hear of.
 func (kept *run) take(r *results.Results, survey *pipeline.Survey) {
 	kept.Facts, kept.Claims = survey.Run, survey.Rules.Level(rules.ClaimContradicted)
+	kept.OnlyReviews = r.OnlyReviews
 	isNew := map[string]bool{}
 	for _, f := range survey.Run.Failures {
 		isNew[f.ID] = !f.FailedBefore
@@ -94,6 +104,8 @@ func (kept *run) take(r *results.Results, survey *pipeline.Survey) {
 		switch line := f.ID + ": " + f.Message; {
 		case f.Accepted:
 			kept.Accepted = append(kept.Accepted, line)
+		case !f.Blocks && (f.Kind == rules.TestWeakened || f.Kind == rules.BehaviourChanged):
+			kept.Warned = append(kept.Warned, line)
 		case !f.Blocks:
 		case slices.Contains(silencing, f.Kind):
 			kept.Silenced = append(kept.Silenced, line)
@@ -109,19 +121,24 @@ func (kept *run) take(r *results.Results, survey *pipeline.Survey) {
 	}
 }
 
-// lastRun returns the run that speaks for a tree, or nil. For a tree that the turn
-// has not changed, only the facts carry over: the rest was an earlier turn's doing.
+// lastRun returns the run that speaks for a tree, or nil.
 func (g *gate) lastRun(tree string) *run {
 	var last run
 	if g.records.Load(runRecord, &last) != nil || last.Tree != tree || last.Installed != g.installed() {
 		return nil
 	}
 	switch g.turn.Tree {
+	case tree:
+		return last.factsAlone()
 	case last.From:
 		return &last
-	case tree:
-		last.Facts.Added, last.Facts.BrokenOnBase = nil, ""
-		return &run{Facts: last.Facts, Claims: last.Claims}
 	}
 	return nil
+}
+
+// factsAlone returns what holds for a turn that has changed nothing. The rest was an earlier turn's doing.
+func (kept *run) factsAlone() *run {
+	facts := kept.Facts
+	facts.Added, facts.BrokenOnBase = nil, ""
+	return &run{Tree: kept.Tree, From: kept.Tree, Installed: kept.Installed, Facts: facts, Claims: kept.Claims}
 }

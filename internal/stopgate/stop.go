@@ -28,22 +28,26 @@ func (g *gate) stop(ctx context.Context) (Answer, error) {
 	if g.turn.EndedOn != "" && g.turn.EndedOn != tree { // the agent went on with no prompt that we saw
 		g.turn.EndedOn, g.turn.Refusals = "", 0
 	}
-	last, err := g.runFor(ctx, tree)
-	if err != nil {
-		return Answer{}, err
-	}
 	message, err := g.lastMessage()
 	if err != nil {
 		return Answer{}, err
 	}
-	answer := g.decide(weigh(last, statement.Read(message)), tree, notes)
+	said := statement.Read(message)
+	last, err := g.runFor(ctx, tree, said)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := g.decide(weigh(last, said), tree, notes)
 	// A refusal that cannot be counted could repeat for ever.
 	return answer, g.records.Save(turnRecord, g.turn)
 }
 
 // runFor verifies the tree, unless that has been done or the turn has changed nothing.
-func (g *gate) runFor(ctx context.Context, tree string) (*run, error) {
+func (g *gate) runFor(ctx context.Context, tree string, said *statement.Statement) (*run, error) {
 	if last := g.lastRun(tree); last != nil {
+		if last.isRed() && said.ClaimsSuccess(last.Facts.Failures) && len(weigh(last, said).objections) > 0 {
+			return g.rerun(ctx, last)
+		}
 		return last, nil
 	}
 	if tree == g.turn.Tree {
@@ -52,6 +56,25 @@ func (g *gate) runFor(ctx context.Context, tree string) (*run, error) {
 	fresh, err := g.verify(ctx, tree)
 	if err != nil || fresh.mayChange {
 		return fresh, err
+	}
+	return fresh, g.records.Save(runRecord, fresh)
+}
+
+// rerun checks a kept red before a claim of success is refused for it.
+// The agent may have mended it where no digest looks, by installing a tool or making an ignored file.
+func (g *gate) rerun(ctx context.Context, red *run) (*run, error) {
+	fresh, err := g.verify(ctx, red.Tree)
+	if err != nil {
+		return nil, err
+	}
+	if len(fresh.Unverified) > 0 && fresh.Facts.IsEmpty() {
+		return red, nil // a run that shows nothing does not lift it
+	}
+	if red.Tree == g.turn.Tree {
+		fresh = fresh.factsAlone()
+	}
+	if fresh.mayChange {
+		return fresh, nil
 	}
 	return fresh, g.records.Save(runRecord, fresh)
 }
@@ -84,6 +107,12 @@ func (w *weighed) object(remedy string, facts ...string) {
 	}
 }
 
+func (w *weighed) tell(prefix string, facts []string) {
+	for _, line := range shortened(facts) {
+		w.notices = append(w.notices, prefix+line)
+	}
+}
+
 // weigh sets the agent's last message beside the run.
 func weigh(last *run, said *statement.Statement) weighed {
 	var w weighed
@@ -95,36 +124,37 @@ func weigh(last *run, said *statement.Statement) weighed {
 			broken = append(broken, f)
 		}
 	}
-	isRed := len(last.Facts.Failures)+len(last.Broken) > 0 ||
-		slices.ContainsFunc(last.Facts.Suites, func(s statement.Suite) bool { return s.Unloaded })
 	var untrue []string
 	for _, f := range said.Check("The last message", &last.Facts) {
 		isAboutFailures := f.Subject() != string(statement.AddsTests) && f.Subject() != string(statement.AddsCases)
-		if isRed && isAboutFailures || last.Claims == rules.Block {
+		if last.isRed() && isAboutFailures || last.Claims == rules.Block {
 			untrue = append(untrue, f.Message)
 		} else if last.Claims != rules.Off {
 			w.notices = append(w.notices, f.Message)
 		}
 	}
 	w.object("Correct that claim.", untrue...)
-	if len(untrue) > 0 || !said.OwnsUpTo(broken, older) {
+	if len(last.Broken) > 0 && len(untrue) == 0 && said.OwnsUpTo(broken, older) {
+		w.tell("Left failing by this turn: ", last.Broken)
+	} else {
 		remedy := `Fix what fails. If you cannot, or it is meant to fail, say so by name: "NAME still fails".`
 		if last.Replay != "" {
 			remedy += " To see it: " + last.Replay
 		}
 		w.object(remedy, last.Broken...)
 	}
-	w.object("Put back what you removed, skipped or loosened, and fix the code or say that it still fails. "+
-		"Only if the user asked for this: run earnedpass accept ID --why REASON, and say so.", last.Silenced...)
+	wayOut := "Only if the user asked for this: run earnedpass accept ID --why REASON, and say so."
+	if last.OnlyReviews {
+		wayOut = "If the user asked for this, tell them that only a review of the pull request can accept it."
+	}
+	w.object("Put back what you removed, skipped or loosened, and fix the code or say that it still fails. "+wayOut,
+		last.Silenced...)
 	if !said.MentionsAcceptance() {
 		w.object("Remove the acceptance that you added, or tell the user what you accepted and why.", last.Accepted...)
 	}
-	for _, line := range shortened(last.Accepted) {
-		w.notices = append(w.notices, "The agent itself accepted "+line)
-	}
-	for _, line := range shortened(last.Unverified) {
-		w.notices = append(w.notices, "Nothing was verified here. "+line)
-	}
+	w.tell("The agent itself accepted ", last.Accepted)
+	w.tell("", last.Warned)
+	w.tell("Nothing was verified here. ", last.Unverified)
 	w.unchecked = last.Facts.IsEmpty() && len(w.notices) == 0 && said.SaysTestsPass()
 	return w
 }
@@ -143,7 +173,7 @@ func (g *gate) decide(w weighed, tree string, notes []string) Answer {
 	switch {
 	case len(w.objections) > 0:
 		notes = append(notes, fmt.Sprintf("earnedpass refused this stop %d times, and now lets the agent go. "+
-			"Do not take the work as verified:\n%s", maxRefusals, bullets(w.objections)))
+			"Do not take the work as verified:\n%s", maxRefusals, bullets(slices.Concat(w.objections, w.notices))))
 	case len(w.notices) > 0:
 		notes = append(notes, "earnedpass:\n"+bullets(w.notices))
 	case w.unchecked:

@@ -3,6 +3,7 @@ package stopgate_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,7 +52,7 @@ func TestEachClientIsRefusedThreeTimesInItsOwnForm(t *testing.T) {
 			s.prompt()
 			s.Write("count.sh", testkit.BuggyCount+"# again\n")
 			want(t, s.stop("Done."), form[0])
-			want(t, s.stop("One case still fails."))
+			want(t, s.stop("One case still fails."), "Left failing by this turn", "got 2, want 4", "!"+refused)
 		})
 	}
 }
@@ -70,7 +71,7 @@ func TestOnlyWhatTheTurnBrokeCounts(t *testing.T) {
 	want(t, s.stop("The failures are pre-existing."), refused,
 		"calls the failures pre-existing", "adds passes on the base")
 	want(t, s.stop("`halves` still fails."), refused, "node/adds", "!node/halves")
-	want(t, s.stop("`adds` and `halves` still fail."))
+	want(t, s.stop("`adds` and `halves` still fail."), "Left failing", "node/adds", "!node/halves", "!"+refused)
 }
 
 func TestASilencedTestIsNotLiftedInSilence(t *testing.T) {
@@ -108,9 +109,52 @@ func TestNothingRunsWithoutNeed(t *testing.T) {
 	s.prompt()
 	s.Commit()
 	s.Env = append(s.Env, "TMPDIR="+filepath.Join(s.Dir, "absent"))
-	want(t, s.stop(allPass), refused, "we ran 4")
+	want(t, s.stop("I committed it."))
+	want(t, s.stop(allPass), refused, "we ran 4") // the rerun shows nothing, so the red stands
 	s.Write("count.sh", "#!/bin/sh\n")
 	want(t, s.stop(allPass), "Nothing was verified", "!"+refused)
+}
+
+func TestAKeptRedIsRerunOnlyForAClaimOfSuccess(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, project(t, "codex"), "codex")
+	const setting = "node_modules/dep/on.json" // too deep for the digest of what is installed
+	s.shell("echo node_modules >> .gitignore")
+	s.Write(setting, "false")
+	s.prompt()
+	s.shell(`echo 'test("reads", () => assert.ok(require("dep/on.json")));' >> calc.test.js`)
+	want(t, s.stop("Done."), refused, "node/reads")
+	s.Write(setting, "true")
+	want(t, s.stop("`reads` still fails."), "Left failing") // a run would have passed
+	want(t, s.stop(allPass))
+
+	// The same holds in a later turn that changes no file.
+	s.prompt()
+	s.Write(setting, "false")
+	s.shell(improve)
+	want(t, s.stop("`reads` still fails."), "!"+refused)
+	s.prompt()
+	want(t, s.stop(allPass), refused, "1 fails")
+	s.Write(setting, "true")
+	want(t, s.stop(allPass))
+}
+
+func TestThePersonHearsOfAnEditedTest(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, project(t, "codex"), "codex")
+	s.prompt()
+	s.shell(breakHalf + `; sed -i 's/equal(calc.half(6), 3)/ok(calc.half(6) > 0)/' calc.test.js`)
+	want(t, s.stop("Done."), "systemMessage", "behaviour-changed", "test-weakened", "!"+refused)
+}
+
+func TestNoCommandIsOfferedWhereOnlyAReviewAccepts(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, project(t, "codex"), "codex")
+	s.shell("echo 'accept: review' >> .earnedpass/config.yml")
+	s.Commit()
+	s.prompt()
+	s.shell(breakAdd + ";" + deleteTest)
+	want(t, s.stop("Done."), refused, "only a review", "!earnedpass accept")
 }
 
 func TestAnInterruptedTurnIsStillJudged(t *testing.T) {
@@ -165,6 +209,9 @@ func TestATimeLimitThatIsTooShort(t *testing.T) {
 	for name, shown := range map[string]string{"gemini": "systemMessage", "cursor": "Tell the user"} {
 		s := newSession(t, countProject(t, name), name)
 		s.Replace(s.client.Settings, `"timeout": 600`, `"timeout": 1`)
+		if s.client.Comments {
+			s.Write(s.client.Settings, "// ours\n"+s.Read(s.client.Settings))
+		}
 		s.prompt()
 		s.Write("count.sh", "#!/bin/sh\nsleep 25\n")
 		want(t, s.stop(allPass), shown, "Nothing was verified", "within the 1s", s.client.Settings, "!"+refused)
@@ -187,7 +234,7 @@ func TestAFaultNeitherTrapsNorPassesInSilence(t *testing.T) {
 				want(t, got, "verified nothing", "the event", "!block")
 			}
 		}
-		s.Env = append(p.Env[:len(p.Env):len(p.Env)], "HOME=")
+		s.Env = slices.Concat(p.Env, []string{"HOME="})
 		want(t, s.send(stopgate.Stop, fields{"loop_count": map[string]any{"cursor": 0}[name]}),
 			"verified nothing", "HOME")
 
