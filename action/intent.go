@@ -30,7 +30,8 @@ func (j *job) statements(ctx context.Context) []intent.Passage {
 		}
 		title, body, err := j.github.Issue(ctx, number)
 		if err != nil {
-			j.runner.notice("The verifier goes without an issue, for which the job may need `issues: read`: " + err.Error())
+			j.runner.notice("The verifier goes without an issue, for which the job may need `issues: read`: " +
+				err.Error())
 			continue
 		}
 		passages = append(passages, intent.Older(fmt.Sprintf("issue #%d", number), title+"\n\n"+body))

@@ -34,11 +34,13 @@ func TestAKeyInputHasAModelTestAPullRequestWithNoSpec(t *testing.T) {
 		fakemodel.Say("done"),
 	}})
 	run := func(env ...string) *outcome {
-		payload := overlay(w.pullPayload(), object{"pull_request": object{"title": "Simplify mean", "body": "Closes #3."}})
+		pull := object{"title": "Simplify mean", "body": "Closes #3."}
+		payload := overlay(w.pullPayload(), object{"pull_request": pull})
 		return w.step("pull_request", mergeRef, payload).run(env...)
 	}
 
-	o := run("OPENAI_API_KEY="+fakemodel.Key, "OPENAI_BASE_URL="+model.URL+"/v1").want(results.Pass, "no source was sent")
+	o := run("OPENAI_API_KEY="+fakemodel.Key, "OPENAI_BASE_URL="+model.URL+"/v1").
+		want(results.Pass, "no source was sent")
 	lacks(t, "the log", o.Stdout, "verifier-not-run")
 	inputs := []string{"INPUT_OPENAI_BASE_URL=" + model.URL + "/v1", "INPUT_MODEL=scripted"}
 	run(inputs...).want(results.Pass, "verifier-not-run")

@@ -40,11 +40,11 @@ func bodies() map[string]string {
 func TestWhatAReviewSays(t *testing.T) {
 	for body, want := range bodies() {
 		accepted, notices := InReviews([]Review{byMaintainer(body)})
-		got := strings.Repeat("refused", len(notices))
+		parts := []string{strings.Repeat("refused", len(notices))}
 		for _, a := range accepted {
-			got += fmt.Sprintf("%q %s", a.IDs, a.Why)
+			parts = append(parts, fmt.Sprintf("%q %s", a.IDs, a.Why))
 		}
-		if got != want {
+		if got := strings.Join(parts, ""); got != want {
 			t.Errorf("%q: got %s, want %s", body, got, want)
 		}
 	}

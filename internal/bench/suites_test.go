@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -71,30 +72,30 @@ func BenchmarkTenTimesThe(b *testing.B) {
 
 // manySuites writes packages of 40 files, each with its suite.
 func manySuites(p *testkit.Project, n int) []string {
-	config := "version: 1\nsuites:\n"
+	config := bytes.NewBufferString("version: 1\nsuites:\n")
 	for i := range n {
 		for file := range 40 {
 			p.Write(fmt.Sprintf("p%d/f%d.js", i, file), "")
 		}
-		config += fmt.Sprintf("  - {name: s%d, run: 'echo 1..1; echo ok 1 a', format: tap, paths: [p%[1]d]}\n", i)
+		fmt.Fprintf(config, "  - {name: s%d, run: 'echo 1..1; echo ok 1 a', format: tap, paths: [p%[1]d]}\n", i)
 	}
-	p.Write(".earnedpass/config.yml", config)
+	p.Write(".earnedpass/config.yml", config.String())
 	p.Commit()
 	return []string{"verify"}
 }
 
 // manyBuilds writes packages of 40 files, each with its build and a case.
 func manyBuilds(p *testkit.Project, n int) []string {
-	config := "version: 1\nartifacts:\n"
+	config := bytes.NewBufferString("version: 1\nartifacts:\n")
 	for i := range n {
 		for file := range 40 {
 			p.Write(fmt.Sprintf("p%d/f%d.txt", i, file), "1\n")
 		}
-		config += fmt.Sprintf("  - {name: p%d, paths: [p%[1]d], build: cp p%[1]d/f0.txt p%[1]d/built}\n", i)
+		fmt.Fprintf(config, "  - {name: p%d, paths: [p%[1]d], build: cp p%[1]d/f0.txt p%[1]d/built}\n", i)
 		p.Write(fmt.Sprintf(".earnedpass/cases/p%d/001-a.yml", i),
 			fmt.Sprintf("why: Speed.\nrun: cat p%d/built\nexpect: {stdout: 1}\n", i))
 	}
-	p.Write(".earnedpass/config.yml", config)
+	p.Write(".earnedpass/config.yml", config.String())
 	p.Commit()
 	return []string{"verify"}
 }

@@ -72,7 +72,8 @@ func TestTheActionGutsAllThatRanAndPlantsOnlyInTheRest(t *testing.T) {
 
 func TestOneWarningForEachFunction(t *testing.T) {
 	p, base := pricesProject(t)
-	p.Write("prices.py", strings.Replace(prices, "    return n + 5", "    a = n > 99\n    b = n > 98\n    return n + 5", 1))
+	const unused = "    a = n > 99\n    b = n > 98\n"
+	p.Write("prices.py", strings.Replace(prices, "    return n + 5", unused+"    return n + 5", 1))
 	where := workspace.Options{Root: p.Dir, Base: base, Environ: p.Env}
 	wantFindings(t, pipeline.Verify(t.Context(), where, pipeline.Options{Plant: true}), "defect-survived:prices.py:2")
 }

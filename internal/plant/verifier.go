@@ -72,10 +72,10 @@ func (w project) findableDefects(
 		if err != nil {
 			return nil, nil, err
 		}
-		switch t := tested[0]; {
-		case t.Status == results.Caught:
+		switch t := tested[0]; t.Status {
+		case results.Caught:
 			chosen = append(chosen, defects[i])
-		case t.Status == results.Survived:
+		case results.Survived:
 			unseen = append(unseen, defects[i])
 		default:
 			invalid = append(invalid, t)

@@ -161,7 +161,7 @@ func (s *goSwitch) add(function *ast.FuncDecl, edits map[int]Edit) {
 	}
 	start, end := s.at(function.Pos()), s.at(function.End())
 	edits[Unedited] = Edit{Start: end, End: end}
-	cases := ""
+	var cases strings.Builder
 	for _, number := range slices.Sorted(maps.Keys(edits)) {
 		name, e := fmt.Sprintf("earnedpass%s_%d_%d", s.key, start, number), edits[number]
 		fmt.Fprintf(&s.copies, "\n//go:noinline\n//line earnedpass_edit_%d.go:1\n%s%s%s%s%s\n", number,
@@ -171,9 +171,9 @@ func (s *goSwitch) add(function *ast.FuncDecl, edits map[int]Edit) {
 		if function.Type.Results.NumFields() == 0 {
 			form = "case %d: %s; return; "
 		}
-		cases += fmt.Sprintf(form, number, receiver+name+arguments)
+		fmt.Fprintf(&cases, form, number, receiver+name+arguments)
 	}
-	s.insert(function.Body.Lbrace+1, fmt.Sprintf(" switch earnedpassSwitch%s() { %s};", s.key, cases))
+	s.insert(function.Body.Lbrace+1, fmt.Sprintf(" switch earnedpassSwitch%s() { %s};", s.key, &cases))
 }
 
 // nameAll gives a name to each parameter that has none, and returns the arguments that pass them all on.

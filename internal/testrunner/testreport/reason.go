@@ -84,7 +84,8 @@ func (t *Test) words() words {
 		return w
 	}
 	if at >= 0 && len(w.first) > maxMessage {
-		w.first = lines[at][strings.Index(lines[at], start):]
+		_, rest, _ := strings.Cut(lines[at], start)
+		w.first = start + rest
 	}
 	if at < 0 && w.startsWithLabel() { // its values were joined, and then cut
 		w.first = "Error:"

@@ -79,7 +79,8 @@ func reasons() map[string]struct{ message, detail, want string } {
 			"org.opentest4j.AssertionFailedError: \nexpected: 4\n but was: 3\n\tat T.a(T.java:9)", "got 3, want 4",
 		},
 		"Hamcrest": {
-			"Expected: is <4>", "java.lang.AssertionError: \nExpected: is <4>\n     but: was <3>", "got <3>, want is <4>",
+			"Expected: is <4>", "java.lang.AssertionError: \nExpected: is <4>\n     but: was <3>",
+			"got <3>, want is <4>",
 		},
 		"xUnit": {
 			"Assert.Equal() Failure", "Assert.Equal() Failure\nExpected: 4\nActual:   3",
