@@ -226,7 +226,7 @@ func TestACommitWhoseDependenciesNoLongerFitIsNotRed(t *testing.T) {
 		"needs what is gone: UNVERIFIED dependencies [tool-missing]",
 		"a bug of its own: FAIL")
 	p.Remove("node_modules")
-	p.Run("history", "-n", "1").Want(t, 0, "Install the project's dependencies")
+	p.Run("history", "-n", "1", "HEAD~2").Want(t, 0, "Install the project's dependencies")
 }
 
 func TestAProjectInASubfolderGetsOnlyItsOwnCommits(t *testing.T) {
