@@ -122,22 +122,24 @@ func TestMergeHandlesEveryField(t *testing.T) {
 		name := fmt.Sprint("s", index)
 		return &results.Results{
 			Version: 1, Base: "b", Head: "h", PullHead: "p", Dir: "d", Confinement: "landlock", Skipped: "docs",
-			Accepted:   []results.Acceptance{{Why: "w"}},
-			Shard:      &results.Shard{Index: index, Count: 2},
-			Artifacts:  []results.Artifact{{Name: name, Control: name + "/1"}},
-			Suites:     []results.Suite{{Name: name}},
-			Cases:      []results.Row{frozen(name+"/1", results.Passed), test(name, results.Passed)},
-			Findings:   []results.Finding{finding(rules.Uncovered, name)},
-			Verifiers:  []results.VerifierRun{{Artifact: name}},
-			Defects:    []results.Defect{{ID: name}},
-			PlantNotes: []string{name},
-			Execution:  &results.Execution{Files: []results.ExecutedFile{{Path: "a", Ran: []int{index}}}},
-			Untried:    1,
-			Hints:      []string{name},
-			Gaps:       []string{name},
+			Accepted:    []results.Acceptance{{Why: "w"}},
+			Shard:       &results.Shard{Index: index, Count: 2},
+			Artifacts:   []results.Artifact{{Name: name, Control: name + "/1"}},
+			Suites:      []results.Suite{{Name: name}},
+			Cases:       []results.Row{frozen(name+"/1", results.Passed), test(name, results.Passed)},
+			Findings:    []results.Finding{finding(rules.Uncovered, name)},
+			Verifiers:   []results.VerifierRun{{Artifact: name}},
+			Defects:     []results.Defect{{ID: name}},
+			PlantNotes:  []string{name},
+			Execution:   &results.Execution{Files: []results.ExecutedFile{{Path: "a", Ran: []int{index}}}},
+			Untried:     1,
+			Hints:       []string{name},
+			Notices:     []string{name},
+			OnlyReviews: true,
+			Gaps:        []string{name},
 		}
 	}
-	sameInEveryShard := []string{"Version", "Base", "Head", "PullHead", "Dir", "Skipped", "Accepted"}
+	sameInEveryShard := []string{"Version", "Base", "Head", "PullHead", "Dir", "Skipped", "Accepted", "OnlyReviews"}
 	testedElsewhere := []string{"Verdict", "Shard", "Fault"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[results.Results]()) {
 		of := func(r *results.Results) reflect.Value { return reflect.ValueOf(r).Elem().FieldByIndex(field.Index) }
