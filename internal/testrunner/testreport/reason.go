@@ -39,11 +39,15 @@ var (
 	plusTitle = regexp.MustCompile(`(?i)^\++ ?(?:expected|actual|received)\b[ +\d]*$`)
 	diffLine  = regexp.MustCompile(`^[-+]`)
 	whereLine = regexp.MustCompile(`^\+ +(?:where|and) `)
+	// address matches where Python says that an object is, which differs from run to run.
+	address = regexp.MustCompile(` at 0x[0-9a-f]+>`)
 )
 
 // Reason says in one line why a test failed. It is Message, with the wanted and the received
 // values where the runner printed those only on later lines.
-func (t *Test) Reason() string {
+func (t *Test) Reason() string { return address.ReplaceAllString(t.reason(), ">") }
+
+func (t *Test) reason() string {
 	if t.Status != Failed || t.Inherited || t.StandIn {
 		return t.Message
 	}
