@@ -22,13 +22,7 @@ func (r *Repo) Digest(ctx context.Context, skip func(name string) bool) (string,
 	}
 	files := map[string]string{}
 	for record := range strings.FieldsFuncSeq(string(out), isNUL) {
-		tag, name, _ := strings.Cut(record, " ")
-		var e entry
-		if tag != "?" {
-			e = parseIndexEntry(name)
-			name = e.path
-		}
-		name = strings.TrimSuffix(name, "/")
+		tag, name, e := parseListed(record)
 		// A modified file is listed once as the index has it, and then with the tag C.
 		if isIndexed := (tag == "H" || tag == "S") && e.mode != gitlink; isIndexed {
 			files[name] = e.mode + " " + e.id

@@ -65,6 +65,17 @@ func (w *workTree) nameOf(fromTop string) string {
 	return w.at + fromTop
 }
 
+// parseListed reads a record of ls-files -t --stage: "? PATH" for an untracked file, which has no entry,
+// and else "TAG MODE ID STAGE", a tab and the path.
+func parseListed(record string) (tag, name string, e entry) {
+	tag, name, _ = strings.Cut(record, " ")
+	if tag != "?" {
+		e = parseIndexEntry(name)
+		name = e.path
+	}
+	return tag, strings.TrimSuffix(name, "/"), e
+}
+
 func (r *Repo) readWorkTree(ctx context.Context, at string) (*workTree, error) {
 	out, err := r.git(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard")
 	if err != nil {
@@ -73,14 +84,7 @@ func (r *Repo) readWorkTree(ctx context.Context, at string) (*workTree, error) {
 	w := &workTree{repo: r, at: at}
 	var leftOut []entry
 	for record := range strings.FieldsFuncSeq(string(out), isNUL) {
-		// "? PATH" if it is untracked, and else "TAG MODE ID STAGE", a tab and the path.
-		tag, name, _ := strings.Cut(record, " ")
-		var e entry
-		if tag != "?" {
-			e = parseIndexEntry(name)
-			name = e.path
-		}
-		name = strings.TrimSuffix(name, "/")
+		tag, name, e := parseListed(record)
 		if e.mode == gitlink && holdsOurFiles(at+name) && !exists(filepath.Join(r.Root, name, ".git")) {
 			w.missing = append(w.missing, Missing{
 				Path: at + name, Unlisted: true,
