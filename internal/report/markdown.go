@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -115,17 +114,7 @@ func idList(label string, ids []string) string {
 	return "**" + label + ":** " + codeList(ids) + "\n\n"
 }
 
-func codeList(names []string) string {
-	const listed = 10
-	var parts []string
-	for _, name := range names[:min(len(names), listed)] {
-		parts = append(parts, code(name))
-	}
-	if len(names) > listed {
-		parts = append(parts, fmt.Sprintf("%d more", len(names)-listed))
-	}
-	return joinWithAnd(parts)
-}
+func codeList(names []string) string { return listFirst(10, names, code) }
 
 // listOf makes a section of entries that have no brief form.
 func listOf(noun, open string, entries []string) *section {

@@ -158,8 +158,10 @@ func describeGutting(e *results.Execution) string {
 }
 
 // someOf lists the first few names.
-func someOf(names []string, quote func(string) string) string {
-	const listed = 3
+func someOf(names []string, quote func(string) string) string { return listFirst(3, names, quote) }
+
+// listFirst lists some of the names, and counts the rest.
+func listFirst(listed int, names []string, quote func(string) string) string {
 	var parts []string
 	for _, name := range names[:min(len(names), listed)] {
 		parts = append(parts, quote(name))
