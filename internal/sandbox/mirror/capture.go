@@ -12,17 +12,37 @@ import (
 // image reads changed files from this mirror, which must stay open and unchanged.
 func (m *Mirror) Capture(top string) (*Image, error) {
 	m.findChanges(nil)
-	m.unwatch()
 	image := NewImage()
 	image.modTime = m.image.modTime // so that make finds sources older than what it built
-	for name, entry := range m.image.entries {
-		if !selected(name, []string{top}) {
-			image.Add(name, entry)
+	for _, name := range m.image.Top() {
+		if name != top {
+			image.addFrom(m.image, name)
 		}
 	}
-	err := m.capture(image, m.root, top)
+	holdsChange := map[string]bool{}
+	for name := range m.dirty {
+		for ; name != "."; name = path.Dir(name) {
+			holdsChange[name] = true
+		}
+	}
+	err := m.captureChanges(image, m.root, top, holdsChange)
 	image.Add(top, Folder())
 	return image, err
+}
+
+// captureChanges reads only what was touched, and the folders above it.
+func (m *Mirror) captureChanges(image *Image, parent *os.Root, name string, holdsChange map[string]bool) error {
+	switch {
+	case !holdsChange[name]:
+		image.addFrom(m.image, name)
+		return nil
+	case m.dirty[name] || !m.image.entries[name].isDir():
+		return m.capture(image, parent, name)
+	}
+	image.Add(name, m.image.entries[name])
+	return eachChild(parent, name, func(dir *os.Root, child string) error {
+		return m.captureChanges(image, dir, child, holdsChange)
+	})
 }
 
 func (m *Mirror) capture(image *Image, parent *os.Root, name string) error {
@@ -60,15 +80,20 @@ func (m *Mirror) captureDir(image *Image, parent *os.Root, name string, mode fs.
 	if err := parent.Chmod(path.Base(name), mode); err != nil {
 		return err
 	}
+	image.Add(name, &Entry{dirMode: mode})
+	return eachChild(parent, name, func(dir *os.Root, child string) error { return m.capture(image, dir, child) })
+}
+
+// eachChild opens a folder in its open parent, and visits the path of each entry.
+func eachChild(parent *os.Root, name string, visit func(dir *os.Root, child string) error) error {
 	dir, err := parent.OpenRoot(path.Base(name))
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	image.Add(name, &Entry{dirMode: mode})
 	children, err := list(dir)
 	for _, child := range children {
-		if err := m.capture(image, dir, name+"/"+child); err != nil {
+		if err := visit(dir, name+"/"+child); err != nil {
 			return err
 		}
 	}

@@ -83,6 +83,18 @@ func (m *Image) Add(name string, entry *Entry) {
 	}
 }
 
+// addFrom puts in what another image has at a path, and all below it.
+func (m *Image) addFrom(other *Image, name string) {
+	entry := other.entries[name]
+	if entry == nil {
+		return
+	}
+	m.Add(name, entry)
+	for _, base := range other.children[name] {
+		m.addFrom(other, name+"/"+base)
+	}
+}
+
 // Without returns a new image that lacks the named entries, and all below them.
 func (m *Image) Without(names map[string]bool) *Image {
 	image := NewImage()
