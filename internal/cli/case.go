@@ -85,7 +85,7 @@ also passes with the artifact taken away; 3 if it is not a valid case.`,
 			opts := a.options()
 			opts.Results = file
 			if test.path != "" {
-				return a.runTestFile(cmd, opts, test, *typed["timeout"])
+				return a.runTestFile(cmd, opts, test, typed)
 			}
 			c, err := typed.parse()
 			if err != nil {

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,17 +24,36 @@ func (t *testFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.source, "source", "", "the `TEXT` of that test file")
 	cmd.Flags().StringVar(&t.name, "name", "", "replay only its test of this `NAME`, and record nothing")
 	cmd.MarkFlagsRequiredTogether("test", "source")
-	cmd.MarkFlagsMutuallyExclusive("test", "run")
 }
 
-func (a *App) runTestFile(cmd *cobra.Command, opts workspace.Options, flags testFlags, timeouts []string) error {
-	test := native.Test{Path: flags.path, Source: flags.source}
-	for _, typed := range timeouts {
-		limit, err := time.ParseDuration(typed)
-		if err != nil || limit <= 0 {
-			return fmt.Errorf("--timeout %q is not a length of time; give it as 2s or 5m", typed)
+// test returns the file, and refuses the flags that it would leave unused.
+func (t testFlags) test(typed typedFlags) (native.Test, error) {
+	test := native.Test{Path: t.path, Source: t.source}
+	for _, name := range slices.Sorted(maps.Keys(typed)) {
+		for _, value := range *typed[name] {
+			switch name {
+			case "why":
+				test.Why = value
+			case "quote":
+				test.Quote = value
+			case "timeout":
+				limit, err := time.ParseDuration(value)
+				if err != nil || limit <= 0 {
+					return test, fmt.Errorf("--timeout %q is not a length of time; give it as 2s or 5m", value)
+				}
+				test.Timeout = limit
+			default:
+				return test, fmt.Errorf("--%s is for a command, not for --test; put that in the test's source", name)
+			}
 		}
-		test.Timeout = limit
+	}
+	return test, nil
+}
+
+func (a *App) runTestFile(cmd *cobra.Command, opts workspace.Options, flags testFlags, typed typedFlags) error {
+	test, err := flags.test(typed)
+	if err != nil {
+		return err
 	}
 	if cmd.Flags().Changed("name") {
 		return a.replayTest(cmd.Context(), test, flags.name)

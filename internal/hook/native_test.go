@@ -20,8 +20,10 @@ func TestTheVerifierOfAProjectWithOnlyASuite(t *testing.T) {
 	p.Run("init", "--claude").Want(t, 0)
 	p.Commit()
 	propose := func(path, body string) testkit.Output {
-		return p.Run("case", "--test", path, "--source", header+"test('new', () => {\n  "+body+";\n});\n")
+		return p.Run("case", "--test", path, "--source", header+"test('new', () => {\n  "+body+";\n});\n",
+			"--why", "Halves are kept.")
 	}
+	p.Run("case", "--test", "a.test.js", "--source", header, "--stdout", "4").Want(t, 3, "--stdout is for a command")
 
 	a := agent{p, t, "one"}
 	a.send("SubagentStart", nil).Want(t, 0, "earnedpass case --test")
@@ -35,6 +37,9 @@ func TestTheVerifierOfAProjectWithOnlyASuite(t *testing.T) {
 	a = started(t, p, "two")
 	propose("odd.test.js", "assert.equal(calc.half(7), 3.5)").Want(t, 1, "FAIL")
 	executed := p.Read("results.json")
+	if !strings.Contains(executed, "Halves are kept.") {
+		t.Errorf("--why is lost:\n%s", executed)
+	}
 	p.Write("results.json", strings.ReplaceAll(executed, "half(7)", "half(9)"))
 	a.stop("VERDICT: FAIL").Want(t, 2, "typed, not executed")
 	p.Remove("results.json")
