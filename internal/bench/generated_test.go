@@ -17,6 +17,7 @@ const (
 )
 
 // language says how to generate a project whose tests compile, import and compute.
+// No two modules have the same text, or coverage would take one for a copy of another.
 // In each text, <M> is a module's number, <F> a function's, <N> the rounds of its loop and <WANT> its result.
 type language struct {
 	name, plain        string
@@ -47,7 +48,7 @@ func languages() []language {
 			"lib/__init__.py": "",
 			"lib/common.py":   "def mix(a, b):\n    return (a * 31 + b) % 1000003\n",
 		},
-		codeFile: "lib/m<M>.py", codeTop: "from lib.common import mix\n",
+		codeFile: "lib/m<M>.py", codeTop: "# Module <M>.\nfrom lib.common import mix\n",
 		testFile: "tests/test_m<M>.py", testTop: "from lib import m<M>\n",
 		function: "\n\ndef f<F>(n):\n    if n < 0:\n        return 0\n    total = <F>\n    for i in range(n):\n" +
 			"        total = mix(total, i)\n    return total\n",

@@ -24,13 +24,22 @@ func BenchmarkInterrupt(b *testing.B) {
 		p.Write(fill(l.testFile, 0, 0, 0), p.Read(fill(l.testFile, 0, 0, 0))+fill(l.test, 0, 0, 7))
 		interrupt(b, p, "verify", "--base", base)
 	})
+	for _, l := range languages() {
+		b.Run("planting-"+l.name, func(b *testing.B) {
+			l.rounds = 1000
+			p := l.generate(b)
+			interrupt(b, p, "plant", "--max", "8", fill(l.codeFile, 0, 0, 0))
+		})
+	}
 }
 
 func interrupt(b *testing.B, p *testkit.Project, args ...string) {
 	b.Helper()
 	const moments = 10
 	binary, start := testkit.Binary(b), time.Now()
-	p.Run(args...).Want(b, 0)
+	if out := p.Run(args...); out.Code > 1 { // 1 is a defect that survives
+		b.Fatalf("%+v", out)
+	}
 	whole, worst := time.Since(start), time.Duration(0)
 	for b.Loop() {
 		for i := range time.Duration(moments) {
