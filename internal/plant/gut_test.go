@@ -1,6 +1,7 @@
 package plant_test
 
 import (
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,16 @@ func TestTheActionGutsAllThatRanAndPlantsOnlyInTheRest(t *testing.T) {
 	if len(r.Defects) == 0 || slices.ContainsFunc(r.Defects, func(d results.Defect) bool { return d.Line != 2 }) {
 		t.Errorf("want defects only in fee: %+v", r.Defects)
 	}
+}
+
+func TestAGuttingThatLoopsLeavesTimeForTheRest(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows the CPU time of a running command")
+	}
+	p, base := pricesProject(t)
+	p.Replace("test_prices.py", "self.assertEqual(prices.fee(5), 10)", "while prices.fee(5) != 10: pass")
+	p.Write("test_prices.py", p.Read("test_prices.py")+"\n    def test_tax(self):\n        prices.tax(1)\n")
+	p.Run("verify", "--base", base).Want(t, 0, "tax runs, but")
 }
 
 func TestOneWarningForEachFunction(t *testing.T) {

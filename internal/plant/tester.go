@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -159,5 +160,6 @@ func (c *Check) costOf(only []string) time.Duration {
 
 // compilesNothing reports whether the check is a suite that is known to have no build.
 func (c *Check) compilesNothing() bool {
-	return c.suite != nil && (c.suite.WarmLanguage() == lang.Python || c.suite.WarmLanguage() == lang.JavaScript)
+	interpreted := []lang.Language{lang.JavaScript, lang.PHP, lang.Python, lang.Ruby}
+	return c.suite != nil && slices.Contains(interpreted, c.suite.OnlyLanguage())
 }

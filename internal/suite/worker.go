@@ -41,6 +41,14 @@ func (p *Passing) WarmLanguage() lang.Language {
 	return p.suite.Traits.Language
 }
 
+// OnlyLanguage returns the runner's language if the command has no other step, and otherwise lang.None.
+func (p *Passing) OnlyLanguage() lang.Language {
+	if !p.suite.OnlyStartsRunner() {
+		return lang.None
+	}
+	return p.suite.Traits.Language
+}
+
 // WithWorker lends a worker, not yet started, in a pool that holds files. Its processes end when use returns.
 func (p *Passing) WithWorker(
 	ctx context.Context, pool *sandbox.Pool, files *snapshot.Snapshot, use func(*Worker) error,

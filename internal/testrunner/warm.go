@@ -22,12 +22,16 @@ type warmer interface {
 	ask(r Request) map[string]string
 }
 
-// StaysWarm reports whether a suite can have a warm run. Its command must do nothing but start the runner,
-// since any other step, such as a build, would not see the edits.
+// StaysWarm reports whether a suite can have a warm run. A step such as a build would not see the edits.
 func (s *Suite) StaysWarm() bool {
-	steps := slices.DeleteFunc(slices.Clone(s.steps), hasNoEffect)
 	_, canStay := s.Runner.(warmer)
-	return canStay && s.Selects && len(steps) == 1 && firstRunner(steps) == s.Runner
+	return canStay && s.OnlyStartsRunner()
+}
+
+// OnlyStartsRunner reports whether the suite's command does nothing but start its runner, and perhaps a linter.
+func (s *Suite) OnlyStartsRunner() bool {
+	steps := slices.DeleteFunc(slices.Clone(s.steps), hasNoEffect)
+	return s.Selects && len(steps) == 1 && firstRunner(steps) == s.Runner
 }
 
 // Ask returns the files of one request to a suite that stays warm.
