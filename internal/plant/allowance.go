@@ -2,6 +2,7 @@ package plant
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -36,6 +37,12 @@ func (ran *Ran) newAllowance() *allowance {
 	}
 	return &allowance{box: ran.Sandbox, end: ran.Sandbox.Spent() + max(allowedRuns*cost, leastAllowance)}
 }
+
+// errAllowance ends planting before a run that the allowance would cut short.
+var errAllowance = errors.New("too little CPU time is left")
+
+// affords reports whether a run of that cost can still end. A nil allowance affords any.
+func (a *allowance) affords(cost time.Duration) bool { return a == nil || a.box.Spent()+cost <= a.end }
 
 // until returns a context that ends when less than a reserve is left. A nil allowance never runs out.
 func (a *allowance) until(ctx context.Context, reserve func() time.Duration) (context.Context, context.CancelFunc) {

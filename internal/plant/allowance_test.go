@@ -48,3 +48,24 @@ func TestTheAllowanceEndsARunThatIsUnderWay(t *testing.T) {
 		t.Errorf("got %+v and %v", out, err)
 	}
 }
+
+func TestNoRunStartsThatTheAllowanceWouldCutShort(t *testing.T) {
+	tester, defects := scriptedTester(t, nil)
+	suite, runs := tester.Checks[0], 0
+	suite.cpu = 10 * time.Second
+	suite.run = func(context.Context, setting) (result, error) {
+		runs++
+		return result{}, nil
+	}
+	a := tester.attemptOn(defects[0])
+	a.record(suite, result{InDoubt: true})
+
+	tester.allowance = &allowance{box: tester.Sandbox, end: 9 * time.Second}
+	if err := tester.settle(t.Context(), []*attempt{a}); !errors.Is(err, errAllowance) || runs != 0 {
+		t.Errorf("with 9 s left: %d runs, and %v", runs, err)
+	}
+	tester.allowance.end = 11 * time.Second
+	if err := tester.settle(t.Context(), []*attempt{a}); err != nil || runs != 1 {
+		t.Errorf("with 11 s left: %d runs, and %v", runs, err)
+	}
+}

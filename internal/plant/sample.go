@@ -47,10 +47,11 @@ func (ran *Ran) OnChangedLines(ctx context.Context, r *results.Results, thorough
 	r.Untried = len(sample) - len(tested)
 	notGutted := ran.recordGuttings(r, s.gutted)
 	ran.recordDefects(r, tested)
-	if budget.Err() != nil && notGutted+r.Untried > 0 {
+	isSpent := budget.Err() != nil || errors.Is(err, errAllowance)
+	if isSpent && notGutted+r.Untried > 0 {
 		r.PlantNotes = append(r.PlantNotes, ran.outOfTime(notGutted))
 	}
-	if _, red := errors.AsType[*NotGreen](err); red || budget.Err() != nil {
+	if _, red := errors.AsType[*NotGreen](err); red || isSpent {
 		return nil // the checks did not pass again within the budget, which is no fault
 	}
 	return err

@@ -44,6 +44,9 @@ func (t *Tester) settleTogether(ctx context.Context, c *Check, group []*attempt)
 		defects[i] = a.defect
 	}
 	how := manner{only: union(defects, func(d *Defect) []string { return t.reach(c, d).affected })}
+	if !t.allowance.affords(c.costOf(how.only)) {
+		return errAllowance
+	}
 	if len(group) == 1 {
 		return group[0].settleAlone(ctx, c, how)
 	}
