@@ -15,6 +15,7 @@ type commentEdit struct {
 	mu      sync.Mutex
 	attempt *attempt // nil where the language has no comment that we know
 	fails   map[control]bool
+	passes  map[*Check]bool // the suites that have passed on it whole
 }
 
 // control is a case or a test that has been run on a comment edit, and how.
@@ -26,7 +27,7 @@ type control struct {
 
 // commentEditOf returns the comment edit of a generated defect's file. Its builds last until the sandbox closes.
 func (t *Tester) commentEditOf(d *Defect) *commentEdit {
-	edit := &commentEdit{fails: map[control]bool{}}
+	edit := &commentEdit{fails: map[control]bool{}, passes: map[*Check]bool{}}
 	if text, ok := lang.OfText(d.Path, d.source).Commented(d.source, "A comment."); ok {
 		edit.attempt = t.newAttempt(&Defect{texts: map[string]string{d.Path: text}})
 	}
@@ -42,6 +43,10 @@ func (t *Tester) credited(ctx context.Context, c *Check, d *Defect, failed []str
 	edit := t.commentEditOf(d)
 	edit.mu.Lock()
 	defer edit.mu.Unlock()
+	isWhole := how.only == nil && how.warm == nil
+	if isWhole && edit.passes[c] {
+		return failed, nil
+	}
 	key := func(id string) control { return control{id, how.only == nil, how.warm} }
 	isCleared := func(id string) bool {
 		fails, tried := edit.fails[key(id)]
@@ -53,6 +58,9 @@ func (t *Tester) credited(ctx context.Context, c *Check, d *Defect, failed []str
 		got, err := edit.run(ctx, c, untried, how)
 		if err != nil {
 			return nil, err
+		}
+		if isWhole && len(untried) > 0 {
+			edit.passes[c] = got.passed()
 		}
 		for _, id := range untried {
 			edit.fails[key(id)] = slices.Contains(got.Failed, id) || how.failFast && !got.passed()

@@ -114,14 +114,20 @@ func (a *attempt) runSome(ctx context.Context, c *Check, how manner) (passed boo
 }
 
 // vetCatch gives a catch its repeat and its control, in runs of only the tests that failed.
+// Where a whole run is cheap and made the catch, the control is whole too, and so serves all of a file's defects.
 func (a *attempt) vetCatch(ctx context.Context, c *Check, how manner, got result) (_ result, err error) {
+	control := how
 	how.only = got.Failed
 	if !a.caught && !a.defect.guts {
 		got, err = a.confirm(ctx, c, how, got)
 	}
+	if control.only != nil || control.warm != nil || c.cpu >= costlySuite {
+		control.only = got.Failed
+	} else {
+		control.failFast = false
+	}
 	if err == nil && len(got.Failed) > 0 {
-		how.only = got.Failed
-		got.Failed, err = a.tester.credited(ctx, c, a.defect, got.Failed, how)
+		got.Failed, err = a.tester.credited(ctx, c, a.defect, got.Failed, control)
 	}
 	return got, err
 }

@@ -31,9 +31,9 @@ func runnerProject(t *testing.T, runner string, port int) (p *testkit.Project, w
 	for _, file := range archive.Files {
 		p.Write(file.Name, strings.ReplaceAll(string(file.Data), "PORT", strconv.Itoa(port)))
 	}
-	if runner != "vitest" {
+	if runner == "go" || runner == "pytest" {
 		testkit.Program(t, runner)
-	} else if err := os.Symlink(filepath.Dir(testkit.Installed(t, "node_modules/vitest")),
+	} else if err := os.Symlink(filepath.Dir(testkit.Installed(t, "node_modules/"+runner)),
 		filepath.Join(p.Dir, "node_modules")); err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +41,7 @@ func runnerProject(t *testing.T, runner string, port int) (p *testkit.Project, w
 }
 
 func TestShortcutsChangeNoStatus(t *testing.T) {
-	for _, runner := range []string{"go", "pytest", "vitest"} {
+	for _, runner := range []string{"go", "pytest", "vitest", "mocha"} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			port, connections := listen(t)
