@@ -1,17 +1,11 @@
 package coverage
 
 import (
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/earnedpass/earnedpass/internal/codediff"
-	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
-	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
@@ -31,27 +25,9 @@ func (run compiledRun) check(t *testing.T, name string, files map[string]string)
 	if run.path != "" {
 		env[0] = strings.Replace(env[0], "PATH=", "PATH="+run.path+":", 1)
 	}
-	box, err := sandbox.Open(sandbox.Options{Root: dir, Environ: env})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
-	head := snapshot.New(dir, slices.Sorted(maps.Keys(files)))
-	target := &codediff.File{Code: lang.Read(name, files[name]), Lines: []int{1}}
-	var record Record
-	var out sandbox.Outcome
-	err = box.Pool(head).With(t.Context(), func(tree *sandbox.Tree) error {
-		meter, err := Start(tree, head, []*codediff.File{target})
-		if err != nil {
-			return err
-		}
-		script := meter.Wrap("set -e; " + run.script)
-		out, err = tree.Run(t.Context(), sandbox.Command{Script: script, Timeout: 3 * time.Minute})
-		record = meter.Read()
-		return err
-	})
-	if err != nil || out.Exit != 0 || strings.Contains(out.Stderr, "Picked up") {
-		t.Fatalf("exit %d, %v\n%s%s", out.Exit, err, out.Stdout, out.Stderr)
+	target, record, out := measured(t, sandbox.Options{Root: dir, Environ: env}, files, name, run.script)
+	if strings.Contains(out.Stderr, "Picked up") {
+		t.Fatalf("the JVM tells of the agent:\n%s", out.Stderr)
 	}
 	for i, line := range strings.Split(target.Text, "\n") {
 		if strings.HasPrefix(line, "///") && record[name] != nil && record[name].Lines[i+1] {

@@ -7,12 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/earnedpass/earnedpass/internal/codediff"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/sandbox"
-	"github.com/earnedpass/earnedpass/internal/snapshot"
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
@@ -77,27 +75,10 @@ func (run nodeRun) check(t *testing.T, modules string) {
 	if err := os.Symlink(modules, filepath.Join(dir, "node_modules")); err != nil {
 		t.Fatal(err)
 	}
-	box, err := sandbox.Open(sandbox.Options{Root: dir, Share: []string{"node_modules"}, Environ: testkit.Env(t)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer box.Close()
-	head := snapshot.New(dir, slices.Sorted(maps.Keys(files)))
-	target := &codediff.File{Code: lang.Read(name, files[name]), Lines: []int{1}}
-	var record Record
-	var out sandbox.Outcome
-	err = box.Pool(head).With(t.Context(), func(tree *sandbox.Tree) error {
-		meter, err := Start(tree, head, []*codediff.File{target})
-		if err != nil {
-			return err
-		}
-		script := meter.Wrap("set -e; PATH=$PWD/node_modules/.bin:$PATH; " + run.script)
-		out, err = tree.Run(t.Context(), sandbox.Command{Script: script, Timeout: 3 * time.Minute})
-		record = meter.Read()
-		return err
-	})
-	if err != nil || out.Exit != 0 || strings.Contains(out.Stderr, "earnedpass_") {
-		t.Fatalf("exit %d, %v\n%s%s", out.Exit, err, out.Stdout, out.Stderr)
+	options := sandbox.Options{Root: dir, Share: []string{"node_modules"}, Environ: testkit.Env(t)}
+	target, record, out := measured(t, options, files, name, "PATH=$PWD/node_modules/.bin:$PATH; "+run.script)
+	if strings.Contains(out.Stderr, "earnedpass_") {
+		t.Fatalf("the probe shows in the output:\n%s", out.Stderr)
 	}
 	run.compare(t, target, record)
 }
