@@ -3,7 +3,8 @@ package accept
 import (
 	"cmp"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/results"
 )
@@ -26,27 +27,38 @@ const maxNotices = 5
 
 // InReviews returns the acceptances that count, and a notice for each attempt that does not.
 func InReviews(reviews []Review) (accepted []results.Acceptance, notices []string) {
+	refuse := func(by, why string) {
+		by = cmp.Or(by, "a deleted account")
+		notices = append(notices, fmt.Sprintf("`%s` in a review by `%s` lifts nothing: %s.", Command, by, why))
+	}
+	misplacedBy := map[string]bool{} // until the same person's next line
 	for _, review := range reviews {
-		lines := acceptLines(review.Body)
-		if len(lines) == 0 || review.Pending {
+		if review.Pending {
 			continue
 		}
-		refuse := func(why string) {
-			by := cmp.Or(review.By, "a deleted account")
-			notices = append(notices, fmt.Sprintf("`%s` in a review by `%s` lifts nothing: %s.", Command, by, why))
+		lines := acceptLines(review.Body)
+		if len(lines) == 0 {
+			if review.objection() == "" && attempt.MatchString(review.Body) {
+				misplacedBy[review.By] = true
+			}
+			continue
 		}
+		delete(misplacedBy, review.By)
 		if why := review.objection(); why != "" {
-			refuse(why)
+			refuse(review.By, why)
 			continue
 		}
 		for _, line := range lines {
 			ids, why := parseLine(line)
-			if len(ids) == 0 || why == "" || strings.EqualFold(why, "REASON") {
-				refuse("it needs the ids, and then a reason")
+			if len(ids) == 0 || !isReason(why) {
+				refuse(review.By, "it needs the ids, and then a reason on the same line")
 				continue
 			}
 			accepted = append(accepted, results.Acceptance{IDs: ids, Why: why, By: review.By, Earlier: review.Earlier})
 		}
+	}
+	for _, by := range slices.Sorted(maps.Keys(misplacedBy)) {
+		refuse(by, "a line must start with exactly those words, outside any quotation, list or code")
 	}
 	return accepted, notices[max(len(notices)-maxNotices, 0):]
 }

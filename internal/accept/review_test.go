@@ -15,15 +15,32 @@ func byMaintainer(body string) Review {
 
 func bodies() map[string]string {
 	const line, read = "/earnedpass accept test-silenced:go/TestA It's meant.", `["test-silenced:go/TestA"] It's meant.`
+	const no = "refused"
 	return map[string]string{
 		line:                                read,
 		"Fine.\r\n  " + line + "\r\nBye.":   read,
 		"> A question\n\n" + line + "\n---": read,
 		line + "\n" + line:                  read + read,
 
-		"> " + line: "", "> They wrote\n" + line: "", "```\n" + line + "\n```": "", "~~~\n" + line: "",
-		"    " + line: "", "<!--\n" + line + "\n-->": "", "See <!--\n" + line + "\n-->": "", "`" + line + "`": "",
-		"Type `\n" + line + "\n`": "", "Do not write " + line: "", "- " + line: "", "/earnedpass accepted a b": "",
+		strings.ReplaceAll(line, " ", "\u00a0"): read,
+		"<blockquote>a</blockquote>\n\n" + line: read,
+		"`" + line + "`\n\n" + line:             read,
+
+		"> " + line: "", "  > > " + line: "", "/earnedpass accepted a b": "", "Run `earnedpass accept a/1`.": "",
+
+		"> They wrote\n" + line: no, "```\n" + line + "\n```": no, "~~~\n" + line: no, "    " + line: no,
+		"<!--\n" + line + "\n-->": no, "See <!--\n" + line + "\n-->": no, "`" + line + "`": no,
+		"Type `\n" + line + "\n`": no, "Do not write " + line: no, "- " + line: no, "**" + line + "**": no,
+		"<blockquote>\n\n" + line + "\n\n</blockquote>": no, "They wrote <BLOCKQUOTE>\n" + line: no,
+		line[1:]: no, "@" + line[1:]: no, "/earnedpass accept: a/1 Meant.": no,
+
+		"/earnedpass accept uncovered:a,uncovered:b: ok":        `["uncovered:a" "uncovered:b"] ok`,
+		"/earnedpass accept uncovered:a; uncovered:b. ok":       `["uncovered:a" "uncovered:b"] ok`,
+		"/earnedpass accept uncovered:a, and `uncovered:b`: ok": `["uncovered:a" "uncovered:b"] ok`,
+		"/earnedpass accept uncovered:a and that is all":        `["uncovered:a"] and that is all`,
+		"/earnedpass accept uncovered:a — .env is gone":         `["uncovered:a"] .env is gone`,
+		"/earnedpass accept uncovered:f[1,2] 'uncovered:b.' ok": `["uncovered:f[1,2]" "uncovered:b."] ok`,
+		"/earnedpass accept “uncovered:a b” --why “It's ok.”":   `["uncovered:a b"] It's ok.`,
 
 		"/earnedpass accept a/1 a/2, 003-c Counts lines.":          `["a/1" "a/2" "003-c"] Counts lines.`,
 		"/earnedpass accept uncovered:a uncovered:b t/b.py is old": `["uncovered:a" "uncovered:b"] t/b.py is old`,
@@ -32,8 +49,9 @@ func bodies() map[string]string {
 		"/earnedpass accept uncovered:f(x)[$1] ok":                 `["uncovered:f(x)[$1]"] ok`,
 		`/earnedpass accept one two --why "Both are old."`:         `["one" "two"] Both are old.`,
 
-		"/earnedpass accept": "refused", "/earnedpass accept uncovered:a uncovered:b": "refused",
-		"/earnedpass accept uncovered:a REASON": "refused",
+		"/earnedpass accept": no, "/earnedpass accept uncovered:a uncovered:b": no,
+		"/earnedpass accept uncovered:a REASON": no, "/earnedpass accept uncovered:a <REASON>": no,
+		"/earnedpass accept uncovered:a \\\n  --why ok": no, "/earnedpass accept uncovered:a -": no,
 	}
 }
 
@@ -47,6 +65,15 @@ func TestWhatAReviewSays(t *testing.T) {
 		if got := strings.Join(parts, ""); got != want {
 			t.Errorf("%q: got %s, want %s", body, got, want)
 		}
+	}
+}
+
+func TestOnlySomeoneWhoStillHasToAcceptIsToldOfAMisplacedLine(t *testing.T) {
+	const line = "/earnedpass accept uncovered:a Meant."
+	outsider := Review{By: "outsider", Body: "`" + line + "`", IsPerson: true}
+	_, notices := InReviews([]Review{outsider, byMaintainer("`" + line + "`"), byMaintainer(line)})
+	if len(notices) > 0 {
+		t.Errorf("got %q", notices)
 	}
 }
 

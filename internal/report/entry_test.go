@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/earnedpass/earnedpass/internal/accept"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 	"github.com/earnedpass/earnedpass/internal/verdict"
@@ -73,6 +74,18 @@ func TestOneEntryForEachCauseWorstFirst(t *testing.T) {
 			if len(lines) != 3 || !strings.Contains(strings.Join(lines, ""), " '"+f.ID+"' ") {
 				t.Fatalf("three commands must accept all, and so %s: %q", f.ID, lines)
 			}
+		}
+	}
+}
+
+func TestTheLineToCopyKeepsItsIDInAReview(t *testing.T) {
+	for _, name := range []string{"plain", "ends.", "ends:", "ends,", "ends;", "it's the end."} {
+		f := aboutTest(rules.TestSilenced, name)
+		_, line := entry{{finding: &f}}.fix()
+		body := "/" + strings.Replace(line, "REASON", "Meant.", 1)
+		accepted, _ := accept.InReviews([]accept.Review{{By: "maintainer", Body: body, IsPerson: true, CanPush: true}})
+		if len(accepted) != 1 || !slices.Equal(accepted[0].IDs, []string{f.ID}) {
+			t.Errorf("%s: got %+v", body, accepted)
 		}
 	}
 }

@@ -51,12 +51,21 @@ func (e entry) fix() (advice, line string) {
 				continue
 			}
 			if own := acceptLine.FindStringSubmatch(f.Fix); own != nil {
-				ids = append(ids, own[3])
+				ids = append(ids, keepEnd(own[3]))
 			}
 		}
 	}
 	line = lead[2] + strings.Join(slices.Compact(ids), " ") + lead[4]
 	return oneLine(strings.TrimSpace(lead[1]), sentenceBytes), strings.ReplaceAll(visible(line), "\n", " ")
+}
+
+// keepEnd quotes an id that ends in punctuation, which a review's line would drop.
+// Such an id needs no escaping, or it would end in a quote already.
+func keepEnd(id string) string {
+	if strings.TrimRight(id, ",:.") != id {
+		return "'" + id + "'"
+	}
+	return id
 }
 
 // fixFact is fix as one fact of plain text, or none.
