@@ -136,7 +136,8 @@ func TestEachCommitIsJudgedAgainstItsFirstParentAndTheCheckoutStaysAsItIs(t *tes
 	}
 	p.Run("report", filepath.Join(kept, broken+".json")).Want(t, 1, "unit/b")
 	p.Run("history", "-n", "4").Want(t, 0, "test-silenced (blocks)", "stopped 2 of 4 commits",
-		"1 stopped by a rule", "1 stopped because the project's own checks failed", "Cost: ")
+		"1 stopped by a rule", "1 stopped because the project's own checks failed", "Cost: ",
+		"1       0  a broken test was deleted or disabled", "earnedpass report DIR/COMMIT.json")
 }
 
 func TestTodaysConfigAppliesAndNoVerifierStarts(t *testing.T) {
@@ -173,6 +174,9 @@ func TestTheRulesToPasteKeepTodaysAndLeaveOutThoseThatWarned(t *testing.T) {
 	out.Want(t, 0, "That rests on only 1 commit.")
 	_, block, _ := strings.Cut(out.Stdout, "\nrules:\n")
 	block, _, _ = strings.Cut(block, "\n\n")
+	if strings.Contains(block+"\n", "#\n") || !strings.Contains(block, "# a test checks less than it did") {
+		t.Errorf("each rule must say what it means:\n%s", block)
+	}
 	pasted, err := config.Parse(configFile, []byte("rules:\n"+block))
 	if err != nil {
 		t.Fatal(err)

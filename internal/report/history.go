@@ -110,11 +110,12 @@ func (t *terminal) ruleTable(tallies []results.RuleTally) {
 		t.line("No rule blocked or warned.")
 		return
 	}
-	const row = "%-24s %8v %7v"
-	t.line(t.paint(faint, fmt.Sprintf(row, "Commits, by rule", "blocked", "warned")))
+	const row = "%-24s %8v %7v  %s"
+	t.line(t.paint(faint, fmt.Sprintf(row, "Commits, by rule", "blocked", "warned", "what it means")))
 	for _, tally := range tallies {
-		t.line(fmt.Sprintf(row, tally.Kind, tally.Blocked, tally.Warned))
+		t.line(fmt.Sprintf(row, tally.Kind, tally.Blocked, tally.Warned, meaning(tally.Kind)))
 	}
+	t.line("To read the findings, add --results DIR, and then run: earnedpass report DIR/COMMIT.json")
 }
 
 func (t *terminal) historyCost(tested []results.PastCommit, planted bool) {
@@ -153,11 +154,11 @@ func (t *terminal) stricterRules(h *results.History, tested int) {
 	t.gap()
 	t.line("rules:")
 	for _, kind := range h.Affordable {
-		t.line(fmt.Sprintf("  %s: %s", kind, rules.Block))
+		t.line(fmt.Sprintf("  %-32s# %s", fmt.Sprintf("%s: %s", kind, rules.Block), meaning(kind)))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(h.Settings)) {
 		if !slices.Contains(h.Affordable, kind) {
-			t.line(fmt.Sprintf("  %s: %s  # as it is now", kind, h.Settings[kind]))
+			t.line(fmt.Sprintf("  %-32s# as it is now", fmt.Sprintf("%s: %s", kind, h.Settings[kind])))
 		}
 	}
 	if tested < fewCommits {
