@@ -36,6 +36,7 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	data := struct {
 		Name, Action  string
 		Steps, Inputs []string
+		NeedsTags     bool
 	}{Name: "earnedpass", Action: parts[0]}
 	if in.prefix != "" {
 		data.Name += "-" + notInName.ReplaceAllString(in.prefix, "-")
@@ -49,6 +50,7 @@ func (in *installer) addWorkflow(action string) (string, error) {
 	if len(tools.commands) > 0 {
 		data.Action = parts[1] + "/action/host@" + parts[2]
 		data.Steps, disputed = in.toolchainSteps(tools)
+		data.NeedsTags = tools.needsTags()
 	}
 
 	name, check := path.Join(in.top, workflowsDir, data.Name+".yml"), data.Name

@@ -22,6 +22,10 @@ var notPlainScript = regexp.MustCompile(`^[^\w./]|:(\s|$)|\s#|\n`)
 
 var versionInput = regexp.MustCompile(`\bversion(-file)?: .*`)
 
+// versionFromTags matches a line of a build file that names a tool which works out the version from git's tags.
+var versionFromTags = regexp.MustCompile(`^[^#]*(?:hatch-vcs|setuptools[-_]scm|versioneer|versioningit|` +
+	`-dynamic-versioning|source *= *["']scm["']|axion-release|palantir\.git-version|jgitver)`)
+
 // toolchains is what a project's checks need of the job that runs them.
 type toolchains struct {
 	files    *testrunner.Files
@@ -58,6 +62,16 @@ func (t *toolchains) add(c command, needsPackages bool) {
 	if needsPackages || len(lacking) > 0 {
 		t.commands, t.lacking = append(t.commands, c), append(t.lacking, lacking...)
 	}
+}
+
+// needsTags reports whether a shallow checkout would give the project a wrong version, or none.
+func (t *toolchains) needsTags() bool {
+	buildFiles := []string{"pyproject.toml", "setup.py", "setup.cfg", "build.gradle", "build.gradle.kts", "pom.xml"}
+	return slices.ContainsFunc(t.commands, func(c command) bool {
+		return slices.ContainsFunc(buildFiles, func(name string) bool {
+			return slices.ContainsFunc(t.files.Lines(path.Join(c.dir, name)), versionFromTags.MatchString)
+		})
+	})
 }
 
 // imageProblem says what a gate cannot run because it uses the container action, or returns "".

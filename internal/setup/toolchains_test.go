@@ -120,6 +120,14 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 			[]string{"run: |\n          python -m pip install pytest \"a; os_name"},
 		},
 
+		"a version from the tags": {
+			pythonProject("[build-system]\nrequires = ['hatch-vcs']\n", nil),
+			[]string{"fetch-depth: 0", "!fetch-depth: 2"},
+		},
+		"a comment on such a version": {
+			pythonProject("# We dropped setuptools_scm.\n", nil), []string{"fetch-depth: 2", "!fetch-depth: 0"},
+		},
+
 		"nextest": {
 			files{
 				"Cargo.toml": "[package]\nname = 'c'\n", "src/lib.rs": "#[test]\nfn a() {}\n",
