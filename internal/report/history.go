@@ -115,7 +115,7 @@ func (t *terminal) ruleTable(tallies []results.RuleTally) {
 	for _, tally := range tallies {
 		t.line(fmt.Sprintf(row, tally.Kind, tally.Blocked, tally.Warned, meaning(tally.Kind)))
 	}
-	t.line("To read the findings, add --results DIR, and then run: earnedpass report DIR/COMMIT.json")
+	t.line("--results DIR keeps the findings, and `earnedpass report DIR/COMMIT.json` shows them.")
 }
 
 func (t *terminal) historyCost(tested []results.PastCommit, planted bool) {
