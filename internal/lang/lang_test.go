@@ -102,25 +102,3 @@ func FuzzOutline(f *testing.F) {
 		}
 	})
 }
-
-func TestOnlyARunnersOwnNamesMakeABenchmark(t *testing.T) {
-	for name, want := range map[string]bool{
-		"benchmarks/accept.bench.mjs": true, "src/sort.benchmark.ts": true, "core/benches/parse.rs": true,
-		"src/bench.js": false, "src/benches/park.rs": false, "benches/park.py": false, "benchmarks/score.js": false,
-	} {
-		if got := lang.IsBenchmark(name); got != want {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
-
-func TestToolSettingsAreOnlyAtTheRoot(t *testing.T) {
-	for name, want := range map[string]bool{
-		"setup.py": true, "eslint.config.mjs": true, ".prettierrc.js": true, "Gruntfile.js": true,
-		"app/setup.py": false, "app.config.ts": false, "setup.js": false,
-	} {
-		if got := lang.IsToolSettings(name); got != want {
-			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}

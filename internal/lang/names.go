@@ -71,22 +71,6 @@ func (l Language) IsTestModule(name string) bool {
 // IsTestFolder reports whether a folder of this name holds tests in most languages.
 func IsTestFolder(name string) bool { return name == "test" || name == "tests" || name == "__tests__" }
 
-var toolSettings = regexp.MustCompile(`^(?:(?:setup|noxfile)\.py|(?i:gulpfile|gruntfile)\.\w+|` +
-	`\.(?:eslint|prettier|commitlint|release)rc\.\w+|` +
-	`(?:eslint|prettier|commitlint|release|rollup|webpack|tsup|tsdown|build|postcss|tailwind)\.config\.\w+)$`)
-
-// IsToolSettings reports whether a file is at the root and is read by a packager or a linter, and by no test.
-func IsToolSettings(name string) bool { return toolSettings.MatchString(name) }
-
-// IsBenchmark reports whether a file is named so that `vitest bench` or `cargo bench` runs it, and no test does.
-func IsBenchmark(name string) bool {
-	stem := strings.TrimSuffix(name, path.Ext(name))
-	if Of(name) == Rust {
-		return InFolder(name, "benches") && !InFolder(name, "src")
-	}
-	return Of(name) == JavaScript && hasAnySuffix(stem, ".bench", ".benchmark")
-}
-
 // IsVendored reports whether a file is a copy of someone else's code.
 func IsVendored(name string) bool { return InFolder(name, "vendor", "third_party", "node_modules") }
 

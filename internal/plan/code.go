@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/earnedpass/earnedpass/internal/config"
 	"github.com/earnedpass/earnedpass/internal/lang"
@@ -34,17 +33,6 @@ func (p *Plan) IsNamedArtifact(name string) bool {
 
 // MustRun reports whether a file's changed lines are expected to run, if it is source code.
 func (p *Plan) MustRun(name string) bool {
-	isForOtherTools := lang.IsBenchmark(name) || lang.IsToolSettings(name) || isAgentHook(name) || isForCI(name)
-	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name) && !isForOtherTools
+	isOwnCode := p.IsNamedArtifact(name) || lang.IsProductCode(name) && !isForOtherTools(name)
 	return isOwnCode && !p.Ignore.Match(name) && !p.IsCheck(name)
-}
-
-// isForCI reports whether a file is one that a workflow runs, and the project's tests do not.
-func isForCI(name string) bool { return strings.HasPrefix(name, ".github/") }
-
-// isAgentHook reports whether a file is a script that a coding agent's client runs, such as the one that init writes.
-func isAgentHook(name string) bool {
-	return slices.ContainsFunc([]string{".claude", ".codex", ".cursor", ".gemini"}, func(dir string) bool {
-		return strings.HasPrefix(name, dir+"/hooks/")
-	})
 }

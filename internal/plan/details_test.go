@@ -126,13 +126,32 @@ func TestAnUnreadableBaseIsAnError(t *testing.T) {
 	}
 }
 
-func TestBenchmarksAndScriptsOfCINeedNotRun(t *testing.T) {
+func TestCodeForOtherToolsNeedNotRun(t *testing.T) {
 	p := build(t, tool(), files{})
 	for name, want := range map[string]bool{
-		"lib/sort.js": true, "lib/sort.bench.js": false, ".github/setup.sh": false, ".github/hooks/stop.sh": false,
+		"lib/sort.js": true, ".github/setup.sh": true, ".github/actions/label/index.js": true,
+		".github/hooks/stop.sh": false, ".claude/hooks/stop.sh": false, "app/.claude/hooks/stop.sh": true,
+
+		"benchmarks/accept.bench.mjs": false, "src/sort.benchmark.ts": false, "core/benches/parse.rs": false,
+		"src/bench.js": true, "src/benches/park.rs": true, "benches/park.py": true, "benchmarks/score.js": true,
+
+		"setup.py": false, "eslint.config.mjs": false, ".prettierrc.js": false, "Gruntfile.js": false,
+		"app/setup.py": true, "app.config.ts": true, "setup.js": true,
 	} {
 		if got := p.MustRun(name); got != want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
+}
+
+func TestCodeForCIIsNoDocumentation(t *testing.T) {
+	const script, skipped = ".github/scripts/label.py", "The change touches no artifact and no suite."
+	suite := func(keys string) files {
+		return files{configFile: "suites: [{name: unit, run: check, format: none" + keys + "}]", toolCase: gone}
+	}
+	check(t, map[string]scenario{
+		"a suite with no paths runs": {suite(""), files{script: "x"}, "unit(check)"},
+		"one with other paths":       {suite(", paths: src"), files{script: "x"}, "uncovered:" + script + " " + skipped},
+		"an agent's hook":            {suite(""), files{".github/hooks/stop.sh": "x"}, "Only documentation changed."},
+	})
 }

@@ -3,11 +3,13 @@ package plan
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/config"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
 )
@@ -15,11 +17,12 @@ import (
 // markTouched decides which entries run. Those that the config adds or changes are marked already.
 func (b *builder) markTouched() {
 	b.coverDocumentsThatCodeReads()
+	b.coverCodeForCI()
 	uncovered, configChanged := false, false
 	for _, name := range b.change.Files {
 		configChanged = configChanged || config.IsFile(name)
 		retired := b.retiredAny.Match(name) && !b.change.HeadFiles.Has(name)
-		if !b.touch(name) && !retired && !config.IsOurs(name) && !config.IsDocumentation(name) {
+		if !b.touch(name) && !retired && !config.IsOurs(name) && !isOnlyDocumentation(name) {
 			uncovered = true
 			f := results.NewFinding(rules.Uncovered, name, "No artifact or suite covers "+name+".")
 			f.Fix = "Name it in an artifact's `paths` or `watch`, or in a suite's `paths`."
@@ -43,6 +46,26 @@ func (b *builder) markTouched() {
 	}
 	b.Skipped = b.reasonToSkip(uncovered)
 }
+
+// coverCodeForCI adds the changed code in .github to each suite that covers the root and lists no paths.
+// Such a suite covers a script in any other folder too, and only its run shows whether a test reaches this one.
+func (b *builder) coverCodeForCI() {
+	changed := b.change.Matching(isCodeForCI)
+	isChanged := config.Where(func(name string) bool { return slices.Contains(changed, name) })
+	for _, s := range b.Suites {
+		coversTheRoot := s.Paths.Patterns() == nil && (!s.Detected || s.Dir == "")
+		if len(changed) > 0 && coversTheRoot {
+			s.Paths = s.Paths.Union(isChanged)
+		}
+	}
+}
+
+// isCodeForCI reports whether a file is the code of the repository's own action, or a script for its workflows.
+func isCodeForCI(name string) bool {
+	return strings.HasPrefix(name, ".github/") && lang.IsSource(name) && !isForOtherTools(name)
+}
+
+func isOnlyDocumentation(name string) bool { return config.IsDocumentation(name) && !isCodeForCI(name) }
 
 // touch marks every entry that a changed file belongs to, and reports whether there is one.
 func (b *builder) touch(name string) (covered bool) {
@@ -101,7 +124,7 @@ func (b *builder) reasonToSkip(uncovered bool) string {
 	case len(b.change.Files) == 0:
 		return "Nothing changed since the base."
 	case slices.ContainsFunc(b.change.Files, IsWorkflow): // which no suite runs, though it is no documentation
-	case len(b.change.Matching(config.IsDocumentation)) == len(b.change.Files):
+	case len(b.change.Matching(isOnlyDocumentation)) == len(b.change.Files):
 		return "Only documentation changed."
 	}
 	return "The change touches no artifact and no suite."
