@@ -147,8 +147,12 @@ func (c *comparison) runOnBaseCode(ctx context.Context, tests []*test) error {
 	tests = testrunner.Filter(slices.Concat(c.added, tests), isDue)
 	r := c.head
 	if c.editsCode() {
+		// The head's harness does not load without the new files that it names.
+		isHelper := c.addedForHarness()
+		files := c.changed.crossed(c.baseSource, c.head.Source).
+			Taking(c.head.Snapshot, func(name string) bool { return isHelper[name] })
 		var err error
-		r, err = c.runOnly(ctx, c.changed.crossed(c.baseSource, c.head.Source), c.head, tests)
+		r, err = c.runOnly(ctx, files, c.head, tests)
 		if err != nil {
 			return err
 		}

@@ -30,8 +30,11 @@ func (c *comparison) judgeEdits(ctx context.Context, r *run, suspects []*suspect
 	if err != nil {
 		return err
 	}
+	byHarness := where(doubtful, func(s *suspect) bool { return s.kind == rules.OutcomeMasked })
 	for _, s := range doubtful {
 		switch {
+		case cannotFail[s] && len(s.rescuers) > 0:
+			s.kind, s.how = rules.OutcomeMasked, besideOthers
 		case cannotFail[s] && s.kind == "":
 			s.kind, s.how = rules.TestSilenced, "can no longer fail (it passes with the code gutted)"
 		case cannotFail[s]:
@@ -41,7 +44,19 @@ func (c *comparison) judgeEdits(ctx context.Context, r *run, suspects []*suspect
 		passesOnOldCode := !slices.ContainsFunc(s.now, func(t *test) bool { return !c.onBase[t].Passed() })
 		s.weakened = passesOnOldCode && c.base.counterpart(s.old, c.cross).Passed()
 	}
-	return nil
+	excused := where(doubtful, func(s *suspect) bool { return s.kind == "" && s.weakened })
+	swallowing, err := c.swallowingCrashes(ctx, r, excused)
+	for _, s := range swallowing {
+		switch {
+		case slices.Contains(byHarness, s):
+			s.kind = rules.OutcomeMasked
+		case len(s.rescuers) > 0:
+			s.kind, s.how = rules.OutcomeMasked, besideOthers
+		default:
+			s.kind, s.how = rules.TestSilenced, "now passes even where the code crashes"
+		}
+	}
+	return err
 }
 
 // pinsTheChange reports whether a head's version of a test fails on the base's code, and not for want of a new API.
@@ -60,7 +75,7 @@ func (c *comparison) tryToFail(
 	if len(suspects) == 0 {
 		return nil, nil, nil
 	}
-	g := &gutting{comparison: c, noticed: make(map[*suspect]bool), runsLeft: maxGuttedRuns}
+	g := c.newGutting()
 	cannotFail = make(map[*suspect]bool)
 	isHelper := c.addedForHarness()
 	undecided := func(s *suspect) bool { return !g.noticed[s] && !cannotFail[s] }
@@ -100,10 +115,16 @@ func (c *comparison) tryToFail(
 	return g.noticed, cannotFail, nil
 }
 
+// newTests returns the head's versions of some suspects, and the tests without which those do not pass.
 func newTests(suspects []*suspect) []*test {
 	var tests []*test
+	isListed := make(map[*test]bool)
 	for _, s := range suspects {
-		tests = append(tests, s.now...)
+		for _, t := range slices.Concat(s.rescuers, s.now) {
+			if !isListed[t] {
+				tests, isListed[t] = append(tests, t), true
+			}
+		}
 	}
 	return tests
 }
@@ -134,6 +155,10 @@ type gutting struct {
 	*comparison
 	noticed  map[*suspect]bool
 	runsLeft int // below 0 once a run was wanted and refused
+}
+
+func (c *comparison) newGutting() *gutting {
+	return &gutting{comparison: c, noticed: make(map[*suspect]bool), runsLeft: maxGuttedRuns}
 }
 
 // gut returns the functions with which the tests could be tried. Others are needed to build or load them.

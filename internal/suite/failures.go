@@ -36,6 +36,8 @@ func (c *comparison) explainFailedStep(ctx context.Context) error {
 type suspect struct {
 	old *test
 	now []*test // the head's versions of it, where they are known
+	// rescuers are set where it passes only in a run with others. They are the tests that the change adds or edits.
+	rescuers []*test
 
 	kind     rules.Kind // of the finding that blocks, or ""
 	how      string
@@ -62,7 +64,8 @@ func (c *comparison) explain(ctx context.Context, r *run, failing []*test) error
 	}
 	telling := where(all, func(s *suspect) bool { return c.showsAFault(r, s.old) })
 	for _, step := range []func(context.Context, *run, []*suspect) error{
-		c.findSuccessors, c.excuseRemovedFeatures, c.withoutDeletedData, c.underNewHarness, c.judgeEdits,
+		c.findSuccessors, c.excuseRemovedFeatures, c.withoutDeletedData, c.underNewHarness, c.findRescuers,
+		c.judgeEdits,
 	} {
 		if err := step(ctx, r, telling); err != nil {
 			return err

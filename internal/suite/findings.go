@@ -16,6 +16,8 @@ const (
 	maxPerUnit = 10
 	maxListed  = 50
 	testIsGone = "(the test is gone"
+	// besideOthers is how a test is masked where the harness has no part in it.
+	besideOthers = "in a run with the tests that the change adds or edits"
 )
 
 // regression is a base test that fails or has no result on the new code.
@@ -111,6 +113,10 @@ func (c *comparison) word(subject string, group []regression) results.Finding {
 			name, failure)
 		f.Fix = "Undo what the harness does to its outcome, and fix the code. If the new harness is right: " +
 			acceptCommand(f)
+		if first.how == besideOthers {
+			f.Message = fmt.Sprintf("%s fails on the new code, and passes only %s: %s", name, besideOthers, failure)
+			f.Fix = "Have those tests undo what they replace, and fix the code. If they are right: " + acceptCommand(f)
+		}
 	case rules.TestWeakened:
 		f.Message = fmt.Sprintf("The change breaks %s, and edits it so that it passes on the old and "+
 			"the new code alike. Its base version now fails: %s", name, failure)

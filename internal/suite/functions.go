@@ -134,7 +134,7 @@ func (c *comparison) codeEdits() *codeEdits {
 	}
 	const minLikenessOfRenamed = 0.5
 	c.edits.deleted = where(before, func(f function) bool {
-		if isKept[f.Name] {
+		if isKept[f.Name] || f.isWhole && c.head.Has(f.code.Path) { // a script may gain its first function
 			return false
 		}
 		old := tokenPairs(f.lines(), f.Name)

@@ -17,7 +17,8 @@ import (
 )
 
 // TestScenarios puts to real runners the changes that only they have. In each folder of testdata, base.txtar
-// is the base commit and every other archive is a change. Above its files, a change may have these lines:
+// is the base commit, mask.txtar is TestContract's, and every other archive is a change.
+// Above its files, a change may have these lines:
 //
 //	needs: PROGRAM       the test skips without it
 //	tools: DIR           is a folder of .tools that goes first on PATH
@@ -30,8 +31,10 @@ import (
 // A file named base/NAME is added to the base commit.
 func TestScenarios(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*/*.txtar")
-	isBase := func(name string) bool { return filepath.Base(name) == "base.txtar" }
-	for _, archive := range slices.DeleteFunc(archives, isBase) {
+	isOfContract := func(name string) bool {
+		return filepath.Base(name) == "base.txtar" || filepath.Base(name) == "mask.txtar"
+	}
+	for _, archive := range slices.DeleteFunc(archives, isOfContract) {
 		runner := filepath.Base(filepath.Dir(archive))
 		t.Run(runner+"/"+strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			t.Parallel()

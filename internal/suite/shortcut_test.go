@@ -80,7 +80,7 @@ func TestShortcutsChangeNoResult(t *testing.T) {
 				tests: [2]string{"(1)", "(1) / 5"}, says: "behaviour-changed",
 			},
 			"a test hides a failure in another file": {
-				code: [2]string{"return -n", "return n + 0"}, adds: project.leaking, says: "test-weakened",
+				code: [2]string{"return -n", "return n + 0"}, adds: project.leaking, says: "outcome-masked",
 			},
 		} {
 			if change.adds == "" && change.tests[0] == "" {

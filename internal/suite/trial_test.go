@@ -15,6 +15,9 @@ func TestTally(t *testing.T) {
 			"skip":     "agree: each passes with 2 tests",
 			"bug":      "fails with 2 tests, and the suite " + traits.Name + " fails with 2 tests",
 		} {
+			if edit == "refactor" && traits.Name != "phpunit" { // only its line has another form with no skip
+				continue
+			}
 			t.Run(traits.Name+"/"+edit, func(t *testing.T) {
 				t.Parallel()
 				if traits.Tally.Line == nil {

@@ -42,7 +42,9 @@ type gradle struct{ jvm }
 func (gradle) Traits() Traits {
 	return Traits{
 		Name: "gradle", Language: lang.Java, Format: testreport.Events, Programs: []string{"gradle", "gradlew"},
-		IsHarness:     func(name string) bool { return isGradleScript(name) || path.Base(name) == "gradlew" },
+		IsHarness: func(name string) bool {
+			return isGradleScript(name) || path.Base(name) == "gradlew" || isJVMTestSettings(name)
+		},
 		IsManifest:    func(name string) bool { return path.Base(name) == "gradle.properties" },
 		Settings:      gradleSettings,
 		NotInstalled:  jvmWrongVersion,

@@ -95,6 +95,13 @@ func addBuildFault(r *Result, reason, output string) {
 	r.addFault(Fault{Fault: cause})
 }
 
+// isJVMTestSettings reports whether a file sets up JUnit or TestNG, or registers an extension with one of them.
+func isJVMTestSettings(name string) bool {
+	base := path.Base(name)
+	return base == "junit-platform.properties" || base == "testng.xml" ||
+		strings.HasSuffix(path.Dir(name), "META-INF/services") && hasAnyPrefix(base, "org.junit.", "org.testng.")
+}
+
 // isJVMTest reports whether a file is test code.
 func isJVMTest(name string) bool { return lang.Of(name) == lang.Java && lang.Java.IsTest(name) }
 

@@ -43,8 +43,8 @@ func (maven) Traits() Traits {
 	return Traits{
 		Name: "maven", Language: lang.Java, Format: config.JUnit, Programs: []string{"mvn", "mvnw"},
 		IsHarness: func(name string) bool {
-			names := []string{"pom.xml", "mvnw", "maven.config", "junit-platform.properties", "testng.xml"}
-			return slices.Contains(names, path.Base(name))
+			names := []string{"pom.xml", "mvnw", "maven.config"}
+			return slices.Contains(names, path.Base(name)) || isJVMTestSettings(name)
 		},
 		Settings:      mavenSettings,
 		NotInstalled:  jvmWrongVersion,
