@@ -73,7 +73,7 @@ type contractChange struct {
 	rows    []row
 	adds    string // a file
 	masks   bool   // it also brings the harness of mask.txtar
-	plants  bool   // else planting is off, as it costs a run for each changed function
+	plants  bool   // else the config is noPlanting
 	verdict string
 	want    []string // beside the rows' findings
 	also    func(t *testing.T, r *results.Results, base *txtar.Archive)
@@ -201,7 +201,7 @@ func wantContract(t *testing.T, runner string, change contractChange) {
 	p, archive, mask := baseProject(t, runner), baseArchive(t, runner), maskOf(t, runner, &change)
 	archive.Comment = slices.Concat(archive.Comment, mask.Comment)
 	if !change.plants {
-		p.Write(configFile, "plant: off\n")
+		p.Write(configFile, noPlanting)
 	}
 	writeRows(p, archive, change.rows, func(r row) version { return r.before })
 	base := p.Commit()

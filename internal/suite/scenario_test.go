@@ -16,12 +16,16 @@ import (
 	"github.com/earnedpass/earnedpass/internal/testkit"
 )
 
+// noPlanting saves a change that passes one run for each changed function. summary leaves out what those find.
+const noPlanting = "plant: off\n"
+
 // TestScenarios puts to real runners the changes that only they have. In each folder of testdata, base.txtar
 // is the base commit, mask.txtar is TestContract's, and every other archive is a change.
 // Above its files, a change may have these lines:
 //
 //	needs: PROGRAM       the test skips without it
 //	tools: DIR           is a folder of .tools that goes first on PATH
+//	no base              nothing is compared, which saves the runs of a runner that is slow to start
 //	! FILE ~ OLD ~ NEW   edits a file
 //	$ COMMAND            must exit 0 on the head, as the project's plain test command does for a hidden bug
 //	> TEXT               is in what verify prints
@@ -41,6 +45,10 @@ func TestScenarios(t *testing.T) {
 			change := readArchive(t, archive)
 			p := baseProject(t, runner)
 			addTools(t, p, change)
+			want := strings.Join(directives(change, "= "), "\n")
+			if strings.HasPrefix(want, "PASS") {
+				p.Write(configFile, noPlanting)
+			}
 			for _, file := range change.Files {
 				if name, ok := strings.CutPrefix(file.Name, "base/"); ok {
 					p.Write(name, string(file.Data))
@@ -56,8 +64,12 @@ func TestScenarios(t *testing.T) {
 			for _, command := range directives(change, "$ ") {
 				testkit.Run(t, p.Command("bash", "-ec", command)).Want(t, 0)
 			}
-			out := p.Run("verify", "--base", base)
-			if got, want := summary(p.Results()), strings.Join(directives(change, "= "), "\n"); got != want {
+			args := []string{"verify", "--base", base}
+			if len(directives(change, "no base")) > 0 {
+				args = args[:1]
+			}
+			out := p.Run(args...)
+			if got := summary(p.Results()); got != want {
 				t.Fatalf("got\n%s\nwant\n%s\n\n%s%s", got, want, out.Stdout, out.Stderr)
 			}
 			out.Want(t, p.Results().ExitCode(), directives(change, "> ")...)
