@@ -121,12 +121,19 @@ func (c *comparison) wasGreen(t *test) bool {
 func (c *comparison) showsAFault(r *run, t *test) bool {
 	raised := r.Raised(t)
 	switch {
-	case t.Assertion, raised.IsCrashInCode():
+	case t.Assertion, raised.IsCrashInCode(), isOwnCheck(r, raised):
 		return true
 	case r.StatusOnly:
 		return !raised.MissingAPI
 	}
 	return !c.wasGreen(t) && c.base.counterpart(t, c.cross).Message == t.Message
+}
+
+// isOwnCheck reports whether a test or its helper failed by raising an error itself, in place of an assertion.
+func isOwnCheck(r *run, raised testrunner.Raised) bool {
+	lines := r.Lines(raised.File)
+	isPlaced := raised.Line > 0 && raised.Line <= len(lines)
+	return isPlaced && !raised.InCode && !raised.MissingAPI && raisesOnPurpose.MatchString(lines[raised.Line-1])
 }
 
 // isUnedited reports whether the head executes a test whose body is as on the base.

@@ -144,6 +144,10 @@ func (w words) values() (text string, isPair bool) {
 	if left, right := labelled(lines, leftLabel, false), labelled(lines, rightLabel, false); left != "" && right != "" {
 		return pair("left", left, "right", right), true
 	}
+	// Vitest prints no diff of values of two types, but each under its heading.
+	if from, to := slices.Index(lines, "- Expected:"), slices.Index(lines, "+ Received:"); 0 <= from && from < to {
+		return pair("got", strings.Join(lines[to+1:], " "), "want", strings.Join(lines[from+1:to], " ")), true
+	}
 	if want, got, ok := sidesOfDiff(lines); ok {
 		return pair("got", got, "want", want), true
 	}

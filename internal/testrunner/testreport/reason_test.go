@@ -44,6 +44,12 @@ func reasons() map[string]struct{ message, detail, want string } {
 				"  Array [\n    1,\n-   2,\n  ]\n    at a.js:1:1",
 			"got nothing there, want 2",
 		},
+		"vitest's values of two types": {
+			"AssertionError: expected [Function f] to throw an error",
+			"AssertionError: expected [Function f] to throw an error\n\n- Expected:\nnull\n\n+ Received:\n" +
+				"undefined\n    at a.js:1:1",
+			"got undefined, want null (AssertionError: expected [Function f] to throw an error)",
+		},
 		"testify": {
 			"Error Trace:\ta_test.go:9",
 			"    a_test.go:9: \n        \tError Trace:\ta_test.go:9\n        \tError:      \tNot equal: \n" +
