@@ -119,14 +119,19 @@ func (c *comparison) wasGreen(t *test) bool {
 // showsAFault reports whether a failure is the code's: a check failed, or the code crashed.
 // A test that asks for what the change removed shows none.
 func (c *comparison) showsAFault(r *run, t *test) bool {
-	raised := r.Raised(t)
 	switch {
-	case t.Assertion, raised.IsCrashInCode(), isOwnCheck(r, raised):
+	case failsOnTheCode(r, t):
 		return true
 	case r.StatusOnly:
-		return !raised.MissingAPI
+		return !r.Raised(t).MissingAPI
 	}
 	return !c.wasGreen(t) && c.base.counterpart(t, c.cross).Message == t.Message
+}
+
+// failsOnTheCode reports whether a failure's own words show a wrong result, or a crash in the code.
+func failsOnTheCode(r *run, t *test) bool {
+	raised := r.Raised(t)
+	return t.Assertion || raised.IsCrashInCode() || isOwnCheck(r, raised) || r.GotNothing(t, raised)
 }
 
 // isOwnCheck reports whether a test or its helper failed by raising an error itself, in place of an assertion.

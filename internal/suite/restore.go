@@ -99,7 +99,7 @@ func (c *comparison) rehouse(ctx context.Context, tests []*test) error {
 	}
 	for _, t := range tests {
 		failing := r.Where(func(now *test) bool {
-			return now.Title == t.Title && now.Path == homes[t] && (now.Assertion || r.Raised(now).IsCrashInCode())
+			return now.Title == t.Title && now.Path == homes[t] && failsOnTheCode(r, now)
 		})
 		failing = testrunner.Filter(failing, (*test).Failed)
 		if _, err := c.rerun(ctx, r, failing); err != nil {
