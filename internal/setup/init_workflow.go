@@ -34,10 +34,10 @@ func (in *installer) addWorkflow(action string) (string, error) {
 		}
 	}
 	data := struct {
-		Name, Action  string
-		Steps, Inputs []string
-		NeedsTags     bool
-	}{Name: "earnedpass", Action: parts[0]}
+		Name, Action             string
+		Steps, Inputs            []string
+		NeedsTags, HasSubmodules bool
+	}{Name: "earnedpass", Action: parts[0], HasSubmodules: in.exists(path.Join(in.top, ".gitmodules"))}
 	if in.prefix != "" {
 		data.Name += "-" + notInName.ReplaceAllString(in.prefix, "-")
 		data.Inputs = []string{"name: " + data.Name, "working_directory: " + yamlText(in.prefix)}

@@ -125,7 +125,12 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 			[]string{"fetch-depth: 0", "!fetch-depth: 2"},
 		},
 		"a comment on such a version": {
-			pythonProject("# We dropped setuptools_scm.\n", nil), []string{"fetch-depth: 2", "!fetch-depth: 0"},
+			pythonProject("# We dropped setuptools_scm.\n", nil),
+			[]string{"fetch-depth: 2", "!fetch-depth: 0", "!submodules"},
+		},
+		"submodules": {
+			pythonProject("", files{".gitmodules": "[submodule \"data\"]\npath = data\nurl = ../data\n"}),
+			[]string{"submodules: recursive"},
 		},
 
 		"nextest": {
