@@ -3,6 +3,7 @@ package suite_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -30,6 +31,8 @@ func TestUncalledCode(t *testing.T) {
 	}
 }
 
+var lastWord = regexp.MustCompile(`\w+\.$`)
+
 // wantUncalled wants one finding about the changed lines, which names the function that the edit uncalled! adds.
 func wantUncalled(t *testing.T, r *results.Results, base *txtar.Archive, status string) {
 	t.Helper()
@@ -41,7 +44,7 @@ func wantUncalled(t *testing.T, r *results.Results, base *txtar.Archive, status 
 	got := []string{fmt.Sprint(r.Execution.File(file).Status)}
 	for _, f := range r.Findings {
 		if f.Kind == rules.NotExecuted || f.Kind == rules.NotChecked {
-			got = append(got, f.ID, f.Message[strings.LastIndex(f.Message, " ")+1:])
+			got = append(got, f.ID, lastWord.FindString(f.Message))
 		}
 	}
 	if want := []string{status, "not-executed:" + file, "triple."}; !slices.Equal(got, want) {
