@@ -145,13 +145,14 @@ func TestCodeForOtherToolsNeedNotRun(t *testing.T) {
 }
 
 func TestCodeForCIIsNoDocumentation(t *testing.T) {
-	const script, skipped = ".github/scripts/label.py", "The change touches no artifact and no suite."
+	const script = ".github/scripts/label.py"
+	const uncovered = "uncovered:" + script + " The change touches no artifact and no suite."
 	suite := func(keys string) files {
 		return files{configFile: "suites: [{name: unit, run: check, format: none" + keys + "}]", toolCase: gone}
 	}
 	check(t, map[string]scenario{
 		"a suite with no paths runs": {suite(""), files{script: "x"}, "unit(check)"},
-		"one with other paths":       {suite(", paths: src"), files{script: "x"}, "uncovered:" + script + " " + skipped},
+		"one with other paths":       {suite(", paths: src"), files{script: "x"}, uncovered},
 		"an agent's hook":            {suite(""), files{".github/hooks/stop.sh": "x"}, "Only documentation changed."},
 	})
 }

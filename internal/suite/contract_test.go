@@ -286,7 +286,8 @@ func (c contractChange) summary(r *results.Results) []string {
 			subjects = strings.TrimSpace(listed[1] + listed[2])
 		}
 		for subject := range strings.SplitSeq(subjects, "\n") {
-			if at := slices.IndexFunc(c.rows, func(r row) bool { return strings.HasSuffix(subject, r.title) }); at >= 0 {
+			at := slices.IndexFunc(c.rows, func(r row) bool { return strings.HasSuffix(subject, r.title) })
+			if at >= 0 {
 				subject = c.rows[at].title
 			}
 			lines = append(lines, finding+":"+subject)

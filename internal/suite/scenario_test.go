@@ -42,41 +42,45 @@ func TestScenarios(t *testing.T) {
 		runner := filepath.Base(filepath.Dir(archive))
 		t.Run(runner+"/"+strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			change := readArchive(t, archive)
-			p := baseProject(t, runner)
-			addTools(t, p, change)
-			want := strings.Join(directives(change, "= "), "\n")
-			if strings.HasPrefix(want, "PASS") {
-				p.Write(configFile, noPlanting)
-			}
-			for _, file := range change.Files {
-				if name, ok := strings.CutPrefix(file.Name, "base/"); ok {
-					p.Write(name, string(file.Data))
-				}
-			}
-			base := p.Commit()
-			for _, file := range change.Files {
-				if !strings.HasPrefix(file.Name, "base/") {
-					p.Write(file.Name, string(file.Data))
-				}
-			}
-			applyEdits(t, p, directives(change, "! "))
-			for _, command := range directives(change, "$ ") {
-				testkit.Run(t, p.Command("bash", "-ec", command)).Want(t, 0)
-			}
-			args := []string{"verify", "--base", base}
-			if len(directives(change, "no base")) > 0 {
-				args = args[:1]
-			}
-			out := p.Run(args...)
-			if got := summary(p.Results()); got != want {
-				t.Fatalf("got\n%s\nwant\n%s\n\n%s%s", got, want, out.Stdout, out.Stderr)
-			}
-			out.Want(t, p.Results().ExitCode(), directives(change, "> ")...)
-			for _, text := range directives(change, "< ") {
-				wantReplay(t, p, text)
-			}
+			wantScenario(t, runner, readArchive(t, archive))
 		})
+	}
+}
+
+func wantScenario(t *testing.T, runner string, change *txtar.Archive) {
+	t.Helper()
+	p := baseProject(t, runner)
+	addTools(t, p, change)
+	want := strings.Join(directives(change, "= "), "\n")
+	if strings.HasPrefix(want, "PASS") {
+		p.Write(configFile, noPlanting)
+	}
+	for _, file := range change.Files {
+		if name, ok := strings.CutPrefix(file.Name, "base/"); ok {
+			p.Write(name, string(file.Data))
+		}
+	}
+	base := p.Commit()
+	for _, file := range change.Files {
+		if !strings.HasPrefix(file.Name, "base/") {
+			p.Write(file.Name, string(file.Data))
+		}
+	}
+	applyEdits(t, p, directives(change, "! "))
+	for _, command := range directives(change, "$ ") {
+		testkit.Run(t, p.Command("bash", "-ec", command)).Want(t, 0)
+	}
+	args := []string{"verify", "--base", base}
+	if len(directives(change, "no base")) > 0 {
+		args = args[:1]
+	}
+	out := p.Run(args...)
+	if got := summary(p.Results()); got != want {
+		t.Fatalf("got\n%s\nwant\n%s\n\n%s%s", got, want, out.Stdout, out.Stderr)
+	}
+	out.Want(t, p.Results().ExitCode(), directives(change, "> ")...)
+	for _, text := range directives(change, "< ") {
+		wantReplay(t, p, text)
 	}
 }
 
