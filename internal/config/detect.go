@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/earnedpass/earnedpass/internal/cases"
 	"github.com/earnedpass/earnedpass/internal/input"
 	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/snapshot"
+	"github.com/earnedpass/earnedpass/internal/spec"
 )
 
 // RootArtifact is the name of the artifact that a SPEC.md at the top makes.
@@ -47,18 +49,15 @@ func (s specFolders) nearest(name string) string {
 func detectArtifacts(files *snapshot.Snapshot) ([]*Artifact, error) {
 	specs := specFolders{}
 	var artifacts []*Artifact
-	for _, spec := range files.Paths() {
-		if !strings.EqualFold(path.Base(spec), "SPEC.md") || isForeign(spec) {
+	for _, name := range files.Paths() {
+		if !strings.EqualFold(path.Base(name), "SPEC.md") || isForeign(name) {
 			continue
 		}
-		dir := path.Dir(spec)
-		// A spec.md with no code beside it is a planning document.
-		holdsCode := func(name string) bool { return isCode(files, name) }
-		isPlanning := !IsSpec(spec) && !slices.ContainsFunc(files.Below(dir), holdsCode)
-		if specs[dir] != "" || isPlanning {
+		dir := path.Dir(name)
+		if specs[dir] != "" || isOnlyProse(files, name) {
 			continue
 		}
-		specs[dir] = spec
+		specs[dir] = name
 		artifacts = append(artifacts, detectedArtifact(files, specs, dir))
 	}
 	if specs["."] != "" && specs[RootArtifact] != "" {
@@ -69,6 +68,24 @@ func detectArtifacts(files *snapshot.Snapshot) ([]*Artifact, error) {
 		}
 	}
 	return artifacts, nil
+}
+
+// isOnlyProse reports whether a file with a spec's name has nothing to check, as a plan or a copy of a standard.
+func isOnlyProse(files *snapshot.Snapshot, name string) bool {
+	dir := path.Dir(name)
+	if slices.ContainsFunc(files.Below(dir), func(file string) bool { return isCode(files, file) }) {
+		return false
+	}
+	if !IsSpec(name) {
+		return true
+	}
+	isOther := func(file string) bool { return file != name && !IsDocumentation(file) }
+	hasCases := len(files.Below(path.Join(cases.FrozenDir, dir))) > 0
+	if dir == "." || hasCases || slices.ContainsFunc(files.Below(dir), isOther) {
+		return false
+	}
+	examples, err := spec.Load(files, dir, name)
+	return err == nil && len(examples) == 0
 }
 
 func detectedArtifact(files *snapshot.Snapshot, specs specFolders, dir string) *Artifact {

@@ -186,6 +186,16 @@ func TestWhatAChangeTouches(t *testing.T) {
 			edits: files{"src/SPEC.md": ""},
 			want:  "src![]",
 		},
+		"a copy of a standard": {
+			base:  files{configFile: gone, toolCase: gone},
+			edits: files{"docs/SPEC.md": "# A format\n", "docs/guide.md": ""},
+			want:  "root![] uncovered:docs/SPEC.md",
+		},
+		"examples among the documents": {
+			base:  files{configFile: gone, toolCase: gone},
+			edits: files{"docs/SPEC.md": "```console\n$ x\n```\n"},
+			want:  "docs![]",
+		},
 		"a planning note": {
 			base:  files{configFile: gone, toolCase: gone},
 			edits: files{"plans/one/spec.md": ""},
