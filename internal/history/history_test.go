@@ -216,6 +216,7 @@ func TestACommitWhoseDependenciesNoLongerFitIsNotRed(t *testing.T) {
 	} {
 		p.Write("package.json", step[1])
 		p.Write("lib.js", "module.exports = "+step[2]+"\n")
+		p.Write("benchmark/package.json", manifest("timer", step[0])) // which excuses nothing
 		commit(p, step[0])
 	}
 	p.Write("package.json", `{"dependencies": {"dep": "2", "added-since": "1"}}`)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/earnedpass/earnedpass/internal/change"
+	"github.com/earnedpass/earnedpass/internal/lang"
 	"github.com/earnedpass/earnedpass/internal/pipeline"
 	"github.com/earnedpass/earnedpass/internal/results"
 	"github.com/earnedpass/earnedpass/internal/rules"
@@ -124,7 +125,8 @@ func asksForMore(files, other *snapshot.Snapshot) string {
 	names, _ := files.Unequal(other) // a file that cannot be read excuses nothing
 	wanted, had := testrunner.NewFiles(files), testrunner.NewFiles(other)
 	for _, name := range names {
-		if files.Has(name) && testrunner.AsksForMore(name, wanted, had) {
+		isForTheTests := !lang.InFolder(name, "doc", "docs", "bench", "benchmark", "benchmarks", "examples")
+		if isForTheTests && files.Has(name) && testrunner.AsksForMore(name, wanted, had) {
 			return name
 		}
 	}
