@@ -38,7 +38,7 @@ find_reader() {
     major=${BASH_REMATCH[1]}
     while IFS= read -r tool; do
       [[ $("$tool" --version) =~ \)\ $major\. ]] && printf '%s\n' "$tool" && return
-    done < <(type -aP "gcov-$major" gcov)
+    done < <(type -aP "gcov-$major" gcov 2>/dev/null) # an early end of the loop breaks its pipe
   fi
 }
 

@@ -31,7 +31,7 @@ find_llvm() {
       printf '%s\n' "$tool"
       return
     fi
-  done < <(type -aP "${@:2}" "llvm-cov-$1" llvm-cov)
+  done < <(type -aP "${@:2}" "llvm-cov-$1" llvm-cov 2>/dev/null) # an early end of the loop breaks its pipe
 }
 
 # build_marker COMPILER compiles running.c, and prints where the object is.

@@ -20,7 +20,7 @@ find_program() {
       program=("$found")
       return
     fi
-  done < <(type -aP "$1")
+  done < <(type -aP "$1" 2>/dev/null) # an early end of the loop breaks its pipe
   return 1
 }
 
