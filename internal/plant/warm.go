@@ -141,7 +141,7 @@ func (w *warmSuite) run(ctx context.Context, a *attempt, c *Check, in setting) (
 		overlay.CPULimit = min(w.cpuLimit, slowdown*c.costOf(in.Only)+checkGrace)
 	}
 	outcome, ran, err := w.worker.Run(ctx, overlay, number)
-	if err != nil || !ran || outcome.TimedOut && overlay.CPULimit < w.cpuLimit {
+	if err != nil || !ran {
 		return result{Unbuilt: true}, err
 	}
 	return resultOf(outcome), nil
