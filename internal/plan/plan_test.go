@@ -189,12 +189,12 @@ func TestWhatAChangeTouches(t *testing.T) {
 		"a copy of a standard": {
 			base:  files{configFile: gone, toolCase: gone},
 			edits: files{"docs/SPEC.md": "# A format\n", "docs/guide.md": ""},
-			want:  "root![] uncovered:docs/SPEC.md",
+			want:  "uncovered:docs/SPEC.md The change touches no artifact and no suite.",
 		},
 		"examples among the documents": {
 			base:  files{configFile: gone, toolCase: gone},
 			edits: files{"docs/SPEC.md": "```console\n$ x\n```\n"},
-			want:  "docs![]",
+			want:  "docs![example-2d7116]",
 		},
 		"a planning note": {
 			base:  files{configFile: gone, toolCase: gone},
@@ -339,7 +339,7 @@ func TestFaultsOfTheHead(t *testing.T) {
 		},
 		"needs both":                         {accepted: "why: x"},
 		"unknown key":                        {configFile: "x: 1"},
-		`both make an artifact named "root"`: {configFile: "", "root/SPEC.md": ""},
+		`both make an artifact named "root"`: {configFile: "", "root/SPEC.md": "", "root/a.sh": ""},
 	} {
 		if _, err := plan.Build(changeOf(tool(), edits), plan.Options{}); err == nil ||
 			!strings.Contains(err.Error(), want) {
