@@ -111,7 +111,7 @@ unused() { echo unused; } # missed
 		"returns": "#!/bin/bash\ng() { :; }\nf() { trap 'echo left' RETURN; g; }\nf\n",
 	}, []scriptRun{
 		{command: "./tool.sh; true"},
-		{command: "bash -x tool.sh 2>&1 | cat"},
+		{command: "bash -x tool.sh 2>&1 | sort"}, // the commands of a pipeline are traced in any order
 		{command: ". ./tool.sh 2>/dev/null; true"},
 		{command: "./tool.sh; ./returns; trap -p", incomplete: true},
 		{command: "./tool.sh; env -i ./tool.sh", incomplete: true},
