@@ -10,7 +10,8 @@ import (
 
 func TestACrashOnAnEmptyResult(t *testing.T) {
 	const tests = "const api = require('./a')\nconst found = await api.find(1)\n" +
-		"check(api.find(1).size)\ncheck(found.size)\ncheck(found[0].size)\ncheck(api.gone.size)\ncheck(api.size)\n"
+		"check(api.find(1).size)\ncheck(found.size)\ncheck(found[0].size)\ncheck(api.gone.size)\ncheck(api.size)\n" +
+		"check(api.gone.size, api.find(1).size)\n"
 	const undefined = "TypeError: Cannot read properties of undefined (reading 'size')"
 	head := snapshot.New(t.TempDir(), nil).With(map[string]*snapshot.Content{
 		"a.test.js": snapshot.Bytes(snapshot.Regular, []byte(tests)),
@@ -35,11 +36,13 @@ func TestACrashOnAnEmptyResult(t *testing.T) {
 		{undefined, 5, true},
 		{undefined, 6, false},
 		{undefined, 7, false},
+		{undefined, 8, false},
 		{undefined, 0, false},
+		{"AttributeError: no attribute 'NAMES'\n    def test():\n>       assert a.NAMES[0] == 'NoneType'", 0, false},
 		{"AttributeError: module 'a' has no attribute 'find'", 0, false},
 		{"NoMethodError: undefined method `find' for A:Module", 0, false},
 	} {
-		failure := &Test{Test: &testreport.Test{Message: tc.message}}
+		failure := &Test{Test: &testreport.Test{Message: testreport.FirstLine(tc.message), Detail: tc.message}}
 		if got := source.GotNothing(failure, Raised{File: "a.test.js", Line: tc.line}); got != tc.want {
 			t.Errorf("line %d, %s: got %t", tc.line, tc.message, got)
 		}
