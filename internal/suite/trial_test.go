@@ -18,11 +18,11 @@ func TestTally(t *testing.T) {
 			if edit == "refactor" && traits.Name != "phpunit" { // only its line has another form with no skip
 				continue
 			}
+			if traits.Tally.Line == nil { // it prints no count to compare
+				continue
+			}
 			t.Run(traits.Name+"/"+edit, func(t *testing.T) {
 				t.Parallel()
-				if traits.Tally.Line == nil {
-					t.Skip("it prints no count")
-				}
 				if traits.Name == "ava" && edit == "bug" { // beside a failure, it counts no pass
 					want = "Both runs fail"
 				}
