@@ -54,8 +54,7 @@ func (e *executor) lacksVariable(ctx context.Context, r *run, base *snapshot.Sna
 	}
 	if !isCertain && base != nil {
 		before, err := e.run(ctx, base, selection{})
-		passedBefore := func(t *test) bool { return before.ByID[t.ID].Passed() }
-		if err != nil || before.Exit == 0 || slices.ContainsFunc(r.failed(), passedBefore) {
+		if err != nil || before.Exit == 0 || r.failsWhatPassed(before) {
 			return nil, err
 		}
 	}
@@ -69,6 +68,33 @@ func (e *executor) lacksVariable(ctx context.Context, r *run, base *snapshot.Sna
 		f.Detail = failed[0].Detail
 	}
 	return []results.Finding{f}, nil
+}
+
+// lacksFileModes returns a finding where tests may have failed only because no file's mode could refuse them.
+// Such tests often skip themselves as root, but cannot tell here, since commands run as another user.
+func (e *executor) lacksFileModes(ctx context.Context, r *run, base *snapshot.Snapshot) ([]results.Finding, error) {
+	if !e.tree.OverridesModes() || len(r.failed()) == 0 || !r.IsAboutFileModes() {
+		return nil, nil
+	}
+	if base != nil {
+		before, err := e.run(ctx, base, selection{})
+		if err != nil || r.failsWhatPassed(before) {
+			return nil, err
+		}
+	}
+	first := r.failed()[0]
+	f := e.aboutSuite(rules.SuiteUnverified,
+		"cannot test file permissions here: under root, commands were allowed to ignore file modes. %s failed.",
+		first.ID)
+	f.Detail = first.Detail
+	f.Fix = "Run earnedpass as an ordinary user. Or keep the checkout, the toolchains and their caches " +
+		"where every user can reach them, and not in /root."
+	return []results.Finding{f}, nil
+}
+
+// failsWhatPassed reports whether a test that fails here passed on the base. The machine is then not the cause.
+func (r *run) failsWhatPassed(before *run) bool {
+	return slices.ContainsFunc(r.failed(), func(t *test) bool { return before.ByID[t.ID].Passed() })
 }
 
 // wrongTree reports the ways by which a run reached code other than its tree's.

@@ -61,6 +61,9 @@ func (e *executor) verify(ctx context.Context, headFiles, baseFiles *snapshot.Sn
 	if cause, err := e.lacksVariable(ctx, head, baseFiles); err != nil || cause != nil {
 		return Evidence{Findings: cause}, err
 	}
+	if cause, err := e.lacksFileModes(ctx, head, baseFiles); err != nil || cause != nil {
+		return Evidence{Findings: cause}, err
+	}
 	if len(findings) > 0 && len(head.failed())+len(head.Faults) > 0 {
 		f := e.aboutSuite(rules.SuiteUnverified,
 			"failed on code that is not its tree's, which says nothing about the change.")

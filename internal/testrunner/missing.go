@@ -19,6 +19,9 @@ var (
 	// Paths in the tree are relative by now, so an absolute one is outside it.
 	refusedAccess = regexp.MustCompile(`(?im)^.*(read-only file system|\bEROFS\b|` +
 		`permission denied\W+(\w+\W+)?/\w|[\s'‘]/\w\S*: permission denied).*$`)
+	// What each language calls the error for a file whose mode refuses access.
+	permissionError = regexp.MustCompile(
+		`\b(PermissionError|EACCES|ErrPermission|AccessDeniedException|(?i:permission denied))\b`)
 	nameInComplaint = regexp.MustCompile(`[\w-]+`)
 	missingProgram  = regexp.MustCompile(
 		`\S+: command not found|\d+: \S+: not found|make(\[\d+\])?: \S+: No such file or directory`)
@@ -53,6 +56,9 @@ func (r *Result) IgnoredCause(ignored func() []string) string {
 func (r *Result) RefusedAccess() string {
 	return testreport.FirstLine(r.causeOfAll(refusedAccess.FindString))
 }
+
+// IsAboutFileModes reports whether every failure names the error for a file whose mode refuses access.
+func (r *Result) IsAboutFileModes() bool { return r.causeOfAll(permissionError.FindString) != "" }
 
 // causeOfAll returns the cause of the last failure, if each failure's text shows one.
 func (r *Result) causeOfAll(causeIn func(failure string) string) (cause string) {
