@@ -166,7 +166,7 @@ func (npm) MissingDependency(src *Source, cause Fault) string {
 	if match == nil || packageIn(src.Files, path.Dir(src.resolve("package.json"))).dependencies()[match[1]] == "" {
 		return ""
 	}
-	return match[1]
+	return "the package " + match[1]
 }
 
 // skipExpectedFailure takes a pass for a skip where the test is declared to pass when it fails.

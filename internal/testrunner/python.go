@@ -130,7 +130,7 @@ func (python) MissingDependency(src *Source, cause Fault) string {
 		dir := path.Dir(file)
 		isOwn := src.Has(path.Join(dir, module+".py")) || listed.MatchString(pythonName(src.Files, dir))
 		if file != "" && !isOwn && slices.ContainsFunc(src.Lines(file), listed.MatchString) {
-			return module
+			return "the module " + module
 		}
 	}
 	return ""

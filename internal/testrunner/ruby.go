@@ -139,7 +139,7 @@ func (ruby) MissingDependency(src *Source, cause Fault) string {
 	for _, gem := range gems {
 		isOwn := src.resolve("lib/"+first+".rb") != "" || len(src.named(gem+".gemspec")) > 0
 		if !isOwn && (plain(gem) == plain(first) || plain(gem) == plain(match[1])) {
-			return gem
+			return "the gem " + gem
 		}
 	}
 	return ""

@@ -48,7 +48,7 @@ type Runner interface {
 	Identify(r *Result, t *Test) bool
 	// Audit adds to a result what the report of a start does not show. It is also called where there is none.
 	Audit(r *Result, start Start)
-	// MissingDependency returns the name of the dependency for want of which a unit did not load, or "".
+	// MissingDependency names the dependency for want of which a unit did not load, or "".
 	MissingDependency(src *Source, cause Fault) string
 }
 
