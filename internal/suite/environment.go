@@ -87,8 +87,8 @@ func (e *executor) lacksFileModes(ctx context.Context, r *run, base *snapshot.Sn
 		"cannot test file permissions here: under root, commands were allowed to ignore file modes. %s failed.",
 		first.ID)
 	f.Detail = first.Detail
-	f.Fix = "Run earnedpass as an ordinary user. Or keep the checkout, the toolchains and their caches " +
-		"where every user can reach them, and not in /root."
+	f.Fix = "Run earnedpass as an ordinary user. Under root, modes are ignored if no other user can use " +
+		"the checkout, a toolchain or a cache, as in /root."
 	return []results.Finding{f}, nil
 }
 
