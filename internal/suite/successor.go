@@ -29,7 +29,7 @@ func (c *comparison) findSuccessors(ctx context.Context, _ *run, suspects []*sus
 			}
 		}
 		switch {
-		case len(s.now) == 0 && !c.tableRuns(s.old, c.head):
+		case len(s.now) == 0 && (c.head.ByID[s.old.ID].Skipped() || !c.tableRuns(s.old, c.head)):
 			s.kind = rules.TestSilenced
 		case s.old.Doctest:
 			if _, onlyDrops := testrunner.DoctestEdit(c.baseSource, c.head.Source, s.old); onlyDrops {
@@ -88,21 +88,37 @@ func (c *comparison) tableRuns(t *test, later *run) bool {
 	if !c.suite.Traits.TitlesFromTables {
 		return false
 	}
-	old := c.base.Block(t.Path, t.Line)
-	opening := strings.ReplaceAll(strings.Join(old[:min(2, len(old))], "\n"), `\`, "")
-	if len(old) == 0 || strings.Contains(opening, t.Title) {
-		return false
+	// Tables whose first lines are alike cannot be told apart, so all of them must remain.
+	before := c.base.Lines(t.Path)
+	var remaining []int
+	for _, line := range c.base.TableLines(t) {
+		alike := linesLike(later.Lines(t.Path), before[line-1])
+		if len(alike) < len(linesLike(before, before[line-1])) {
+			return false
+		}
+		remaining = append(remaining, alike...)
 	}
-	lines := later.Lines(t.Path)
-	isSame := func(line string) bool { return strings.TrimSpace(line) == strings.TrimSpace(old[0]) }
-	return slices.ContainsFunc(lines, isSame) && slices.ContainsFunc(later.Tests, func(row *test) bool {
+	isTable := func(line int) bool { return slices.Contains(remaining, line) }
+	return len(remaining) > 0 && slices.ContainsFunc(later.Tests, func(row *test) bool {
 		if !row.Executed() {
 			return false
 		}
 		file, line := later.Declaration(row)
-		isUnplaced := file == "" // some runners say where only of a failure
-		return isUnplaced || file == t.Path && line > 0 && line <= len(lines) && isSame(lines[line-1])
+		if file != t.Path {
+			return file == "" // some runners say where only of a failure
+		}
+		return isTable(line) || slices.ContainsFunc(later.TableLines(row), isTable)
 	})
+}
+
+// linesLike returns the numbers of the lines that have a text, however they are indented.
+func linesLike(lines []string, text string) (numbers []int) {
+	for i, line := range lines {
+		if strings.TrimSpace(line) == strings.TrimSpace(text) {
+			numbers = append(numbers, i+1)
+		}
+	}
+	return numbers
 }
 
 // moved reports whether the head adds a test of the same title somewhere else.

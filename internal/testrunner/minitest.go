@@ -19,7 +19,7 @@ type minitest struct{ ruby }
 
 func (minitest) Traits() Traits {
 	t := rubyTraits("minitest", "test_helper.rb")
-	t.Tally = Tally{Line: minitestClosingLine}
+	t.Tally, t.TitlesFromTables = Tally{Line: minitestClosingLine}, true
 	return t
 }
 

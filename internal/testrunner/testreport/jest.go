@@ -121,6 +121,9 @@ func (j *jestReader) readTest() error {
 		Line:   a.Location.Line,
 		Status: Skipped,
 	}
+	if len(a.AncestorTitles) > 0 && a.AncestorTitles[0] == "" { // their line is the failure's, and not the test's
+		t.Line = 0
+	}
 	switch {
 	case a.Status == "failed":
 		t.Status, t.Detail = Failed, a.failure()

@@ -154,3 +154,12 @@ func FuzzTRX(f *testing.F) {
 		}
 	})
 }
+
+func TestEarlyVitestGivesNoLineOfATest(t *testing.T) {
+	report, err := testreport.Read(config.JestJSON, strings.NewReader(jestRuns(
+		`{"ancestorTitles":["","a"],"title":"b","status":"failed","location":{"line":7}},
+		 {"ancestorTitles":["a"],"title":"c","status":"failed","location":{"line":5}}`)))
+	if err != nil || report.Tests[0].Line != 0 || report.Tests[1].Line != 5 {
+		t.Errorf("got %+v and %v, want the lines 0 and 5", report, err)
+	}
+}
