@@ -11,7 +11,7 @@ var (
 	// titleEnd is the comma before a test's body, which is a function or a name.
 	titleEnd = regexp.MustCompile(`,\s*(?:async\b|function\b|\(|\{|[\w$]+\s*(?:=>|[,)])|$)`)
 	// titleValue matches what stands for a value inside a quoted title: ${n}, %s or $name.
-	titleValue = regexp.MustCompile(`\$\{[^}]*\}|%[a-z#$]|\$[\w.#]+`)
+	titleValue   = regexp.MustCompile(`\$\{[^}]*\}|%[a-z#$]|\$[\w.#]+`)
 	scriptString = regexp.MustCompile("'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|`(?:[^`\\\\]|\\\\.)*`")
 )
 
