@@ -138,7 +138,7 @@ func TestTheStepsFitTheToolchain(t *testing.T) {
 				"Cargo.toml": "[package]\nname = 'c'\n", "src/lib.rs": "#[test]\nfn a() {}\n",
 				".config/nextest.toml": "",
 			},
-			[]string{"setup-rust-toolchain", "cargo fetch", "tool: cargo-nextest", "!rust-src-dir"},
+			[]string{"setup-rust-toolchain", "llvm-tools", "cargo fetch", "tool: cargo-nextest", "!rust-src-dir"},
 		},
 		"make": {
 			with(goProject(), nodeProject("", pythonProject("", files{
