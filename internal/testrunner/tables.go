@@ -14,7 +14,10 @@ func (s *Source) TableLines(t *Test) []int {
 	}
 	block := s.Block(t.Path, t.Line)
 	opening := strings.ReplaceAll(strings.Join(block[:min(2, len(block))], "\n"), `\`, "")
-	if len(block) == 0 || strings.Contains(opening, t.Title) {
+	// Rails names the method of test "adds up" test_adds_up.
+	words, isMethod := strings.CutPrefix(t.Title, "test_")
+	isWrittenAsInRails := isMethod && strings.Contains(strings.ReplaceAll(opening, " ", "_"), words)
+	if len(block) == 0 || strings.Contains(opening, t.Title) || isWrittenAsInRails {
 		return nil
 	}
 	return []int{t.Line}
