@@ -12,7 +12,7 @@ var (
 	titleEnd = regexp.MustCompile(`,\s*(?:async\b|function\b|\(|\{|[\w$]+\s*(?:=>|[,)])|$)`)
 	// titleValue matches what stands for a value inside a quoted title: ${n}, %s or $name.
 	titleValue   = regexp.MustCompile(`\$\{[^}]*\}|%[a-z#$]|\$[\w.#]+`)
-	scriptString = regexp.MustCompile("'(?:[^'\\\\]|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|`(?:[^`\\\\]|\\\\.)*`")
+	scriptString = regexp.MustCompile(quotedTokens)
 )
 
 // ComputedTitle is a JavaScript test whose title is made from values, as in it(`${n} is even`, ...).

@@ -147,9 +147,6 @@ func (s *Sandbox) Gaps() []string {
 	return gaps
 }
 
-// OverridesModes reports whether commands have been allowed to ignore file modes.
-func (t *Tree) OverridesModes() bool { return t.box.overridesModes.Load() }
-
 // tracked reports whether a revision has files at or below a real path. What one
 // revision has must not reach another's trees by way of the checkout.
 func (s *Sandbox) tracked(file string) bool {

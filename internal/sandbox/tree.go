@@ -70,6 +70,9 @@ func (t *Tree) Dir() string { return filepath.Join(t.folder, t.box.treeName) }
 // Scratch returns a folder outside the tree that commands can write. It is emptied when the tree is reset.
 func (t *Tree) Scratch() string { return filepath.Join(t.folder, scratchDir) }
 
+// OverridesModes reports whether commands have been allowed to ignore file modes.
+func (t *Tree) OverridesModes() bool { return t.box.overridesModes.Load() }
+
 // Switch makes the tree hold exactly the snapshot. Its folder stays the same, which
 // keeps build caches that go by path warm. Scratch is left as it is.
 func (t *Tree) Switch(files *snapshot.Snapshot) error {

@@ -70,8 +70,8 @@ func (e *executor) lacksVariable(ctx context.Context, r *run, base *snapshot.Sna
 	return []results.Finding{f}, nil
 }
 
-// lacksFileModes returns a finding where tests may have failed only because no file's mode could refuse them.
-// Such tests often skip themselves as root, but cannot tell here, since commands run as another user.
+// lacksFileModes returns a finding where tests that expect "permission denied" fail because we override file modes.
+// Such tests often skip themselves as root. That does not work here, since commands run as another user.
 func (e *executor) lacksFileModes(ctx context.Context, r *run, base *snapshot.Snapshot) ([]results.Finding, error) {
 	if !e.tree.OverridesModes() || len(r.failed()) == 0 || !r.IsAboutFileModes() {
 		return nil, nil

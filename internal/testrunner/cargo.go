@@ -70,9 +70,10 @@ func (cargo) Detect(files *Files) []Project {
 
 func (cargo) Install(files *Files, dir string) []Step {
 	// The action reads rust-toolchain.toml at the root, and caches. Its own RUSTFLAGS would fail on any warning.
-	setup := Step{Uses: "actions-rust-lang/setup-rust-toolchain@v1", With: []string{`rustflags: ""`}}
-	// It tells which lines ran. Older toolchains know it only by this name.
-	setup.With = append(setup.With, "components: llvm-tools-preview")
+	setup := Step{Uses: "actions-rust-lang/setup-rust-toolchain@v1", With: []string{
+		`rustflags: ""`,
+		"components: llvm-tools-preview", // to measure which lines ran
+	}}
 	setup.Files = map[string]string{"rust-src-dir": dir}
 	fetch := Step{Run: "cargo fetch", Dir: dir}
 	if files.Has(path.Join(dir, "Cargo.lock")) {

@@ -121,7 +121,8 @@ func (j *jestReader) readTest() error {
 		Line:   a.Location.Line,
 		Status: Skipped,
 	}
-	if len(a.AncestorTitles) > 0 && a.AncestorTitles[0] == "" { // their line is the failure's, and not the test's
+	// Those versions also give the line at which a test failed, and not the one that declares it.
+	if len(a.AncestorTitles) > 0 && a.AncestorTitles[0] == "" {
 		t.Line = 0
 	}
 	switch {
